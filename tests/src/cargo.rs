@@ -1,0 +1,129 @@
+//! Builds the providers of the Cargo workspace that holds the current directory.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use once_cell::sync::OnceCell;
+use serde_json::Value;
+
+use crate::tools::executable;
+
+/// The variable that names a folder of prebuilt providers.
+pub const PREBUILT: &str = "INTERLOCK_PROVIDERS";
+
+const PREFIX: &str = "terraform-provider-";
+
+/// Where the Cargo workspace lies.
+#[derive(Debug)]
+pub struct Project {
+    /// The folder of the top `Cargo.toml`.
+    pub root: PathBuf,
+    /// The folder that Cargo builds in.
+    pub target: PathBuf,
+}
+
+/// The workspace that holds the current directory.
+pub fn project() -> Result<&'static Project> {
+    static PROJECT: OnceCell<Project> = OnceCell::new();
+    PROJECT.get_or_try_init(|| {
+        let json = stdout(command().args(["metadata", "--no-deps", "--format-version=1"]))?;
+        let metadata: Value = serde_json::from_str(&json)?;
+        let path = |key: &str| {
+            let text = metadata[key].as_str();
+            text.map(PathBuf::from).with_context(|| format!("cargo metadata gave no {key}"))
+        };
+        Ok(Project { root: path("workspace_root")?, target: path("target_directory")? })
+    })
+}
+
+/// A `cargo` command that sees the same environment as one typed in a shell.
+pub fn command() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // Build scripts watch these, so passing on our own would make them rebuild on every switch.
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(&name);
+        }
+    }
+    command
+}
+
+/// A set of provider executables.
+#[derive(Debug)]
+pub struct Providers(Source);
+
+#[derive(Debug)]
+enum Source {
+    Folder(PathBuf),
+    Built(BTreeMap<String, PathBuf>),
+}
+
+impl Providers {
+    /// The `terraform-provider-<type>` files in `folder`.
+    pub fn in_folder(folder: &Path) -> Result<Self> {
+        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        Ok(Self(Source::Folder(path::absolute(folder)?)))
+    }
+
+    /// What `cargo build <args>` makes, unless [`PREBUILT`] names a folder to use instead.
+    pub fn build(args: &[impl AsRef<str>]) -> Result<Self> {
+        if let Some(folder) = env::var_os(PREBUILT) {
+            return Self::in_folder(Path::new(&folder)).context(PREBUILT);
+        }
+        let mut build = command();
+        build.args(["build", "--message-format=json-render-diagnostics"]);
+        let messages = stdout(build.args(args.iter().map(AsRef::as_ref)))?;
+        Ok(Self(Source::Built(messages.lines().filter_map(built_provider).collect())))
+    }
+
+    /// Every provider of the workspace, built once per process in this program's own profile.
+    pub fn for_tests() -> Result<&'static Self> {
+        // A failure is kept too, or every test would repeat the same broken build.
+        static BUILT: OnceCell<Result<Providers>> = OnceCell::new();
+        let profile = if cfg!(debug_assertions) { "--profile=dev" } else { "--profile=release" };
+        // `--tests` unifies features as `cargo test --workspace` does, so nothing compiles twice.
+        BUILT
+            .get_or_init(|| Self::build(&["--workspace", "--bins", "--tests", profile]))
+            .as_ref()
+            .map_err(|error| anyhow::anyhow!("{error:#}"))
+    }
+
+    /// The executable of the provider `name`, if the set has it.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        match &self.0 {
+            Source::Folder(folder) => Some(folder.join(file_name(name))).filter(|p| p.is_file()),
+            Source::Built(built) => built.get(name).cloned(),
+        }
+    }
+
+    /// The executable of the provider `name`.
+    pub fn get(&self, name: &str) -> Result<PathBuf> {
+        self.find(name).with_context(|| match &self.0 {
+            Source::Folder(folder) => format!("{} holds no {PREFIX}{name}", folder.display()),
+            Source::Built(_) => format!("cargo built no binary named {PREFIX}{name}"),
+        })
+    }
+}
+
+/// The file name that the CLIs expect of the provider `name`.
+pub fn file_name(name: &str) -> String {
+    executable(&format!("{PREFIX}{name}"))
+}
+
+fn built_provider(message: &str) -> Option<(String, PathBuf)> {
+    let message: Value = serde_json::from_str(message).ok()?;
+    let name = message["target"]["name"].as_str()?.strip_prefix(PREFIX)?;
+    let path = message["executable"].as_str().filter(|_| message["profile"]["test"] == false)?;
+    Some((name.to_owned(), path.into()))
+}
+
+fn stdout(command: &mut Command) -> Result<String> {
+    let output = command.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+    let args: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
+    ensure!(output.status.success(), "`cargo {}` failed", args.join(" "));
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,41 @@
+//! Drives providers through the real `terraform` and `tofu`.
+//!
+//! ```no_run
+//! use interlock_test::{Cli, Workspace, both_clis};
+//!
+//! both_clis! {
+//!     fn a_pool_converges(cli: Cli) -> anyhow::Result<()> {
+//!         let ws = Workspace::new(cli, &["ipam"])?;
+//!         ws.config(r#"resource "ipam_pool" "p" { cidr = "10.0.0.0/16" }"#)?;
+//!         ws.apply()?;
+//!         assert_eq!(ws.state()?.string("ipam_pool.p", "id")?, "10.0.0.0/16");
+//!         ws.expect_no_changes()
+//!     }
+//! }
+//! ```
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `INTERLOCK_TERRAFORM`, `INTERLOCK_TOFU` | The program to run, whatever PATH holds |
+//! | `INTERLOCK_PROVIDERS` | A folder of prebuilt providers, so that nothing is built |
+
+pub mod cargo;
+mod cli;
+mod commands;
+mod fixture;
+pub mod mirror;
+mod output;
+mod plan;
+mod poll;
+mod process;
+mod state;
+pub mod tools;
+mod workspace;
+
+pub use cli::Cli;
+pub use output::{Output, mentions};
+pub use plan::Plan;
+pub use poll::{DEADLINE, poll_until};
+pub use process::Running;
+pub use state::State;
+pub use workspace::Workspace;

@@ -1,0 +1,122 @@
+//! One provider, or the floor, doing one scenario's work again and again.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use interlock_test::{Cli, Workspace, mirror};
+
+use super::meter::{self, Usage};
+use super::{Scenario, Work};
+
+pub struct Plugin {
+    pub name: &'static str,
+    pub binary: PathBuf,
+}
+
+/// Medians over all rounds. Times are in seconds.
+pub struct Figures {
+    /// CPU of the CLI and its plugins.
+    pub cpu: f64,
+    pub wall: f64,
+    /// The provider's processes alone. The floor has none.
+    pub provider: Option<Usage>,
+}
+
+pub struct Contender {
+    scenario: &'static Scenario,
+    cli: Cli,
+    plugin: Option<Plugin>,
+    plain: Option<Workspace>,
+    // The meter adds a process and hides the binary's size from the CLI's checksum, so whole-run
+    // figures come from runs without it.
+    metered: Option<Workspace>,
+    cpu: Vec<f64>,
+    wall: Vec<f64>,
+    provider: Vec<Usage>,
+}
+
+impl Contender {
+    /// With no `plugin`, this is the floor.
+    pub fn new(scenario: &'static Scenario, cli: Cli, plugin: Option<Plugin>) -> Self {
+        let (cpu, wall, provider) = Default::default();
+        Self { scenario, cli, plugin, plain: None, metered: None, cpu, wall, provider }
+    }
+
+    pub fn run_once(&mut self) -> Result<()> {
+        // Plans change nothing, so their workspaces serve every round.
+        let reusable = self.scenario.work != Work::Apply;
+
+        let ws = self.plain.take().map_or_else(|| self.prepare(false), Ok)?;
+        let (cpu, wall) = self.work(&ws)?;
+        self.cpu.push(cpu);
+        self.wall.push(wall);
+        self.plain = reusable.then_some(ws);
+
+        if self.plugin.is_some() {
+            let ws = self.metered.take().map_or_else(|| self.prepare(true), Ok)?;
+            meter::reset(&ws)?;
+            self.work(&ws)?;
+            self.provider.push(meter::total(&ws)?);
+            self.metered = reusable.then_some(ws);
+        }
+        Ok(())
+    }
+
+    pub fn medians(&self) -> Figures {
+        let provider = self.plugin.as_ref().map(|_| Usage {
+            cpu: median(self.provider.iter().map(|usage| usage.cpu).collect()),
+            peak_mb: median(self.provider.iter().map(|usage| usage.peak_mb).collect()),
+        });
+        Figures { cpu: median(self.cpu.clone()), wall: median(self.wall.clone()), provider }
+    }
+
+    fn prepare(&self, metered: bool) -> Result<Workspace> {
+        let mut ws = Workspace::empty(self.cli)?;
+        ws.deadline(Duration::from_secs(3600));
+        let resources = self.scenario.resources;
+        if let Some(Plugin { name, binary }) = &self.plugin {
+            let binary = if metered { meter::wrap(&mut ws, binary)? } else { binary.clone() };
+            ws.provider(name, &mirror::address(name), &binary)?;
+            (self.scenario.configure)(&mut ws, resources)?;
+        } else {
+            ws.config(format!(r#"resource "terraform_data" "floor" {{ count = {resources} }}"#))?;
+        }
+        ws.init()?;
+        if self.scenario.work == Work::NoChangePlan {
+            ws.apply()?;
+        }
+        Ok(ws)
+    }
+
+    /// Does the work, checks that it was done, and gives its CPU and wall time.
+    fn work(&self, ws: &Workspace) -> Result<(f64, f64)> {
+        let count = self.scenario.resources;
+        let (args, verdict): (&[&str], _) = match self.scenario.work {
+            Work::Plan => (&["plan"], format!("Plan: {count} to add")),
+            Work::NoChangePlan => (&["plan"], "No changes.".to_owned()),
+            Work::Apply => (&["apply", "-auto-approve"], format!("Resources: {count} added")),
+        };
+        let (before, start) = (meter::children()?.cpu, Instant::now());
+        let output = ws.run(args)?;
+        let (wall, after) = (start.elapsed(), meter::children()?.cpu);
+        ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
+        Ok((after - before, wall.as_secs_f64()))
+    }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::median;
+
+    #[test]
+    fn the_median_ignores_an_outlier() {
+        assert_eq!(median(vec![90.0, 1.0, 2.0]), 2.0);
+        assert_eq!(median(vec![90.0, 1.0, 2.0, 3.0]), 2.5);
+    }
+}

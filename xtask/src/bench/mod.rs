@@ -1,0 +1,110 @@
+//! `cargo xtask bench`: whole CLI runs, beside the floor (`terraform_data`) and beside upstream.
+
+mod contender;
+pub mod ipam;
+pub mod meter;
+mod report;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use interlock_test::cargo::Providers;
+use interlock_test::{Cli, Workspace};
+
+use self::contender::{Contender, Plugin};
+use self::report::Row;
+use crate::{host, providers};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Measure this provider only
+    provider: Option<String>,
+    /// A folder of upstream binaries, named terraform-provider-<type>, to compare with
+    #[arg(long, value_name = "DIR")]
+    peers: Option<PathBuf>,
+    /// Measure under this CLI only: terraform or tofu
+    #[arg(long, value_parser = host::parse)]
+    cli: Option<Cli>,
+    /// Measure only the work whose title holds this text
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// Runs of each contender [default: more for shorter work]
+    #[arg(long)]
+    rounds: Option<NonZeroUsize>,
+}
+
+/// The command that is timed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    /// A plan from empty state.
+    Plan,
+    /// A plan after an apply.
+    NoChangePlan,
+    /// An apply from empty state.
+    Apply,
+}
+
+/// One piece of work, measured for each contender.
+pub struct Scenario {
+    title: &'static str,
+    work: Work,
+    clis: &'static [Cli],
+    /// How many resources the configuration has, and so the floor too.
+    resources: usize,
+    /// Writes a configuration that both upstream and our provider accept.
+    configure: fn(&mut Workspace, resources: usize) -> Result<()>,
+    rounds: usize,
+    /// False where upstream would take too long.
+    with_upstream: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let only = options.provider.as_deref().map(providers::named).transpose()?;
+    let peers = options.peers.as_deref().map(Providers::in_folder).transpose()?;
+    let mut jobs = Vec::new();
+    for provider in providers::ALL.iter().filter(|p| only.is_none_or(|only| only.name == p.name)) {
+        for scenario in provider.bench {
+            if options.only.as_ref().is_none_or(|text| scenario.title.contains(text)) {
+                let clis =
+                    scenario.clis.iter().filter(|cli| options.cli.is_none_or(|c| c == **cli));
+                jobs.extend(clis.map(|&cli| (provider.name, scenario, cli)));
+            }
+        }
+    }
+    ensure!(!jobs.is_empty(), "no benchmark matches these options");
+
+    let ours = providers::build_release()?;
+    let mut rows = Vec::new();
+    for (name, scenario, cli) in jobs {
+        let title = format!("{name}: {}", scenario.title);
+        eprintln!("{title}, under {cli}");
+        let upstream = peers.as_ref().and_then(|peers| peers.find(name));
+        if peers.is_some() && upstream.is_none() {
+            eprintln!("  --peers holds no terraform-provider-{name}, so upstream is left out");
+        }
+        let plugin = |binary| Some(Plugin { name, binary });
+        let mut contenders = vec![
+            Contender::new(scenario, cli, None),
+            Contender::new(scenario, cli, plugin(ours.get(name)?)),
+        ];
+        if let Some(binary) = upstream.filter(|_| scenario.with_upstream) {
+            contenders.push(Contender::new(scenario, cli, plugin(binary)));
+        }
+        // Taking turns spreads the machine's other load over all contenders alike.
+        for round in 0..options.rounds.map_or(scenario.rounds, NonZeroUsize::get) {
+            for turn in 0..contenders.len() {
+                let next = (round + turn) % contenders.len();
+                contenders[next].run_once()?;
+            }
+        }
+        rows.push(Row {
+            title,
+            cli: cli.tool().version()?,
+            floor: contenders[0].medians(),
+            ours: contenders[1].medians(),
+            upstream: contenders.get(2).map(Contender::medians),
+        });
+    }
+    report::print(&rows)
+}

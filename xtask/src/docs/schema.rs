@@ -1,0 +1,71 @@
+//! The parts of `providers schema -json` that the pages show.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Deserialize)]
+pub struct Provider {
+    pub provider: Schema,
+    #[serde(default)]
+    pub resource_schemas: BTreeMap<String, Schema>,
+    #[serde(default)]
+    pub data_source_schemas: BTreeMap<String, Schema>,
+    #[serde(default)]
+    pub ephemeral_resource_schemas: BTreeMap<String, Schema>,
+}
+
+#[derive(Deserialize)]
+pub struct Schema {
+    pub block: Block,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block {
+    pub description: String,
+    pub deprecated: bool,
+    pub attributes: BTreeMap<String, Attribute>,
+    pub block_types: BTreeMap<String, NestedBlock>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Attribute {
+    pub r#type: Value,
+    pub nested_type: Option<NestedType>,
+    pub description: String,
+    pub required: bool,
+    pub optional: bool,
+    pub sensitive: bool,
+    pub write_only: bool,
+    pub deprecated: bool,
+}
+
+#[derive(Deserialize)]
+pub struct NestedType {
+    pub nesting_mode: Nesting,
+    #[serde(flatten)]
+    pub block: Block,
+}
+
+#[derive(Deserialize)]
+pub struct NestedBlock {
+    pub nesting_mode: Nesting,
+    pub block: Block,
+    #[serde(default)]
+    pub min_items: u64,
+    #[serde(default)]
+    pub max_items: u64,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Nesting {
+    Single,
+    Group,
+    List,
+    Set,
+    Map,
+}

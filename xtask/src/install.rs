@@ -1,0 +1,101 @@
+//! `cargo xtask install`: copies the providers into a mirror that both CLIs search by default.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use interlock_test::mirror;
+
+use crate::providers;
+
+pub fn run() -> Result<()> {
+    let home = home()?;
+    let plugins = plugins_folder(&home);
+    let built = providers::build_release()?;
+    let mut required = Vec::new();
+    for provider in providers::ALL {
+        let address = mirror::address(provider.name);
+        let entry = mirror::entry(&plugins, &address, env!("CARGO_PKG_VERSION"));
+        let replaced = entry.exists();
+        place(&built.get(provider.name)?, &entry)
+            .with_context(|| format!("cannot install {}", entry.display()))?;
+        eprintln!("Installed {}", entry.display());
+        if replaced {
+            eprintln!(
+                "  If `init` reports a checksum mismatch, delete the entry for {address} from \
+                 .terraform.lock.hcl."
+            );
+        }
+        required.push((provider.name, address));
+    }
+    for settings in settings_files(&home) {
+        if chooses_its_own_mirrors(&settings) {
+            explain_settings(&settings, &plugins)?;
+        }
+    }
+    eprintln!("\nAdd this to your configuration, then run `init`:\n");
+    print!("{}", mirror::required_providers(&required));
+    Ok(())
+}
+
+fn home() -> Result<PathBuf> {
+    let name = if cfg!(windows) { "APPDATA" } else { "HOME" };
+    variable(name).with_context(|| format!("{name} is not set, so there is nowhere to install"))
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn plugins_folder(home: &Path) -> PathBuf {
+    let classic = home.join(if cfg!(windows) { "terraform.d" } else { ".terraform.d" });
+    // OpenTofu reads its XDG folder only while ~/.terraform.d is absent. Creating that folder
+    // would hide the user's settings and credentials.
+    let xdg_in_use = variable("XDG_CONFIG_HOME").is_some_and(|dir| dir.join("opentofu").exists());
+    if cfg!(windows) || !xdg_in_use || classic.exists() {
+        classic.join("plugins")
+    } else if cfg!(target_os = "macos") {
+        home.join("Library/Application Support/io.terraform/plugins")
+    } else {
+        let data = variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share"));
+        data.join("terraform/plugins")
+    }
+}
+
+/// Copies, then renames: a running provider cannot be overwritten, and none must see half a file.
+fn place(binary: &Path, entry: &Path) -> Result<()> {
+    let folder = entry.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+    fs::copy(binary, &staged)?;
+    Ok(staged.persist(entry)?)
+}
+
+fn settings_files(home: &Path) -> Vec<PathBuf> {
+    if let Some(file) = variable("TF_CLI_CONFIG_FILE") {
+        return vec![file];
+    }
+    let names =
+        if cfg!(windows) { ["terraform.rc", "tofu.rc"] } else { [".terraformrc", ".tofurc"] };
+    let xdg = variable("XDG_CONFIG_HOME").map(|dir| dir.join("opentofu/tofurc"));
+    names.into_iter().map(|name| home.join(name)).chain(xdg).collect()
+}
+
+/// A `provider_installation` block turns the default mirrors off.
+fn chooses_its_own_mirrors(settings: &Path) -> bool {
+    fs::read_to_string(settings).is_ok_and(|text| {
+        text.lines().any(|line| line.trim_start().starts_with("provider_installation"))
+    })
+}
+
+fn explain_settings(settings: &Path, plugins: &Path) -> Result<()> {
+    let (path, pattern) = (serde_json::to_string(plugins)?, mirror::address("*"));
+    eprintln!(
+        "\n{} has a provider_installation block, so the CLI looks only where that says.\n\
+         Make sure that the block holds this, and that any `direct` or `network_mirror` in it has \
+         exclude = [\"{pattern}\"]:\n\n  \
+         filesystem_mirror {{\n    path    = {path}\n    include = [\"{pattern}\"]\n  }}",
+        settings.display()
+    );
+    Ok(())
+}

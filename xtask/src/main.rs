@@ -1,0 +1,71 @@
+//! Interlock's development commands, run as `cargo xtask <command>`.
+
+#[cfg(unix)]
+mod bench;
+mod codegen;
+mod demo;
+mod docs;
+mod host;
+mod install;
+mod providers;
+mod test;
+
+use anyhow::Result;
+use clap::Parser;
+use interlock_test::cargo;
+
+/// Interlock's development commands.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Run a provider's showcase under a real CLI
+    Demo {
+        /// The provider to show
+        #[arg(default_value = "ipam")]
+        provider: String,
+        /// terraform or tofu [default: whichever is installed]
+        #[arg(long, value_parser = host::parse)]
+        cli: Option<interlock_test::Cli>,
+    },
+    /// Install the tools that tests need, then run every test
+    Test {
+        /// Passed on to `cargo test --workspace`, such as a name filter
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Build the providers and put them where both CLIs find them
+    Install,
+    /// Generate docs/<provider> from the schemas and examples
+    Docs {
+        /// Fail if a page is stale instead of writing it
+        #[arg(long)]
+        check: bool,
+    },
+    /// Generate proto/src/generated from the .proto files
+    Codegen {
+        /// Fail if the code is stale instead of writing it
+        #[arg(long)]
+        check: bool,
+    },
+    /// Measure whole CLI runs beside terraform_data and upstream providers
+    #[cfg(unix)]
+    Bench(bench::Options),
+    /// Run a provider and record what it used; `bench` puts this between the CLI and the provider
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Meter { log: std::path::PathBuf, provider: std::path::PathBuf },
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Demo { provider, cli } => demo::run(providers::named(&provider)?, cli),
+        Command::Test { args } => test::run(&args),
+        Command::Install => install::run(),
+        Command::Docs { check } => docs::run(&cargo::project()?.root, check),
+        Command::Codegen { check } => codegen::run(&cargo::project()?.root, check),
+        #[cfg(unix)]
+        Command::Bench(options) => bench::run(&options),
+        #[cfg(unix)]
+        Command::Meter { log, provider } => bench::meter::run(&log, &provider),
+    }
+}

@@ -1,0 +1,39 @@
+//! The providers that every command works on. A new provider adds one row.
+
+use anyhow::{Context, Result};
+use interlock_test::Workspace;
+use interlock_test::cargo::Providers;
+
+#[cfg(unix)]
+use crate::bench;
+use crate::demo;
+
+pub static ALL: &[Provider] = &[Provider {
+    name: "ipam",
+    demo: demo::ipam::run,
+    #[cfg(unix)]
+    bench: bench::ipam::SCENARIOS,
+}];
+
+pub struct Provider {
+    /// The type: the last part of the address, and the prefix of resource names.
+    pub name: &'static str,
+    /// Runs the showcase in a workspace that already requires the provider.
+    pub demo: fn(&mut Workspace) -> Result<()>,
+    #[cfg(unix)]
+    pub bench: &'static [bench::Scenario],
+}
+
+pub fn named(name: &str) -> Result<&'static Provider> {
+    ALL.iter().find(|provider| provider.name == name).with_context(|| {
+        let names: Vec<_> = ALL.iter().map(|provider| provider.name).collect();
+        format!("there is no provider {name:?}; choose from: {}", names.join(", "))
+    })
+}
+
+/// The binaries that users run, optimised.
+pub fn build_release() -> Result<Providers> {
+    let mut args = vec!["--release".to_owned()];
+    args.extend(ALL.iter().map(|provider| format!("--package=interlock-{}", provider.name)));
+    Providers::build(&args)
+}

@@ -1,0 +1,91 @@
+//! Typed handles on fields, for code that must cope with unknown values.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+use crate::{Attribute, Block, Maybe, Path, Result, Step, Value};
+
+/// A place in model `M` that holds a `T`. `M::ATTR` has one for every field.
+pub struct Attr<M, T> {
+    name: &'static str,
+    rest: Path,
+    /// A list of at most one block, which reads as the block itself.
+    lone_block: bool,
+    decode: fn(&Value) -> Result<T>,
+    encode: fn(&T) -> Value,
+    model: PhantomData<fn() -> M>,
+}
+
+impl<M> Attr<M, ()> {
+    /// The handle on an attribute held in an `A`.
+    pub const fn attribute<A: Attribute>(name: &'static str) -> Attr<M, A::Plain> {
+        Attr::new(name, Path::root(), false, A::Plain::decode, A::Plain::encode)
+    }
+
+    /// The handle on blocks held in a `B`.
+    pub const fn block<B: Block>(name: &'static str) -> Attr<M, B::Plain> {
+        let lone_block = matches!(B::MAX, Some(1));
+        Attr::new(name, Path::root(), lone_block, B::decode_plain, B::encode_plain)
+    }
+}
+
+impl<M, T> Attr<M, T> {
+    const fn new(
+        name: &'static str,
+        rest: Path,
+        lone_block: bool,
+        decode: fn(&Value) -> Result<T>,
+        encode: fn(&T) -> Value,
+    ) -> Self {
+        Self { name, rest, lone_block, decode, encode, model: PhantomData }
+    }
+
+    /// Where this is in the resource.
+    pub fn path(&self) -> Path {
+        Path::from(Step::Attribute(self.name)).concat(&self.rest)
+    }
+
+    /// A field of the nested model that this holds.
+    pub fn then<U>(&self, inner: Attr<T, U>) -> Attr<M, U> {
+        let rest = if self.lone_block { self.rest.join(Step::Index(0)) } else { self.rest.clone() };
+        let rest = rest.concat(&inner.path());
+        Attr::new(self.name, rest, inner.lone_block, inner.decode, inner.encode)
+    }
+
+    /// Reads this place in `object`. A value that validation would refuse reads as unknown.
+    pub fn read(&self, object: &Value) -> Maybe<T> {
+        match object.at(&self.path()) {
+            Value::List(blocks) if self.lone_block && blocks.is_empty() => Maybe::Null,
+            value => Maybe::decode_with(value, self.decode).unwrap_or(Maybe::Unknown),
+        }
+    }
+
+    /// The dynamic form of `value`.
+    pub fn encode(&self, value: &T) -> Value {
+        (self.encode)(value)
+    }
+
+    fn element<E: Attribute>(&self, step: Step) -> Attr<M, E::Plain> {
+        Attr::new(self.name, self.rest.join(step), false, E::Plain::decode, E::Plain::encode)
+    }
+}
+
+impl<M, E: Attribute> Attr<M, Vec<E>> {
+    /// One element of this list.
+    pub fn index(&self, index: usize) -> Attr<M, E::Plain> {
+        self.element::<E>(Step::Index(index))
+    }
+}
+
+impl<M, E: Attribute> Attr<M, BTreeMap<String, E>> {
+    /// One entry of this map.
+    pub fn key(&self, key: &str) -> Attr<M, E::Plain> {
+        self.element::<E>(Step::Key(key.to_owned()))
+    }
+}
+
+impl<M, T> From<Attr<M, T>> for Path {
+    fn from(attr: Attr<M, T>) -> Self {
+        attr.path()
+    }
+}

@@ -1,0 +1,250 @@
+//! How Rust types map to Terraform's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Computed, Error, Maybe, Number, Presence, Result, Schema, Set, Step, Type, Value};
+
+/// A struct that is a resource, a provider block or an object inside one. Derive it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a model",
+    note = "write `#[derive(Model)]` on the struct"
+)]
+pub trait Model: Sized + Send + Sync + 'static {
+    /// The fields and their rules.
+    fn schema() -> Schema;
+    /// Reads the struct from an object.
+    fn from_object(object: &Value) -> Result<Self>;
+    /// Writes the struct as an object.
+    fn to_object(&self) -> Value;
+}
+
+/// A type that a field of a [`Model`] can have.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a Terraform attribute",
+    note = "use String, Secret, bool, an integer, f64, Number or a `#[derive(Model)]` struct",
+    note = "wrap it in Option, Computed, Maybe, Vec, Set or BTreeMap<String, _> as needed"
+)]
+pub trait Attribute: Sized + 'static {
+    /// The type of a known, non-null value: `T` for `Option<T>`, `Computed<T>` and `Maybe<T>`.
+    type Plain: Attribute;
+    /// Who gives the value.
+    const PRESENCE: Presence = Presence::Required;
+    /// Whether the CLI hides the value.
+    const SENSITIVE: bool = false;
+
+    /// The Terraform type.
+    fn ty() -> Type;
+    /// Reads a value. Errors must not quote it, since it may be secret.
+    fn decode(value: &Value) -> Result<Self>;
+    /// Writes a value.
+    fn encode(&self) -> Value;
+}
+
+/// Field types for which `#[tf(stable)]` and `#[tf(optional)]` make sense.
+#[diagnostic::on_unimplemented(
+    message = "`stable` and `optional` are for computed attributes, and `{Self}` is not one",
+    note = "write `Computed<T>` if the provider gives the value, or `Option<T>` alone for an optional argument"
+)]
+pub trait CanBeComputed {}
+impl<T> CanBeComputed for Computed<T> {}
+
+/// Field types for which `#[tf(env = "...")]` makes sense.
+#[diagnostic::on_unimplemented(
+    message = "an argument with `env` can be left out, and `{Self}` cannot",
+    note = "write `Maybe<T>`, or give it a `default`"
+)]
+pub trait CanBeOmitted {}
+impl<T> CanBeOmitted for Maybe<T> {}
+impl<T> CanBeOmitted for Option<T> {}
+
+fn expected(what: &str, found: &Value) -> Error {
+    Error::new(format!("expected {what}, but found {}", found.kind()))
+}
+
+#[diagnostic::do_not_recommend]
+impl<M: Model> Attribute for M {
+    type Plain = Self;
+
+    fn ty() -> Type {
+        Type::Object(M::schema())
+    }
+
+    fn decode(value: &Value) -> Result<Self> {
+        match value {
+            Value::Map(_) => M::from_object(value),
+            other => Err(expected("an object", other)),
+        }
+    }
+
+    fn encode(&self) -> Value {
+        self.to_object()
+    }
+}
+
+macro_rules! scalar {
+    ($($rust:ty => $variant:ident),*) => {$(
+        impl Attribute for $rust {
+            type Plain = Self;
+
+            fn ty() -> Type {
+                Type::$variant
+            }
+
+            fn decode(value: &Value) -> Result<Self> {
+                match value {
+                    Value::$variant(inner) => Ok(inner.to_owned()),
+                    other => Err(expected(Type::$variant.kind(), other)),
+                }
+            }
+
+            fn encode(&self) -> Value {
+                Value::$variant(self.to_owned())
+            }
+        }
+    )*};
+}
+scalar!(String => String, bool => Bool, Number => Number);
+
+macro_rules! integer {
+    ($($rust:ty => $wide:ty),*) => {$(
+        impl Attribute for $rust {
+            type Plain = Self;
+
+            fn ty() -> Type {
+                Type::Number
+            }
+
+            fn decode(value: &Value) -> Result<Self> {
+                Number::decode(value)?.to_string().parse().map_err(|_| {
+                    let (min, max) = (Self::MIN, Self::MAX);
+                    Error::new(match Self::BITS {
+                        64 if min != 0 => "expected a whole number of at most 64 bits".to_owned(),
+                        _ => format!("expected a whole number from {min} to {max}"),
+                    })
+                })
+            }
+
+            fn encode(&self) -> Value {
+                Value::Number(<$wide>::from(*self).into())
+            }
+        }
+    )*};
+}
+integer!(i32 => i64, i64 => i64, u8 => u64, u16 => u64, u32 => u64, u64 => u64);
+
+impl Attribute for f64 {
+    type Plain = Self;
+
+    fn ty() -> Type {
+        Type::Number
+    }
+
+    fn decode(value: &Value) -> Result<Self> {
+        Ok(Number::decode(value)?.to_f64())
+    }
+
+    /// Writes the shortest decimal, so that a configured `0.1` comes back as `0.1`.
+    fn encode(&self) -> Value {
+        let number = self.to_string().parse().ok().or_else(|| Number::from_f64(*self));
+        number.map_or(Value::Null, Value::Number)
+    }
+}
+
+macro_rules! sequence {
+    ($($rust:ident<T $(: $bound:ident)?> => $variant:ident, $collect:expr;)*) => {$(
+        impl<T: Attribute $(+ $bound)?> Attribute for $rust<T> {
+            type Plain = Self;
+            const SENSITIVE: bool = T::SENSITIVE;
+
+            fn ty() -> Type {
+                Type::$variant(Box::new(T::ty()))
+            }
+
+            fn decode(value: &Value) -> Result<Self> {
+                let Value::List(elements) = value else { return Err(expected("a list", value)) };
+                let decode = |(i, e)| T::decode(e).map_err(|error| error.within(Step::Index(i)));
+                elements.iter().enumerate().map(decode).collect()
+            }
+
+            fn encode(&self) -> Value {
+                $collect(self.iter().map(T::encode).collect())
+            }
+        }
+    )*};
+}
+sequence! {
+    Vec<T> => List, Value::List;
+    Set<T> => Set, Value::set;
+    BTreeSet<T: Ord> => Set, Value::set;
+}
+
+impl<T: Attribute> Attribute for BTreeMap<String, T> {
+    type Plain = Self;
+    const SENSITIVE: bool = T::SENSITIVE;
+
+    fn ty() -> Type {
+        Type::Map(Box::new(T::ty()))
+    }
+
+    fn decode(value: &Value) -> Result<Self> {
+        let Value::Map(entries) = value else { return Err(expected("a map", value)) };
+        let decode = |(key, entry): (&String, &Value)| match T::decode(entry) {
+            Ok(entry) => Ok((key.clone(), entry)),
+            Err(error) => Err(error.within(Step::Key(key.clone()))),
+        };
+        entries.iter().map(decode).collect()
+    }
+
+    fn encode(&self) -> Value {
+        Value::Map(self.iter().map(|(key, entry)| (key.clone(), entry.encode())).collect())
+    }
+}
+
+impl<T: Attribute> Attribute for Option<T> {
+    type Plain = T;
+    const PRESENCE: Presence = Presence::Optional;
+    const SENSITIVE: bool = T::SENSITIVE;
+
+    fn ty() -> Type {
+        T::ty()
+    }
+
+    fn decode(value: &Value) -> Result<Self> {
+        if value.is_null() { Ok(None) } else { T::decode(value).map(Some) }
+    }
+
+    fn encode(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::encode)
+    }
+}
+
+macro_rules! three_way {
+    ($($rust:ident => $presence:ident),*) => {$(
+        impl<T: Attribute> Attribute for $rust<T> {
+            type Plain = T;
+            const PRESENCE: Presence = Presence::$presence;
+            const SENSITIVE: bool = T::SENSITIVE;
+
+            fn ty() -> Type {
+                T::ty()
+            }
+
+            fn decode(value: &Value) -> Result<Self> {
+                Ok(match Maybe::decode_with(value, T::decode)? {
+                    Maybe::Unknown => Self::Unknown,
+                    Maybe::Null => Self::Null,
+                    Maybe::Known(known) => Self::Known(known),
+                })
+            }
+
+            fn encode(&self) -> Value {
+                match self {
+                    Self::Unknown => Value::Unknown,
+                    Self::Null => Value::Null,
+                    Self::Known(known) => known.encode(),
+                }
+            }
+        }
+    )*};
+}
+three_way!(Computed => Computed, Maybe => Optional);

@@ -1,0 +1,208 @@
+//! One attribute or block, and the typed builder that the derive calls.
+
+use std::sync::Arc;
+
+use crate::{Attribute, Block, Model, Result, SingleBlock, Type, Value};
+
+/// Who gives a field its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// The configuration must.
+    Required,
+    /// The configuration may.
+    Optional,
+    /// The provider does.
+    Computed,
+    /// The provider does unless the configuration has.
+    OptionalComputed,
+}
+
+impl Presence {
+    /// Whether the provider may give the value.
+    pub fn is_computed(self) -> bool {
+        matches!(self, Self::Computed | Self::OptionalComputed)
+    }
+}
+
+/// How a field is written in HCL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Syntax {
+    /// `name = value`. Objects inside keep their own optional and computed fields.
+    Attribute,
+    /// `name = value`, with objects published as a bare type, as SDKv2 does.
+    Plain,
+    /// `name { ... }`.
+    Block {
+        /// The fewest blocks allowed.
+        min: usize,
+        /// The most blocks allowed.
+        max: Option<usize>,
+    },
+}
+
+/// A test of a known, non-null value.
+pub type Check = Arc<dyn Fn(&Value) -> Result<()> + Send + Sync>;
+
+/// Maps a value to what it means; null if it has no meaning.
+type Canonical = Arc<dyn Fn(&Value) -> Value + Send + Sync>;
+
+/// An attribute or block with its rules. `#[derive(Model)]` documents each rule.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Field {
+    /// The name in HCL and state.
+    pub name: &'static str,
+    /// Markdown for the docs.
+    pub description: &'static str,
+    /// The type on the wire.
+    pub ty: Type,
+    /// Who gives the value.
+    pub presence: Presence,
+    /// How it is written.
+    pub syntax: Syntax,
+    /// Hidden in the CLI's output, and masked.
+    pub sensitive: bool,
+    /// Masked in logs and diagnostics.
+    pub mask: bool,
+    /// A change replaces the resource.
+    pub replace: bool,
+    /// A computed value that updates leave alone.
+    pub stable: bool,
+    /// Identifies its object within a list or set.
+    pub key: bool,
+    /// Null and zero stay different in legacy mode.
+    pub exact: bool,
+    /// The value when the configuration has none.
+    pub default: Option<Value>,
+    /// The environment variable behind a provider argument.
+    pub env: Option<&'static str>,
+    /// What to use instead.
+    pub deprecated: Option<&'static str>,
+    pub(crate) canonical: Option<Canonical>,
+    pub(crate) checks: Vec<Check>,
+}
+
+impl Field {
+    /// Whether this is written as a block.
+    pub fn is_block(&self) -> bool {
+        matches!(self.syntax, Syntax::Block { .. })
+    }
+
+    /// What the field holds when the configuration leaves it out.
+    pub fn absent(&self) -> Value {
+        match self.ty {
+            Type::List(_) | Type::Set(_) if self.is_block() => Value::List(Vec::new()),
+            _ => Value::Null,
+        }
+    }
+}
+
+/// Builds a [`Field`] whose known, non-null values decode to `T`.
+pub struct FieldBuilder<T> {
+    /// The field so far.
+    pub field: Field,
+    decode: fn(&Value) -> Result<T>,
+    encode: fn(&T) -> Value,
+}
+
+impl FieldBuilder<()> {
+    /// An attribute held in an `A`.
+    pub fn attribute<A: Attribute>(name: &'static str) -> FieldBuilder<A::Plain> {
+        let mut builder = FieldBuilder::new(name, A::ty(), A::Plain::decode, A::Plain::encode);
+        builder.field.presence = A::PRESENCE;
+        builder.field.sensitive = A::SENSITIVE;
+        if builder.field.ty.nested().is_none() {
+            // Catches a fraction in an integer or a null in a list before apply does.
+            builder = builder.check(|_| Ok(()));
+        }
+        builder
+    }
+
+    /// Blocks held in a `B`.
+    pub fn block<B: Block>(name: &'static str) -> FieldBuilder<B::Plain> {
+        let mut builder = FieldBuilder::new(name, B::ty(), B::decode_plain, B::encode_plain);
+        builder.field.presence = if B::MIN > 0 { Presence::Required } else { Presence::Optional };
+        builder.field.syntax = Syntax::Block { min: B::MIN, max: B::MAX };
+        builder
+    }
+
+    /// A block that state holds as an object rather than a list.
+    pub fn single_block<B: SingleBlock>(name: &'static str) -> FieldBuilder<B::Plain>
+    where
+        B::Plain: Model,
+    {
+        let mut builder = Self::attribute::<B>(name);
+        let min = usize::from(B::PRESENCE == Presence::Required);
+        builder.field.syntax = Syntax::Block { min, max: Some(1) };
+        builder
+    }
+}
+
+impl<T: 'static> FieldBuilder<T> {
+    fn new(
+        name: &'static str,
+        ty: Type,
+        decode: fn(&Value) -> Result<T>,
+        encode: fn(&T) -> Value,
+    ) -> Self {
+        let field = Field {
+            name,
+            description: "",
+            ty,
+            presence: Presence::Required,
+            syntax: Syntax::Attribute,
+            sensitive: false,
+            mask: false,
+            replace: false,
+            stable: false,
+            key: false,
+            exact: false,
+            default: None,
+            env: None,
+            deprecated: None,
+            canonical: None,
+            checks: Vec::new(),
+        };
+        Self { field, decode, encode }
+    }
+
+    /// Sets the value for an omitted attribute.
+    #[must_use]
+    pub fn default(mut self, value: T) -> Self {
+        self.field.default = Some((self.encode)(&value));
+        // The CLI accepts a planned value for an omitted attribute only if it is computed.
+        self.field.presence = Presence::OptionalComputed;
+        self
+    }
+
+    /// Adds a test that configured values must pass once they are known.
+    #[must_use]
+    pub fn check(mut self, check: impl Fn(&T) -> Result<()> + Send + Sync + 'static) -> Self {
+        let decode = self.decode;
+        self.field.checks.push(Arc::new(move |value| check(&decode(value)?)));
+        self
+    }
+
+    /// Makes two values equivalent when `canonical` maps them to the same non-null result.
+    #[must_use]
+    pub fn canonical<C: Attribute>(
+        mut self,
+        canonical: impl Fn(&T) -> C + Send + Sync + 'static,
+    ) -> Self {
+        let decode = self.decode;
+        self.field.canonical = Some(Arc::new(move |value| {
+            decode(value).map_or(Value::Null, |plain| canonical(&plain).encode())
+        }));
+        self
+    }
+
+    /// Requires at least `count` blocks.
+    #[must_use]
+    pub fn min(mut self, count: usize) -> Self {
+        if let Syntax::Block { min, .. } = &mut self.field.syntax {
+            *min = count;
+        }
+        self
+    }
+}

@@ -1,0 +1,54 @@
+//! What a value means, whatever its spelling.
+
+use super::Mode;
+use crate::{Field, Type, Value};
+
+/// Whether two values of `field` mean the same. Unknowns mean nothing yet.
+pub fn same(field: &Field, a: &Value, b: &Value, mode: Mode) -> bool {
+    let meaning = |value| of_field(field, value, mode, &|_| false);
+    a.is_known() && (a == b || (b.is_known() && meaning(a) == meaning(b)))
+}
+
+/// A form of `value` that is equal for equivalent values. Nested fields that `skip` picks
+/// are left out.
+pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) -> bool) -> Value {
+    let value = field.default.as_ref().filter(|_| value.is_null()).unwrap_or(value);
+    if mode == Mode::Legacy && !field.exact && is_zero(value) {
+        return Value::Null;
+    }
+    let Some(canonical) = field.canonical.as_ref().filter(|_| !value.is_null()) else {
+        return of_value(&field.ty, value, mode, skip);
+    };
+    match canonical(value) {
+        // The tag keeps a meaningless spelling from matching another's meaning.
+        Value::Null => Value::List(vec![Value::Bool(false), value.clone()]),
+        meaning => Value::List(vec![Value::Bool(true), meaning]),
+    }
+}
+
+fn of_value(ty: &Type, value: &Value, mode: Mode, skip: &dyn Fn(&Field) -> bool) -> Value {
+    match (ty, value) {
+        (Type::Object(schema), Value::Map(_)) => {
+            let kept = schema.fields.iter().filter(|field| !skip(field));
+            Value::List(kept.map(|f| of_field(f, value.get(f.name), mode, skip)).collect())
+        }
+        (Type::List(element) | Type::Set(element), Value::List(elements)) => {
+            ty.collect(elements.iter().map(|value| of_value(element, value, mode, skip)).collect())
+        }
+        (Type::Map(element), Value::Map(entries)) => Value::Map(
+            entries.iter().map(|(k, v)| (k.clone(), of_value(element, v, mode, skip))).collect(),
+        ),
+        _ => value.clone(),
+    }
+}
+
+fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => true,
+        Value::Unknown | Value::Bool(true) => false,
+        Value::Number(number) => number.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::List(elements) => elements.is_empty(),
+        Value::Map(entries) => entries.is_empty(),
+    }
+}

@@ -1,0 +1,66 @@
+//! Lays a configuration over the prior state.
+
+use super::{Mode, meaning, pairing};
+use crate::{Field, Type, Value};
+
+#[derive(Clone, Copy)]
+pub struct Merge {
+    pub mode: Mode,
+    /// Whether the resource changes, so that computed values turn unknown.
+    pub changing: bool,
+    /// Whether a prior value may stand in for an equivalent configured one.
+    pub keep_spelling: bool,
+}
+
+impl Merge {
+    pub fn value(self, ty: &Type, prior: &Value, config: &Value) -> Value {
+        match (ty, config) {
+            _ if ty.nested().is_none() => config.clone(),
+            (Type::Object(schema), Value::Map(_)) => schema.object(|field| {
+                let prior = (!prior.is_null()).then(|| prior.get(field.name));
+                self.field(field, prior, config.get(field.name))
+            }),
+            (Type::List(element) | Type::Set(element), Value::List(configs)) => {
+                let priors = prior.elements();
+                let pairs = pairing::pair(ty, configs, priors, self.mode);
+                let planned =
+                    configs.iter().zip(pairs).enumerate().map(|(index, (config, pair))| {
+                        // The CLI checks a kept spelling against the prior element at the same
+                        // position, so an element that moved takes the configured one.
+                        let moved = matches!(ty, Type::List(_)) && pair != Some(index);
+                        let keep_spelling =
+                            self.keep_spelling && (!moved || self.mode == Mode::Legacy);
+                        let prior = pair.map_or(&Value::Null, |pair| &priors[pair]);
+                        Self { keep_spelling, ..self }.value(element, prior, config)
+                    });
+                ty.collect(planned.collect())
+            }
+            (Type::Map(element), Value::Map(configs)) => {
+                let plan = |(key, config): (&String, &Value)| {
+                    (key.clone(), self.value(element, prior.get(key), config))
+                };
+                Value::Map(configs.iter().map(plan).collect())
+            }
+            _ => config.clone(),
+        }
+    }
+
+    /// `prior` is `None` when the object around the field is new.
+    fn field(self, field: &Field, prior: Option<&Value>, config: &Value) -> Value {
+        let wanted = field.default.as_ref().filter(|_| config.is_null()).unwrap_or(config);
+        if wanted.is_null() && field.presence.is_computed() {
+            // Were a `replace` field to turn unknown, every update would replace the resource.
+            let kept = !self.changing || field.stable || field.replace;
+            return prior.filter(|_| kept).cloned().unwrap_or(Value::Unknown);
+        }
+        let Some(prior) = prior else { return self.value(&field.ty, &Value::Null, wanted) };
+        let planned = self.value(&field.ty, prior, wanted);
+        // A null prior stands for the default in comparisons, but a strict plan must show it.
+        let allowed = self.keep_spelling && (!prior.is_null() || self.mode == Mode::Legacy);
+        if allowed && meaning::same(field, prior, &planned, self.mode) {
+            prior.clone()
+        } else {
+            planned
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Planning from the schema's rules alone.
+//!
+//! A plan first lays the configuration over the prior state, keeping prior values that mean
+//! the same. Only if something still differs do computed values turn unknown.
+
+mod meaning;
+mod merge;
+mod pairing;
+mod replace;
+mod respell;
+
+use crate::{Path, Type, Value};
+use merge::Merge;
+
+/// How strictly a resource tells "not set" from "empty".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Null, `""`, `0`, `false` and `[]` are all different.
+    Strict,
+    /// They all mean "not set", as in state that SDKv2 wrote.
+    Legacy,
+}
+
+/// The state that an apply would leave.
+#[derive(Debug)]
+pub struct Planned {
+    /// The planned state.
+    pub value: Value,
+    /// The changes that force replacement, sorted.
+    pub replace: Vec<Path>,
+}
+
+/// Plans the change from `prior` (null for a create) to `config`.
+pub fn plan(ty: &Type, prior: &Value, config: &Value, mode: Mode) -> Planned {
+    let settled = Merge { mode, changing: false, keep_spelling: true };
+    if !prior.is_null() && settled.value(ty, prior, config) == *prior {
+        return Planned { value: prior.clone(), replace: Vec::new() };
+    }
+    let value = Merge { changing: true, ..settled }.value(ty, prior, config);
+    let replace =
+        if prior.is_null() { Vec::new() } else { replace::paths(ty, prior, &value, mode) };
+    Planned { value, replace }
+}
+
+/// `new`, with the spelling of `old` wherever the two mean the same.
+///
+/// `old` is the prior state after a read, and the plan after an apply.
+pub fn respell(ty: &Type, old: &Value, new: Value, mode: Mode) -> Value {
+    respell::value(ty, old, new, mode)
+}
+
+/// Gives omitted attributes their defaults and absent blocks their empty lists.
+pub fn fill_defaults(ty: &Type, value: &mut Value) {
+    ty.edit(value, &mut |field, member| {
+        if member.is_null() {
+            *member = field.default.clone().unwrap_or_else(|| field.absent());
+        }
+    });
+}

@@ -1,0 +1,94 @@
+//! Runs every field's checks on a configuration, and collects all that fail.
+
+use crate::{Error, Field, Path, Step, Type, Value, Warning};
+
+/// What validation found.
+#[derive(Default)]
+pub struct Findings {
+    /// Values that must change.
+    pub errors: Vec<Error>,
+    /// Uses of deprecated fields.
+    pub warnings: Vec<Warning>,
+}
+
+/// Checks `config`. Unknown values pass: the CLI validates again once it knows them.
+pub fn validate(ty: &Type, config: &Value) -> Findings {
+    let mut findings = Findings::default();
+    findings.value(ty, config, &Place { name: Path::root(), set: None });
+    findings
+}
+
+struct Place {
+    name: Path,
+    /// The outermost set around this place. The protocol cannot point inside one.
+    set: Option<Path>,
+}
+
+impl Place {
+    fn join(&self, step: Step) -> Self {
+        Self { name: self.name.join(step), set: self.set.clone() }
+    }
+
+    fn path(&self) -> Path {
+        self.set.as_ref().unwrap_or(&self.name).clone()
+    }
+}
+
+impl Findings {
+    fn value(&mut self, ty: &Type, value: &Value, place: &Place) {
+        match (ty, value) {
+            _ if ty.nested().is_none() => {}
+            (Type::Object(schema), Value::Map(_)) => {
+                for field in &schema.fields {
+                    let place = place.join(Step::Attribute(field.name));
+                    self.field(field, value.get(field.name), &place);
+                }
+            }
+            (Type::List(ty), Value::List(elements)) => {
+                for (index, element) in elements.iter().enumerate() {
+                    self.element(ty, element, &place.join(Step::Index(index)));
+                }
+            }
+            (Type::Set(ty), Value::List(elements)) => {
+                let place = Place { name: place.name.clone(), set: Some(place.path()) };
+                elements.iter().for_each(|element| self.element(ty, element, &place));
+            }
+            (Type::Map(ty), Value::Map(entries)) => {
+                for (key, entry) in entries {
+                    self.element(ty, entry, &place.join(Step::Key(key.clone())));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn element(&mut self, ty: &Type, element: &Value, place: &Place) {
+        if element.is_null() {
+            self.refuse(Error::new("expected an object, but found null"), place);
+        }
+        self.value(ty, element, place);
+    }
+
+    fn field(&mut self, field: &Field, value: &Value, place: &Place) {
+        if value.is_null() || *value == field.absent() {
+            return;
+        }
+        if let Some(instead) = field.deprecated {
+            let warning = Warning::new(format!("`{}` is deprecated", place.name));
+            self.warnings.push(warning.hint(instead).at(place.path()));
+        }
+        if value.is_known()
+            && let Some(error) = field.checks.iter().find_map(|check| check(value).err())
+        {
+            self.refuse(error, place);
+        }
+        self.value(&field.ty, value, place);
+    }
+
+    fn refuse(&mut self, error: Error, place: &Place) {
+        let name = place.name.concat(error.path());
+        let path = place.path();
+        let error = path.steps().iter().rev().cloned().fold(error, Error::within);
+        self.errors.push(error.context(format!("Invalid value for `{name}`")));
+    }
+}

@@ -1,0 +1,193 @@
+//! Writes the `Model` impl and the handles.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Expr, Fields, Ident, Lit, Result};
+
+use crate::options::{Options, SWITCHES, Syntax, description};
+
+struct Field<'a> {
+    ident: &'a Ident,
+    source: &'a syn::Field,
+    options: Options,
+}
+
+pub fn model(input: &DeriveInput) -> Result<TokenStream> {
+    let fields = fields(input)?;
+    let (model, visibility) = (&input.ident, &input.vis);
+    let handles = format_ident!("{model}Attrs");
+    let about = description(&input.attrs);
+
+    let idents: Vec<_> = fields.iter().map(|field| field.ident).collect();
+    let names: Vec<_> = fields.iter().map(|field| &field.options.name).collect();
+    let visibilities = fields.iter().map(|field| &field.source.vis);
+    let codecs: Vec<_> = fields.iter().map(Field::codec).collect();
+    let schemas = fields.iter().map(Field::schema);
+    let constructors = fields.iter().map(Field::handle);
+
+    Ok(quote! {
+        impl ::interlock::Model for #model {
+            fn schema() -> ::interlock::schema::Schema {
+                ::interlock::schema::Schema::new(#about, ::std::vec![#(#schemas),*])
+            }
+
+            fn from_object(object: &::interlock::Value) -> ::interlock::Result<Self> {
+                ::std::result::Result::Ok(Self {
+                    #(#idents: #codecs::decode(object.get(#names))
+                        .map_err(|error| error.within(::interlock::Step::Attribute(#names)))?,)*
+                })
+            }
+
+            fn to_object(&self) -> ::interlock::Value {
+                ::interlock::Value::Map(::std::collections::BTreeMap::from([
+                    #((::std::string::String::from(#names), #codecs::encode(&self.#idents)),)*
+                ]))
+            }
+        }
+
+        #[doc(hidden)]
+        #[allow(dead_code, missing_docs)]
+        #visibility struct #handles {
+            #(#visibilities #idents: ::interlock::Attr<#model, #codecs::Plain>,)*
+        }
+
+        impl #model {
+            /// A typed handle on each field.
+            #[allow(dead_code)]
+            #visibility const ATTR: #handles = #handles { #(#idents: #constructors,)* };
+        }
+    })
+}
+
+/// Reads every field, and reports all their mistakes at once.
+fn fields(input: &DeriveInput) -> Result<Vec<Field<'_>>> {
+    let named = match &input.data {
+        Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) => &fields.named,
+        _ => {
+            let message =
+                "a model is a struct with named fields: write `struct Name { field: Type }`";
+            return Err(Error::new_spanned(&input.ident, message));
+        }
+    };
+    let mut errors = Vec::new();
+    if !input.generics.params.is_empty() {
+        let message = "a model has one schema, so it cannot be generic: write the concrete types";
+        errors.push(Error::new_spanned(&input.generics, message));
+    }
+    if let Some(misplaced) = input.attrs.iter().find(|attribute| attribute.path().is_ident("tf")) {
+        errors.push(Error::new_spanned(
+            misplaced,
+            "write `#[tf(...)]` on a field, not on the struct",
+        ));
+    }
+
+    let mut fields: Vec<Field> = Vec::new();
+    for (source, ident) in named.iter().filter_map(|field| Some((field, field.ident.as_ref()?))) {
+        let Ok(options) = Options::parse(ident, &source.attrs).map_err(|error| errors.push(error))
+        else {
+            continue;
+        };
+        for earlier in &fields {
+            let other = earlier.ident;
+            if earlier.options.name == options.name {
+                let message = format!("`{other}` has the same name in HCL; change one `name`");
+                errors.push(Error::new_spanned(ident, message));
+            }
+            if let (Some(_), Some(key)) = (earlier.options.find("key"), options.find("key")) {
+                errors.push(Error::new_spanned(
+                    key,
+                    format!("`{other}` is already the key; keep one"),
+                ));
+            }
+        }
+        fields.push(Field { ident, source, options });
+    }
+    let combined = errors.into_iter().reduce(|mut all, error| {
+        all.combine(error);
+        all
+    });
+    combined.map_or(Ok(fields), Err)
+}
+
+impl Field<'_> {
+    fn codec(&self) -> TokenStream {
+        let ty = &self.source.ty;
+        match self.options.syntax {
+            Syntax::Block => quote_spanned!(ty.span()=> <#ty as ::interlock::schema::Block>),
+            _ => quote_spanned!(ty.span()=> <#ty as ::interlock::Attribute>),
+        }
+    }
+
+    fn handle(&self) -> TokenStream {
+        let (ty, name) = (&self.source.ty, &self.options.name);
+        match self.options.syntax {
+            Syntax::Block => quote!(::interlock::Attr::block::<#ty>(#name)),
+            _ => quote!(::interlock::Attr::attribute::<#ty>(#name)),
+        }
+    }
+
+    fn schema(&self) -> TokenStream {
+        let (ty, name) = (&self.source.ty, &self.options.name);
+        let constructor = match self.options.syntax {
+            Syntax::Attribute => quote!(attribute),
+            Syntax::Block => quote!(block),
+            Syntax::SingleBlock => quote!(single_block),
+        };
+        let (rules, settings, bounds) = (self.typed_rules(), self.settings(), self.bounds());
+        let about = description(&self.source.attrs);
+        quote!({
+            #bounds
+            let mut field = ::interlock::schema::FieldBuilder::#constructor::<#ty>(#name) #rules .field;
+            field.description = #about;
+            #settings
+            field
+        })
+    }
+
+    /// Builder calls. The closures let a function on `&str` serve a `String` field.
+    fn typed_rules(&self) -> TokenStream {
+        let options = &self.options;
+        let min = options.min.iter();
+        let default = options.default.iter().map(|default| match default {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+                quote_spanned!(text.span()=> ::std::convert::From::from(#text))
+            }
+            other => quote!(#other),
+        });
+        let adapt = |f: &Expr| quote_spanned!(f.span()=> { let f = #f; move |value| f(value) });
+        let (checks, canonical) =
+            (options.checks.iter().map(adapt), options.canonical.iter().map(adapt));
+        quote!(#(.min(#min))* #(.default(#default))* #(.check(#checks))* #(.canonical(#canonical))*)
+    }
+
+    fn settings(&self) -> TokenStream {
+        let options = &self.options;
+        let switches = SWITCHES.iter().filter_map(|switch| options.find(switch));
+        let (env, deprecated) = (options.env.iter(), options.deprecated.iter());
+        let flags = [
+            ("optional", quote!(presence = ::interlock::schema::Presence::OptionalComputed)),
+            ("required", quote!(presence = ::interlock::schema::Presence::Required)),
+            ("plain", quote!(syntax = ::interlock::schema::Syntax::Plain)),
+        ];
+        let flags =
+            flags.into_iter().filter_map(|(flag, setting)| options.find(flag).and(Some(setting)));
+        quote! {
+            #(field.#switches = true;)*
+            #(field.#flags;)*
+            #(field.env = ::std::option::Option::Some(#env);)*
+            #(field.deprecated = ::std::option::Option::Some(#deprecated);)*
+        }
+    }
+
+    /// Makes the compiler check that the options suit the field's type.
+    fn bounds(&self) -> TokenStream {
+        let (ty, options) = (&self.source.ty, &self.options);
+        let computed =
+            options.find("stable").or(options.find("optional")).and(Some(quote!(CanBeComputed)));
+        let omitted =
+            (options.env.is_some() && options.default.is_none()).then(|| quote!(CanBeOmitted));
+        let bounds = computed.into_iter().chain(omitted);
+        quote!(#({ fn suits<T: ::interlock::schema::#bounds>() {} suits::<#ty>(); })*)
+    }
+}

@@ -1,0 +1,170 @@
+//! Reads `#[tf(...)]` and doc comments, and refuses what cannot work.
+
+use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
+use syn::{Attribute, Error, Expr, Ident, Lit, LitInt, LitStr, Meta, Result, Token};
+
+/// Options that set the `Field` member of the same name.
+pub const SWITCHES: [&str; 6] = ["replace", "stable", "key", "sensitive", "mask", "exact"];
+const FLAGS: [&str; 3] = ["optional", "required", "plain"];
+/// Options that take a value, each with an example.
+const VALUED: [(&str, &str); 6] = [
+    ("default", "3"),
+    ("check", "between(1, 10)"),
+    ("canonical", "str::to_lowercase"),
+    ("env", "\"NAME\""),
+    ("deprecated", "\"Use `other`.\""),
+    ("name", "\"hcl_name\""),
+];
+const NOT_ON_BLOCKS: [&str; 7] =
+    ["default", "optional", "required", "stable", "env", "sensitive", "plain"];
+const CONFLICTS: [(&str, &str, &str); 4] = [
+    ("default", "optional", "a default already makes the attribute optional"),
+    ("default", "stable", "an attribute with a default is never unknown"),
+    ("default", "required", "a required attribute is never omitted"),
+    ("env", "required", "the CLI would refuse to leave the argument to the variable"),
+];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Syntax {
+    #[default]
+    Attribute,
+    Block,
+    SingleBlock,
+}
+
+#[derive(Default)]
+pub struct Options {
+    given: Vec<Ident>,
+    pub name: String,
+    pub syntax: Syntax,
+    pub min: Option<LitInt>,
+    pub default: Option<Expr>,
+    pub checks: Vec<Expr>,
+    pub canonical: Option<Expr>,
+    pub env: Option<LitStr>,
+    pub deprecated: Option<LitStr>,
+}
+
+impl Options {
+    pub fn parse(field: &Ident, attributes: &[Attribute]) -> Result<Self> {
+        let mut options = Self { name: field.unraw().to_string(), ..Self::default() };
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("tf")) {
+            attribute.parse_nested_meta(|meta| options.add(&meta))?;
+        }
+        options.check(field)?;
+        Ok(options)
+    }
+
+    pub fn find(&self, option: &str) -> Option<&Ident> {
+        self.given.iter().find(|given| *given == option)
+    }
+
+    fn add(&mut self, meta: &ParseNestedMeta) -> Result<()> {
+        let ident = meta.path.require_ident()?;
+        let option = ident.to_string();
+        if option != "check" && self.find(&option).is_some() {
+            return Err(meta.error(format!("`{option}` is given twice; remove one")));
+        }
+        self.given.push(ident.clone());
+
+        let has_value = meta.input.peek(Token![=]);
+        if let Some((_, example)) = VALUED.iter().find(|(name, _)| *name == option && !has_value) {
+            return Err(
+                meta.error(format!("`{option}` needs a value: write `{option} = {example}`"))
+            );
+        }
+        match option.as_str() {
+            "default" => self.default = Some(meta.value()?.parse()?),
+            "check" => self.checks.push(meta.value()?.parse()?),
+            "canonical" => self.canonical = Some(meta.value()?.parse()?),
+            "env" => self.env = Some(meta.value()?.parse()?),
+            "deprecated" => self.deprecated = Some(meta.value()?.parse()?),
+            "name" => self.name = meta.value()?.parse::<LitStr>()?.value(),
+            known if known != "block" && !SWITCHES.contains(&known) && !FLAGS.contains(&known) => {
+                return Err(meta.error(unknown_option(known)));
+            }
+            _ if has_value => {
+                return Err(
+                    meta.error(format!("`{option}` takes no value: write `{option}` alone"))
+                );
+            }
+            "block" => self.add_block(meta)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_block(&mut self, meta: &ParseNestedMeta) -> Result<()> {
+        self.syntax = Syntax::Block;
+        if !meta.input.peek(syn::token::Paren) {
+            return Ok(());
+        }
+        meta.parse_nested_meta(|inner| {
+            if inner.path.is_ident("single") && self.min.is_none() {
+                self.syntax = Syntax::SingleBlock;
+            } else if inner.path.is_ident("min") && self.syntax == Syntax::Block {
+                self.min = Some(inner.value()?.parse()?);
+            } else {
+                return Err(inner.error("write `block`, `block(single)` or `block(min = 1)`"));
+            }
+            Ok(())
+        })
+    }
+
+    fn check(&self, field: &Ident) -> Result<()> {
+        let is_name_part = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+        if !self.name.chars().all(is_name_part) || !self.name.starts_with(|c: char| !c.is_numeric())
+        {
+            let message = "an attribute's name has only a-z, 0-9 and _, and no leading digit: \
+                           rename the field or write `#[tf(name = \"snake_case\")]`";
+            return Err(Error::new_spanned(field, message));
+        }
+        if self.syntax != Syntax::Attribute
+            && let Some(option) = NOT_ON_BLOCKS.iter().find_map(|option| self.find(option))
+        {
+            let message = format!(
+                "a block cannot have `{option}`: put it on a field inside, or drop `block` to make a nested attribute"
+            );
+            return Err(Error::new_spanned(option, message));
+        }
+        for (first, second, reason) in CONFLICTS {
+            if let (Some(_), Some(option)) = (self.find(first), self.find(second)) {
+                return Err(Error::new_spanned(option, format!("remove `{second}`: {reason}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unknown_option(option: &str) -> String {
+    if option == "computed" {
+        return "write the field's type as `Computed<T>` instead".to_owned();
+    }
+    let known: Vec<&str> = SWITCHES
+        .into_iter()
+        .chain(FLAGS)
+        .chain(VALUED.map(|(name, _)| name))
+        .chain(["block"])
+        .collect();
+    match known.iter().find(|known| strsim::osa_distance(known, option) <= 2) {
+        Some(near) => format!("unknown option `{option}`; did you mean `{near}`?"),
+        None => format!("unknown option `{option}`; write one of {}", known.join(", ")),
+    }
+}
+
+/// The doc comment, with the lines of each paragraph joined.
+pub fn description(attributes: &[Attribute]) -> String {
+    let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+                Some(text.value().trim().to_owned())
+            }
+            _ => None,
+        },
+        _ => None,
+    });
+    let lines: Vec<String> = lines.collect();
+    let paragraphs = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
+    paragraphs.map(|lines| lines.join(" ")).collect::<Vec<_>>().join("\n\n")
+}

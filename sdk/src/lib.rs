@@ -1,0 +1,44 @@
+//! A concurrency-safe SDK for Terraform and OpenTofu providers.
+//!
+//! A provider is a [`Provider`] passed to [`serve`]. Each [`Resource`] and [`DataSource`] is a
+//! struct with [`#[derive(Model)]`](macro@Model). Calls run in parallel and share the provider by
+//! `&`; everything that belongs to one call is in its [`Cx`].
+
+mod batches;
+mod cx;
+mod data_source;
+pub mod duration;
+mod log;
+mod plan;
+mod provider;
+mod resource;
+mod secret;
+mod server;
+mod shared;
+pub mod text;
+mod wait;
+
+pub use batches::Batches;
+pub use cx::{Cx, Held, Interruption, Key};
+pub use data_source::DataSource;
+pub use interlock_core::{
+    Attr, Attribute, Computed, Error, Maybe, Model, Number, Path, Result, ResultExt, Set, Step,
+    Value, Warning, bail, check,
+};
+pub use interlock_derive::Model;
+pub use interlock_sync::Access;
+pub use plan::{Config, Plan};
+pub use provider::Provider;
+pub use resource::{Operation, Resource};
+pub use secret::{Secret, random_hex};
+pub use server::{Catalog, serve};
+pub use shared::{Guarded, Lazy};
+pub use wait::{Backoff, Waiter};
+
+/// What the derive builds. Providers need it only to implement [`Attribute`] by hand.
+pub mod schema {
+    pub use interlock_core::{
+        Block, CanBeComputed, CanBeOmitted, Field, FieldBuilder, Presence, Schema, SingleBlock,
+        Syntax, Type,
+    };
+}

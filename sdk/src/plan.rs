@@ -1,0 +1,96 @@
+//! What validation and plan hooks see. Any input may be unknown there, so they use handles.
+
+use std::marker::PhantomData;
+
+use interlock_core::plan::Planned;
+
+use crate::{Attr, Maybe, Model, Path, Result, Value};
+
+/// The configuration of an `M` as written.
+pub struct Config<M> {
+    value: Value,
+    model: PhantomData<fn() -> M>,
+}
+
+impl<M> Config<M> {
+    pub(crate) fn new(value: Value) -> Self {
+        Self { value, model: PhantomData }
+    }
+
+    /// The configured value.
+    pub fn get<T>(&self, attr: Attr<M, T>) -> Maybe<T> {
+        attr.read(&self.value)
+    }
+}
+
+/// The change that the SDK has planned for an `M`.
+pub struct Plan<M> {
+    config: Config<M>,
+    prior: Value,
+    pub(crate) planned: Planned,
+}
+
+impl<M: Model> Plan<M> {
+    pub(crate) fn new(config: Value, prior: Value, planned: Planned) -> Self {
+        Self { config: Config::new(config), prior, planned }
+    }
+
+    /// The planned value.
+    pub fn get<T>(&self, attr: Attr<M, T>) -> Maybe<T> {
+        attr.read(&self.planned.value)
+    }
+
+    /// The configuration.
+    pub fn config(&self) -> &Config<M> {
+        &self.config
+    }
+
+    /// The prior state; `None` for a create.
+    pub fn prior(&self) -> Result<Option<M>> {
+        (!self.prior.is_null()).then(|| M::from_object(&self.prior)).transpose()
+    }
+
+    /// Whether an apply would do anything.
+    pub fn has_changes(&self) -> bool {
+        self.planned.value != self.prior
+    }
+
+    /// Whether the planned value differs from the prior one.
+    pub fn changes(&self, attr: impl Into<Path>) -> bool {
+        let path = attr.into();
+        self.planned.value.at(&path) != self.prior.at(&path)
+    }
+
+    /// Whether the object will be replaced. The CLI then plans again, as a create.
+    pub fn replaces(&self) -> bool {
+        !self.planned.replace.is_empty()
+    }
+
+    /// Plans the value of a computed attribute.
+    pub fn set<T>(&mut self, attr: Attr<M, T>, value: T) {
+        self.put(&attr.path(), attr.encode(&value));
+    }
+
+    /// Leaves the value of a computed attribute to the apply, which makes this an update.
+    pub fn set_unknown<T>(&mut self, attr: Attr<M, T>) {
+        self.put(&attr.path(), Value::Unknown);
+    }
+
+    /// Replaces the object if this attribute changes.
+    pub fn replace<T>(&mut self, attr: Attr<M, T>) {
+        let path = attr.path();
+        if let Err(position) = self.planned.replace.binary_search(&path)
+            && !self.prior.is_null()
+            && self.changes(attr)
+        {
+            self.planned.replace.insert(position, path);
+        }
+    }
+
+    /// A place inside an absent or unknown object has nothing to plan.
+    fn put(&mut self, path: &Path, value: Value) {
+        if let Some(place) = self.planned.value.at_mut(path) {
+            *place = value;
+        }
+    }
+}

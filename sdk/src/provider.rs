@@ -1,0 +1,28 @@
+//! The provider: configured once, then shared by every call.
+
+use crate::{Catalog, Config, Cx, Model, Result};
+
+/// A configured provider.
+///
+/// Calls get it by `&`, on many threads at once. State that must change goes in a
+/// [`Guarded`](crate::Guarded), a [`Lazy`](crate::Lazy) or [`Batches`](crate::Batches).
+pub trait Provider: Sized + Send + Sync + 'static {
+    /// The `provider` block. An argument that may depend on other resources is a
+    /// [`Maybe`](crate::Maybe), and the provider decides what its being unknown means. While any
+    /// other argument is unknown, plans skip their hooks and state is not refreshed.
+    type Config: Model;
+
+    /// The last part of the provider's address, and the prefix of its types.
+    const TYPE_NAME: &'static str;
+
+    /// Lists the provider's types.
+    fn register(catalog: &mut Catalog<Self>);
+
+    /// Checks arguments against each other, before variables and defaults are filled in.
+    fn validate(_config: &Config<Self::Config>, _cx: &Cx) -> Result<()> {
+        Ok(())
+    }
+
+    /// Builds the provider. Leave the network alone until a resource needs it.
+    fn configure(config: Self::Config, cx: &Cx) -> impl Future<Output = Result<Self>> + Send;
+}

@@ -1,0 +1,104 @@
+//! Managed resources.
+
+use std::time::Duration;
+
+use crate::{Config, Cx, Model, Plan, Provider, Result, Value, bail};
+
+/// The time that a call gets unless its type says otherwise.
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+
+/// A step in a resource's life, for [`Resource::timeout`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    /// [`Resource::create`].
+    Create,
+    /// [`Resource::read`].
+    Read,
+    /// [`Resource::update`].
+    Update,
+    /// [`Resource::delete`].
+    Delete,
+}
+
+/// A type of object that the provider manages. The struct is its configuration, plan and state.
+///
+/// Where a returned value means the same as the planned or prior one, the SDK keeps that spelling.
+pub trait Resource: Model {
+    /// The provider that serves this type.
+    type Provider: Provider;
+
+    /// The name in HCL.
+    const TYPE_NAME: &'static str;
+
+    /// The schema version. Raising it calls [`upgrade`](Self::upgrade) for older state.
+    const VERSION: u32 = 0;
+
+    /// Treats null, `""`, `0`, `false` and empty collections alike, and tells the CLI to tolerate
+    /// that. Only for taking over state from an SDKv2 provider.
+    const LEGACY: bool = false;
+
+    /// Makes the object and fills in what is computed. As soon as the object exists, call
+    /// [`Cx::checkpoint`]: it then reaches state whatever happens next.
+    fn create(
+        self,
+        provider: &Self::Provider,
+        cx: &Cx,
+    ) -> impl Future<Output = Result<Self>> + Send;
+
+    /// Refreshes the state. `None` means that the object is gone.
+    fn read(
+        self,
+        provider: &Self::Provider,
+        cx: &Cx,
+    ) -> impl Future<Output = Result<Option<Self>>> + Send;
+
+    /// Changes the object from `prior` to `self`. After an error, state holds the last
+    /// checkpoint, or else `prior`.
+    fn update(
+        self,
+        _prior: Self,
+        _provider: &Self::Provider,
+        _cx: &Cx,
+    ) -> impl Future<Output = Result<Self>> + Send {
+        async { bail!("{} cannot be updated in place; apply with -replace", Self::TYPE_NAME) }
+    }
+
+    /// Removes the object. One that is already gone is a success.
+    fn delete(self, provider: &Self::Provider, cx: &Cx) -> impl Future<Output = Result<()>> + Send;
+
+    /// Finds an existing object. The CLI then calls [`read`](Self::read) on the result.
+    fn import(
+        _id: &str,
+        _provider: &Self::Provider,
+        _cx: &Cx,
+    ) -> impl Future<Output = Result<Self>> + Send {
+        async { bail!("{} cannot be imported", Self::TYPE_NAME) }
+    }
+
+    /// Checks attributes against each other. It runs without a provider, and again whenever
+    /// more of the configuration is known.
+    fn validate(_config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        Ok(())
+    }
+
+    /// Refines the SDK's plan, or checks it against the service. It runs for every plan but a
+    /// destroy, and again during apply, when it must not change a value that it planned as known.
+    fn plan(
+        _plan: &mut Plan<Self>,
+        _provider: &Self::Provider,
+        _cx: &Cx,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Rewrites state stored under an older `version`. Afterwards the SDK drops attributes
+    /// that the schema lacks and fills in those that the state lacks.
+    fn upgrade(_version: u32, _state: &mut Value) -> Result<()> {
+        Ok(())
+    }
+
+    /// How long `operation` may take: 20 minutes unless overridden, and `None` for no limit.
+    fn timeout(&self, _operation: Operation) -> Option<Duration> {
+        Some(DEFAULT_TIMEOUT)
+    }
+}

@@ -1,0 +1,89 @@
+//! Text that must reach no log or diagnostic.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::schema::Type;
+use crate::{Attribute, Result, Value, log};
+
+/// A password, token or key.
+///
+/// Making one masks its text in all later logs and diagnostics. It has no `Display` or
+/// `Serialize`, so [`expose`](Self::expose) is the only way out. As a field it is a sensitive
+/// attribute, which state still holds in clear.
+///
+/// ```
+/// let token = interlock::Secret::new("token");
+/// assert_eq!(format!("{token:?}"), "Secret(***)");
+/// assert!(serde_json::to_string(token.expose()).is_ok());
+/// ```
+///
+/// ```compile_fail,E0277
+/// let token = interlock::Secret::new("token");
+/// assert!(serde_json::to_string(&token).is_ok());
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Secret(Arc<str>);
+
+impl Secret {
+    /// Wraps and masks `text`.
+    pub fn new(text: impl AsRef<str>) -> Self {
+        log::mask_from_now_on(text.as_ref());
+        Self(text.as_ref().into())
+    }
+
+    /// The text.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(***)")
+    }
+}
+
+impl From<String> for Secret {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<&str> for Secret {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(Self::new)
+    }
+}
+
+impl Attribute for Secret {
+    type Plain = Self;
+    const SENSITIVE: bool = true;
+
+    fn ty() -> Type {
+        Type::String
+    }
+
+    fn decode(value: &Value) -> Result<Self> {
+        String::decode(value).map(Self::new)
+    }
+
+    fn encode(&self) -> Value {
+        self.expose().into()
+    }
+}
+
+/// `bytes` bytes from the operating system's generator, as lower-case hex.
+pub fn random_hex(bytes: usize) -> Result<String> {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random)?;
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+}

@@ -1,0 +1,106 @@
+//! The types that a provider serves, behind `dyn`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
+
+use interlock_core::codec::{json, msgpack};
+use interlock_proto::tfplugin6::DynamicValue;
+
+use super::data_sources::{AnyDataSource, TypedDataSource};
+use super::resources::{AnyResource, TypedResource};
+use crate::schema::{Schema, Type};
+use crate::{Cx, DataSource, Error, Provider, Resource, Result, ResultExt, Value};
+
+pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
+
+/// The types of provider `P`. See [`Provider::register`].
+pub struct Catalog<P> {
+    pub(super) resources: Types<dyn AnyResource<P>>,
+    pub(super) data_sources: Types<dyn AnyDataSource<P>>,
+}
+
+impl<P: Provider> Catalog<P> {
+    pub(super) fn build() -> Self {
+        let mut catalog = Self {
+            resources: Types::new("resource type"),
+            data_sources: Types::new("data source"),
+        };
+        P::register(&mut catalog);
+        catalog
+    }
+
+    /// Serves resource type `R`.
+    pub fn resource<R: Resource<Provider = P>>(&mut self) -> &mut Self {
+        self.resources.entries.insert(R::TYPE_NAME, Arc::new(TypedResource::<R>::new()));
+        self
+    }
+
+    /// Serves data source `D`.
+    pub fn data_source<D: DataSource<Provider = P>>(&mut self) -> &mut Self {
+        self.data_sources.entries.insert(D::TYPE_NAME, Arc::new(TypedDataSource::<D>::new()));
+        self
+    }
+}
+
+pub(super) struct Types<T: ?Sized> {
+    kind: &'static str,
+    entries: BTreeMap<&'static str, Arc<T>>,
+}
+
+impl<T: ?Sized> Types<T> {
+    fn new(kind: &'static str) -> Self {
+        Self { kind, entries: BTreeMap::new() }
+    }
+
+    pub fn schemas<S>(&self, schema: impl Fn(&T) -> S) -> HashMap<String, S> {
+        self.entries.iter().map(|(name, entry)| ((*name).to_owned(), schema(entry))).collect()
+    }
+
+    pub fn find(&self, name: &str) -> Result<Arc<T>> {
+        self.entries.get(name).cloned().ok_or_else(|| {
+            let known: Vec<&str> = self.entries.keys().copied().collect();
+            Error::new(format!("This provider has no {} {name:?}", self.kind))
+                .hint(format!("It has: {}.", known.join(", ")))
+        })
+    }
+}
+
+/// A model's schema, built when first needed, and the crossing of its values to and from the wire.
+pub(super) struct Shape {
+    build: fn() -> Schema,
+    ty: OnceLock<Type>,
+}
+
+impl Shape {
+    pub fn new(build: fn() -> Schema) -> Self {
+        Self { build, ty: OnceLock::new() }
+    }
+
+    pub fn ty(&self) -> &Type {
+        self.ty.get_or_init(|| Type::Object((self.build)()))
+    }
+
+    /// Every incoming value passes here, so its secrets are masked before provider code runs.
+    pub fn decode(&self, wire: Option<&DynamicValue>, cx: &Cx) -> Result<Value> {
+        let value = match wire {
+            Some(wire) if !wire.msgpack.is_empty() => msgpack::decode(self.ty(), &wire.msgpack),
+            Some(wire) if !wire.json.is_empty() => {
+                json::parse(&wire.json).and_then(|value| json::conform(self.ty(), value))
+            }
+            _ => Ok(Value::Null),
+        };
+        let value = value.context("The CLI sent a value that does not fit the schema")?;
+        cx.masker().add_fields(self.ty(), &value);
+        Ok(value)
+    }
+
+    /// Reports every failed check on the call, and says whether all passed.
+    pub fn check(&self, config: &Value, cx: &Cx) -> bool {
+        let findings = interlock_core::validate(self.ty(), config);
+        let passed = findings.errors.is_empty();
+        findings.errors.into_iter().for_each(|error| cx.error(error));
+        findings.warnings.into_iter().for_each(|warning| cx.warn(warning));
+        passed
+    }
+}

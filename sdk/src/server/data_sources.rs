@@ -1,0 +1,52 @@
+//! The thin generic layer between dynamic values and a typed [`DataSource`].
+
+use std::marker::PhantomData;
+
+use interlock_core::plan::{self, Mode};
+
+use super::catalog::{Reply, Shape};
+use crate::cx::Abandon;
+use crate::resource::DEFAULT_TIMEOUT;
+use crate::{Config, Cx, DataSource, Result, Value};
+
+/// A data source with its model erased.
+pub trait AnyDataSource<P>: Send + Sync {
+    fn shape(&self) -> &Shape;
+    fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
+    fn read<'a>(&'a self, config: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
+}
+
+pub struct TypedDataSource<D>(Shape, PhantomData<fn() -> D>);
+
+impl<D: DataSource> TypedDataSource<D> {
+    pub fn new() -> Self {
+        Self(Shape::new(D::schema), PhantomData)
+    }
+}
+
+impl<D: DataSource> AnyDataSource<D::Provider> for TypedDataSource<D> {
+    fn shape(&self) -> &Shape {
+        &self.0
+    }
+
+    fn validate(&self, config: Value, cx: &Cx) -> Result<()> {
+        D::validate(&Config::new(config), cx)
+    }
+
+    fn read<'a>(
+        &'a self,
+        config: &'a Value,
+        provider: &'a D::Provider,
+        cx: &'a Cx,
+    ) -> Reply<'a, Value> {
+        Box::pin(cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, async move |cx| {
+            let ty = self.0.ty();
+            let query = plan::plan(ty, &Value::Null, config, Mode::Strict).value;
+            let found = D::from_object(&query)?.read(provider, &cx).await?.to_object();
+            let mut state = plan::respell(ty, &query, found, Mode::Strict);
+            state.clear_unknowns();
+            cx.masker().add_fields(ty, &state);
+            Ok(state)
+        }))
+    }
+}

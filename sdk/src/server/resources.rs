@@ -1,0 +1,180 @@
+//! The thin generic layer between dynamic values and a typed [`Resource`].
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use interlock_core::codec::json;
+use interlock_core::plan::{self, Mode, Planned};
+
+use super::catalog::{Reply, Shape};
+use crate::cx::Abandon;
+use crate::resource::DEFAULT_TIMEOUT;
+use crate::{Config, Cx, Operation, Plan, Resource, Result, ResultExt, Value, bail};
+
+/// A resource type with its model erased.
+pub trait AnyResource<P>: Send + Sync {
+    fn shape(&self) -> &Shape;
+    fn version(&self) -> u32;
+    fn mode(&self) -> Mode;
+    fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
+    fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
+    fn refine<'a>(&self, draft: Draft, provider: &'a P, cx: &'a Cx) -> Reply<'a, Planned>;
+    /// Returns null if the object is gone.
+    fn read<'a>(&self, state: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
+    /// A null `prior` is a create, and a null `planned` a delete.
+    fn apply<'a>(
+        &self,
+        prior: &'a Value,
+        planned: &'a Value,
+        provider: &'a P,
+        cx: &'a Cx,
+    ) -> Reply<'a, Value>;
+    fn import<'a>(&self, id: &'a str, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
+}
+
+/// The SDK's plan, before the resource's hook.
+pub struct Draft {
+    pub config: Value,
+    pub prior: Value,
+    pub planned: Planned,
+}
+
+impl<P> dyn AnyResource<P> {
+    pub fn draft(&self, prior: Value, config: Value) -> Draft {
+        let planned = plan::plan(self.shape().ty(), &prior, &config, self.mode());
+        Draft { config, prior, planned }
+    }
+
+    /// Brings stored state to the current schema.
+    pub fn upgrade(&self, version: i64, stored: &[u8]) -> Result<Value> {
+        let current = self.version();
+        let Some(version) = u32::try_from(version).ok().filter(|version| *version <= current)
+        else {
+            bail!(
+                "The state has schema version {version}, and this provider knows only up to {current}; upgrade the provider"
+            );
+        };
+        if stored.is_empty() {
+            bail!(
+                "The state is from before Terraform 0.12; refresh it once with its original provider"
+            );
+        }
+        let mut state = json::parse(stored).context("The stored state is not JSON")?;
+        if version < current {
+            self.migrate(version, &mut state)?;
+        }
+        let ty = self.shape().ty();
+        let mut state =
+            json::conform(ty, state).context("The stored state does not fit the schema")?;
+        plan::fill_defaults(ty, &mut state);
+        Ok(state)
+    }
+
+    /// Makes `new` fit for state: the spelling of `old`, no unknowns, and its secrets masked.
+    pub fn settle(&self, old: &Value, new: Value, cx: &Cx) -> Value {
+        let mut state = plan::respell(self.shape().ty(), old, new, self.mode());
+        state.clear_unknowns();
+        cx.masker().add_fields(self.shape().ty(), &state);
+        state
+    }
+}
+
+pub struct TypedResource<R>(Shape, PhantomData<fn() -> R>);
+
+impl<R: Resource> TypedResource<R> {
+    pub fn new() -> Self {
+        Self(Shape::new(R::schema), PhantomData)
+    }
+}
+
+fn from_state<R: Resource>(state: &Value) -> Result<R> {
+    R::from_object(state).map_err(|error| {
+        let summary = format!("The state has an unusable `{}`", error.path());
+        error.context(summary).hint("Remove the resource with `state rm`, then import it.")
+    })
+}
+
+impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
+    fn shape(&self) -> &Shape {
+        &self.0
+    }
+
+    fn version(&self) -> u32 {
+        R::VERSION
+    }
+
+    fn mode(&self) -> Mode {
+        if R::LEGACY { Mode::Legacy } else { Mode::Strict }
+    }
+
+    fn validate(&self, config: Value, cx: &Cx) -> Result<()> {
+        R::validate(&Config::new(config), cx)
+    }
+
+    fn migrate(&self, version: u32, state: &mut Value) -> Result<()> {
+        R::upgrade(version, state)
+    }
+
+    fn refine<'a>(
+        &self,
+        draft: Draft,
+        provider: &'a R::Provider,
+        cx: &'a Cx,
+    ) -> Reply<'a, Planned> {
+        let mut plan = Plan::new(draft.config, draft.prior, draft.planned);
+        Box::pin(cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, async move |cx| {
+            R::plan(&mut plan, provider, &cx).await?;
+            Ok(plan.planned)
+        }))
+    }
+
+    fn read<'a>(
+        &self,
+        state: &'a Value,
+        provider: &'a R::Provider,
+        cx: &'a Cx,
+    ) -> Reply<'a, Value> {
+        Box::pin(async move {
+            let resource: R = from_state(state)?;
+            let limit = resource.timeout(Operation::Read);
+            let read = async |cx| resource.read(provider, &cx).await;
+            let found = cx.supervise(limit, Abandon::AnyTime, read).await?;
+            Ok(found.map_or(Value::Null, |resource| resource.to_object()))
+        })
+    }
+
+    fn apply<'a>(
+        &self,
+        prior: &'a Value,
+        planned: &'a Value,
+        provider: &'a R::Provider,
+        cx: &'a Cx,
+    ) -> Reply<'a, Value> {
+        cx.notes(|notes| notes.model = Some(TypeId::of::<R>()));
+        Box::pin(async move {
+            if planned.is_null() {
+                let resource: R = from_state(prior)?;
+                let limit = resource.timeout(Operation::Delete);
+                let delete = async |cx| resource.delete(provider, &cx).await;
+                return cx.supervise(limit, Abandon::AnyTime, delete).await.map(|()| Value::Null);
+            }
+            let resource = R::from_object(planned)?;
+            let applied = if prior.is_null() {
+                let limit = resource.timeout(Operation::Create);
+                let create = async |cx| resource.create(provider, &cx).await;
+                cx.supervise(limit, Abandon::AfterCheckpoint, create).await?
+            } else {
+                let (limit, prior) = (resource.timeout(Operation::Update), from_state(prior)?);
+                let update = async |cx| resource.update(prior, provider, &cx).await;
+                cx.supervise(limit, Abandon::AnyTime, update).await?
+            };
+            Ok(applied.to_object())
+        })
+    }
+
+    fn import<'a>(&self, id: &'a str, provider: &'a R::Provider, cx: &'a Cx) -> Reply<'a, Value> {
+        Box::pin(cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, async move |cx| {
+            Ok(R::import(id, provider, &cx).await?.to_object())
+        }))
+    }
+}

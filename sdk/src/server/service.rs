@@ -1,0 +1,233 @@
+//! The provider service: each method unpacks a request, runs it as a call and packs the reply.
+
+use std::sync::Arc;
+
+use interlock_core::plan::Mode;
+use interlock_proto::tfplugin6::*;
+use parking_lot::Mutex;
+use tonic::{Request, Response, Status};
+
+use super::calls::Calls;
+use super::catalog::{Catalog, Shape};
+use super::configure::{Configured, configure};
+use super::wire;
+use crate::{Config, Model, Provider, Value};
+
+type Answer<T> = Result<Response<T>, Status>;
+
+pub struct Service<P> {
+    calls: Arc<Calls>,
+    catalog: Catalog<P>,
+    settings: Arc<Shape>,
+    /// Replaced whole, since `-debug` configures one process many times.
+    provider: Mutex<Arc<Configured<P>>>,
+}
+
+impl<P: Provider> Service<P> {
+    pub fn new(calls: Arc<Calls>) -> Self {
+        Self {
+            calls,
+            catalog: Catalog::build(),
+            settings: Arc::new(Shape::new(P::Config::schema)),
+            provider: Mutex::new(Arc::new(Configured::Not)),
+        }
+    }
+
+    fn provider(&self) -> Arc<Configured<P>> {
+        Arc::clone(&self.provider.lock())
+    }
+
+    fn is_legacy(&self, type_name: &str) -> bool {
+        self.catalog.resources.find(type_name).is_ok_and(|resource| resource.mode() == Mode::Legacy)
+    }
+}
+
+#[tonic::async_trait]
+impl<P: Provider> provider_server::Provider for Service<P> {
+    async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
+        let Catalog { resources, data_sources } = &self.catalog;
+        Ok(Response::new(SchemaReply {
+            provider: Some(wire::provider_schema(self.settings.ty())),
+            resource_schemas: resources.schemas(|r| wire::schema(r.shape().ty(), r.version())),
+            data_source_schemas: data_sources.schemas(|d| wire::schema(d.shape().ty(), 0)),
+            diagnostics: Vec::new(),
+            server_capabilities: Some(ServerCapabilities { get_provider_schema_optional: true }),
+        }))
+    }
+
+    async fn validate_provider_config(
+        &self,
+        request: Request<ValidateProviderRequest>,
+    ) -> Answer<ValidateProviderReply> {
+        let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
+        let call = self.calls.run("ValidateProviderConfig", "", Vec::new(), async move |cx| {
+            let config = shape.decode(request.config.as_ref(), &cx)?;
+            if shape.check(&config, &cx) { P::validate(&Config::new(config), &cx) } else { Ok(()) }
+        });
+        Ok(Response::new(ValidateProviderReply { diagnostics: call.await.diagnostics }))
+    }
+
+    async fn configure_provider(&self, request: Request<ConfigureRequest>) -> Answer<Findings> {
+        let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
+        self.calls.begin_run();
+        let call = self.calls.run("ConfigureProvider", "", Vec::new(), async move |cx| {
+            configure(&shape, shape.decode(request.config.as_ref(), &cx)?, cx).await
+        });
+        let outcome = call.await;
+        *self.provider.lock() = Arc::new(outcome.output.unwrap_or(Configured::Not));
+        Ok(Response::new(Findings { diagnostics: outcome.diagnostics }))
+    }
+
+    async fn stop_provider(&self, _: Request<Nothing>) -> Answer<Nothing> {
+        self.calls.stop();
+        Ok(Response::new(Nothing {}))
+    }
+
+    async fn validate_resource_config(&self, request: Request<ConfigRequest>) -> Answer<Findings> {
+        let ConfigRequest { type_name, config } = request.into_inner();
+        let resource = self.catalog.resources.find(&type_name);
+        let call =
+            self.calls.run("ValidateResourceConfig", &type_name, Vec::new(), async move |cx| {
+                let resource = resource?;
+                let config = resource.shape().decode(config.as_ref(), &cx)?;
+                if resource.shape().check(&config, &cx) {
+                    resource.validate(config, &cx)
+                } else {
+                    Ok(())
+                }
+            });
+        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+    }
+
+    async fn upgrade_resource_state(&self, request: Request<UpgradeRequest>) -> Answer<StateReply> {
+        let UpgradeRequest { type_name, version, raw_state } = request.into_inner();
+        let resource = self.catalog.resources.find(&type_name);
+        let call =
+            self.calls.run("UpgradeResourceState", &type_name, Vec::new(), async move |_| {
+                resource?.upgrade(version, &raw_state.unwrap_or_default().json)
+            });
+        let outcome = call.await;
+        let state = outcome.output.as_ref().and_then(wire::value);
+        Ok(Response::new(StateReply { state, diagnostics: outcome.diagnostics }))
+    }
+
+    async fn read_resource(&self, request: Request<ReadRequest>) -> Answer<ReadReply> {
+        let ReadRequest { type_name, current_state, private } = request.into_inner();
+        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let unchanged = current_state.clone();
+        let call = self.calls.run("ReadResource", &type_name, private, async move |cx| {
+            let resource = resource?;
+            let state = resource.shape().decode(current_state.as_ref(), &cx)?;
+            if provider.is_waiting() || state.is_null() {
+                return Ok(state);
+            }
+            let found = resource.read(&state, provider.get()?, &cx).await?;
+            Ok(resource.settle(&state, found, &cx))
+        });
+        let outcome = call.await;
+        Ok(Response::new(ReadReply {
+            new_state: outcome.output.as_ref().map_or(unchanged, wire::value),
+            diagnostics: outcome.diagnostics,
+            private: outcome.private,
+        }))
+    }
+
+    async fn plan_resource_change(&self, request: Request<PlanRequest>) -> Answer<PlanReply> {
+        let PlanRequest { type_name, prior_state, config, prior_private } = request.into_inner();
+        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let call =
+            self.calls.run("PlanResourceChange", &type_name, prior_private, async move |cx| {
+                let resource = resource?;
+                let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
+                let draft = resource.draft(prior, resource.shape().decode(config.as_ref(), &cx)?);
+                if provider.is_waiting() || draft.config.is_null() {
+                    return Ok(draft.planned);
+                }
+                resource.refine(draft, provider.get()?, &cx).await
+            });
+        let outcome = call.await;
+        let planned = outcome.output.as_ref();
+        Ok(Response::new(PlanReply {
+            planned_state: planned.and_then(|planned| wire::value(&planned.value)),
+            requires_replace: planned.iter().flat_map(|p| &p.replace).map(wire::path).collect(),
+            planned_private: outcome.private,
+            diagnostics: outcome.diagnostics,
+            legacy_type_system: self.is_legacy(&type_name),
+        }))
+    }
+
+    async fn apply_resource_change(&self, request: Request<ApplyRequest>) -> Answer<ApplyReply> {
+        let ApplyRequest { type_name, prior_state, planned_state, config, planned_private } =
+            request.into_inner();
+        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let unchanged = prior_state.clone();
+        let call =
+            self.calls.run("ApplyResourceChange", &type_name, planned_private, async move |cx| {
+                let resource = resource?;
+                let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
+                let planned = resource.shape().decode(planned_state.as_ref(), &cx)?;
+                resource.shape().decode(config.as_ref(), &cx)?;
+                let applied = resource.apply(&prior, &planned, provider.get()?, &cx).await?;
+                Ok(resource.settle(&planned, applied, &cx))
+            });
+        let outcome = call.await;
+        let mut state = outcome.output.or(outcome.checkpoint);
+        state.iter_mut().for_each(Value::clear_unknowns);
+        Ok(Response::new(ApplyReply {
+            new_state: state.as_ref().map_or(unchanged, wire::value),
+            private: outcome.private,
+            diagnostics: outcome.diagnostics,
+            legacy_type_system: self.is_legacy(&type_name),
+        }))
+    }
+
+    async fn import_resource_state(&self, request: Request<ImportRequest>) -> Answer<ImportReply> {
+        let ImportRequest { type_name, id } = request.into_inner();
+        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let call = self.calls.run("ImportResourceState", &type_name, Vec::new(), async move |cx| {
+            let resource = resource?;
+            let found = resource.import(&id, provider.get()?, &cx).await?;
+            Ok(resource.settle(&Value::Null, found, &cx))
+        });
+        let outcome = call.await;
+        let private = outcome.private;
+        let imported = outcome.output.map(|state| ImportedResource {
+            type_name,
+            state: wire::value(&state),
+            private,
+        });
+        let imported_resources = imported.into_iter().collect();
+        Ok(Response::new(ImportReply { imported_resources, diagnostics: outcome.diagnostics }))
+    }
+
+    async fn validate_data_resource_config(
+        &self,
+        request: Request<ConfigRequest>,
+    ) -> Answer<Findings> {
+        let ConfigRequest { type_name, config } = request.into_inner();
+        let source = self.catalog.data_sources.find(&type_name);
+        let call =
+            self.calls.run("ValidateDataResourceConfig", &type_name, Vec::new(), async move |cx| {
+                let source = source?;
+                let config = source.shape().decode(config.as_ref(), &cx)?;
+                if source.shape().check(&config, &cx) {
+                    source.validate(config, &cx)
+                } else {
+                    Ok(())
+                }
+            });
+        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+    }
+
+    async fn read_data_source(&self, request: Request<ConfigRequest>) -> Answer<StateReply> {
+        let ConfigRequest { type_name, config } = request.into_inner();
+        let (source, provider) = (self.catalog.data_sources.find(&type_name), self.provider());
+        let call = self.calls.run("ReadDataSource", &type_name, Vec::new(), async move |cx| {
+            let source = source?;
+            source.read(&source.shape().decode(config.as_ref(), &cx)?, provider.get()?, &cx).await
+        });
+        let outcome = call.await;
+        let state = outcome.output.as_ref().and_then(wire::value);
+        Ok(Response::new(StateReply { state, diagnostics: outcome.diagnostics }))
+    }
+}

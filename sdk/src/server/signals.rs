@@ -1,0 +1,61 @@
+//! Signals reach the CLI's whole process group. Dying of one would orphan whatever is being
+//! created, so the plugin stays until the CLI has collected every reply.
+
+use std::io;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::calls::Calls;
+
+#[cfg(unix)]
+pub fn watch(calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io::Result<()> {
+    use std::os::unix::process::parent_id;
+    use std::time::Duration;
+
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupts = signal(SignalKind::interrupt())?;
+    let mut terminations = signal(SignalKind::terminate())?;
+    let parent = parent_id();
+    tokio::spawn(async move {
+        let mut terminated = false;
+        loop {
+            tokio::select! {
+                _ = interrupts.recv() => if debug { break },
+                _ = terminations.recv() => {
+                    calls.stop();
+                    if debug || std::mem::replace(&mut terminated, true) {
+                        break;
+                    }
+                }
+                // A killed CLI sends no Shutdown.
+                () = tokio::time::sleep(Duration::from_millis(500)) => {
+                    if !debug && parent_id() != parent {
+                        break;
+                    }
+                }
+            }
+        }
+        shutdown.cancel();
+    });
+    Ok(())
+}
+
+#[cfg(windows)]
+pub fn watch(_calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io::Result<()> {
+    let mut interrupts = tokio::signal::windows::ctrl_c()?;
+    let mut breaks = tokio::signal::windows::ctrl_break()?;
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = interrupts.recv() => {}
+                _ = breaks.recv() => {}
+            }
+            if debug {
+                shutdown.cancel();
+            }
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! The SDK's schemas, values and errors as protocol messages.
+
+use interlock_core::codec::msgpack;
+use interlock_proto::tfplugin6::attribute_path::step::Selector;
+use interlock_proto::tfplugin6::diagnostic::Severity;
+use interlock_proto::tfplugin6::{self as proto, Nesting, TextFormat};
+
+use crate::log::Masker;
+use crate::schema::{Field, Presence, Syntax, Type};
+use crate::{Error, Path, Step, Value};
+
+pub fn value(value: &Value) -> Option<proto::DynamicValue> {
+    Some(proto::DynamicValue { msgpack: msgpack::encode(value), json: Vec::new() })
+}
+
+pub fn path(path: &Path) -> proto::AttributePath {
+    let steps = path.steps().iter().map(|step| proto::attribute_path::Step {
+        selector: Some(match step {
+            Step::Attribute(name) => Selector::AttributeName((*name).to_owned()),
+            Step::Key(key) => Selector::ElementKeyString(key.clone()),
+            Step::Index(index) => Selector::ElementKeyInt(*index as i64),
+        }),
+    });
+    proto::AttributePath { steps: steps.collect() }
+}
+
+/// The only way from an error to the user, so nothing goes out unmasked.
+pub fn diagnostic(severity: Severity, error: &Error, masker: &Masker) -> proto::Diagnostic {
+    proto::Diagnostic {
+        severity: severity.into(),
+        summary: masker.mask(error.summary()),
+        detail: masker.mask(&error.detail()),
+        attribute: (!error.path().steps().is_empty()).then(|| path(error.path())),
+    }
+}
+
+pub fn schema(ty: &Type, version: u32) -> proto::Schema {
+    let description = ty.nested().map_or("", |schema| schema.description);
+    proto::Schema { version: version.into(), block: Some(block(ty, description.to_owned(), false)) }
+}
+
+/// The same without computed attributes, which mean nothing in a `provider` block.
+pub fn provider_schema(ty: &Type) -> proto::Schema {
+    fn clear_attribute(attribute: &mut proto::Attribute) {
+        attribute.computed = false;
+        attribute.nested_type.iter_mut().flat_map(|n| &mut n.attributes).for_each(clear_attribute);
+    }
+    fn clear_block(block: &mut proto::Block) {
+        block.attributes.iter_mut().for_each(clear_attribute);
+        block.block_types.iter_mut().flat_map(|nested| &mut nested.block).for_each(clear_block);
+    }
+    let mut schema = schema(ty, 0);
+    schema.block.iter_mut().for_each(clear_block);
+    schema
+}
+
+fn fields(ty: &Type) -> impl Iterator<Item = &Field> {
+    ty.nested().into_iter().flat_map(|schema| &schema.fields)
+}
+
+fn block(ty: &Type, description: String, deprecated: bool) -> proto::Block {
+    proto::Block {
+        attributes: fields(ty).filter(|field| !field.is_block()).map(attribute).collect(),
+        block_types: fields(ty).filter_map(nested_block).collect(),
+        description,
+        description_kind: TextFormat::Markdown.into(),
+        deprecated,
+    }
+}
+
+fn nested_block(field: &Field) -> Option<proto::NestedBlock> {
+    let Syntax::Block { min, max } = field.syntax else { return None };
+    let nesting = nesting(&field.ty)?;
+    // The CLI wants a single block's limits to be equal: both 0, or both 1 if it is required.
+    let max = if nesting == Nesting::Single { min } else { max.unwrap_or(0) };
+    Some(proto::NestedBlock {
+        type_name: field.name.to_owned(),
+        block: Some(block(&field.ty, describe(field), field.deprecated.is_some())),
+        nesting: nesting.into(),
+        min_items: min as i64,
+        max_items: max as i64,
+    })
+}
+
+fn attribute(field: &Field) -> proto::Attribute {
+    let nested_type = nesting(&field.ty).filter(|_| field.syntax != Syntax::Plain).map(|nesting| {
+        let attributes = fields(&field.ty).map(attribute).collect();
+        proto::NestedAttributes { attributes, nesting: nesting.into() }
+    });
+    let bare = nested_type.is_none();
+    proto::Attribute {
+        name: field.name.to_owned(),
+        r#type: if bare { field.ty.to_json().to_string().into_bytes() } else { Vec::new() },
+        nested_type,
+        description: describe(field),
+        description_kind: TextFormat::Markdown.into(),
+        required: field.presence == Presence::Required,
+        optional: matches!(field.presence, Presence::Optional | Presence::OptionalComputed),
+        computed: field.presence.is_computed(),
+        // A bare type has no way to mark only a part.
+        sensitive: field.sensitive || (bare && holds_sensitive(&field.ty)),
+        deprecated: field.deprecated.is_some(),
+    }
+}
+
+fn holds_sensitive(ty: &Type) -> bool {
+    fields(ty).any(|field| field.sensitive || holds_sensitive(&field.ty))
+}
+
+fn nesting(ty: &Type) -> Option<Nesting> {
+    let (nesting, element) = match ty {
+        Type::List(element) => (Nesting::List, &**element),
+        Type::Set(element) => (Nesting::Set, &**element),
+        Type::Map(element) => (Nesting::Map, &**element),
+        other => (Nesting::Single, other),
+    };
+    matches!(element, Type::Object(_)).then_some(nesting)
+}
+
+/// The doc comment, and then the rules that the protocol has no field for.
+fn describe(field: &Field) -> String {
+    let default = match &field.default {
+        Some(Value::String(text)) => Some(format!("{text:?}")),
+        Some(Value::Number(number)) => Some(number.to_string()),
+        Some(Value::Bool(flag)) => Some(flag.to_string()),
+        _ => None,
+    };
+    let sentences = [
+        Some(field.description.to_owned()).filter(|text| !text.is_empty()),
+        field.env.map(|variable| format!("Read from `{variable}` when omitted.")),
+        default.filter(|_| !field.sensitive).map(|value| format!("Defaults to `{value}`.")),
+        field.replace.then(|| "A change replaces the resource.".to_owned()),
+        field.deprecated.map(str::to_owned),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}

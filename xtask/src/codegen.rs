@@ -1,0 +1,37 @@
+//! Turns `proto/*.proto` into the committed Rust, so that no build needs `protoc`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+const PACKAGES: [&str; 2] = ["plugin", "tfplugin6"];
+
+/// Regenerates `proto/src/generated`, or with `check` fails if it is stale.
+pub fn run(root: &Path, check: bool) -> Result<()> {
+    let proto = root.join("proto");
+    let scratch = root.join("target/codegen");
+    fs::create_dir_all(&scratch)?;
+    let descriptors = protox::compile(PACKAGES.map(|name| format!("{name}.proto")), [&proto])?;
+    tonic_prost_build::configure()
+        .build_client(false)
+        .emit_rerun_if_changed(false)
+        .out_dir(&scratch)
+        .compile_fds(descriptors)?;
+
+    for package in PACKAGES {
+        let file = format!("{package}.rs");
+        let fresh = fs::read_to_string(scratch.join(&file))?;
+        let committed = proto.join("src/generated").join(&file);
+        if check {
+            ensure!(
+                fs::read_to_string(&committed).is_ok_and(|text| text == fresh),
+                "{} is stale: run `cargo xtask codegen`",
+                committed.display()
+            );
+        } else {
+            fs::write(&committed, fresh).with_context(|| committed.display().to_string())?;
+        }
+    }
+    Ok(())
+}

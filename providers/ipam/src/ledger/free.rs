@@ -1,0 +1,58 @@
+//! The free space of one parent, as maximal aligned blocks.
+
+use std::collections::BTreeSet;
+
+use crate::cidr::Cidr;
+
+/// No two free blocks are halves of one whole, so the set is the same however it came about.
+/// Taking or returning a block costs one look-up per prefix bit, whatever the parent's size.
+#[derive(Clone)]
+pub struct FreeSpace {
+    parent: Cidr,
+    /// By prefix length, then address.
+    blocks: BTreeSet<(u8, Cidr)>,
+}
+
+impl FreeSpace {
+    pub fn new(parent: Cidr, held: impl Iterator<Item = Cidr>) -> Self {
+        let mut free = Self { parent, blocks: BTreeSet::from([(parent.size(), parent)]) };
+        held.for_each(|block| free.remove(block));
+        free
+    }
+
+    /// The start of the smallest free block that is large enough; of several, the lowest.
+    pub fn best_fit(&self, size: u8) -> Option<Cidr> {
+        (self.parent.size()..=size).rev().find_map(|length| {
+            let lowest = self.blocks.range((length, self.parent)..).next();
+            lowest.filter(|(found, _)| *found == length)?.1.resized(size)
+        })
+    }
+
+    /// Makes every address of `block` unavailable.
+    pub fn remove(&mut self, block: Cidr) {
+        let mut around = (self.parent.size()..=block.size()).filter_map(|size| block.resized(size));
+        let Some(around) = around.find(|around| self.blocks.remove(&(around.size(), *around)))
+        else {
+            return self.blocks.retain(|(_, free)| !block.contains(*free));
+        };
+        let mut part = block;
+        while let Some((whole, other_half)) = part.buddy().filter(|_| part != around) {
+            self.blocks.insert((other_half.size(), other_half));
+            part = whole;
+        }
+    }
+
+    /// Returns a block that was removed.
+    pub fn restore(&mut self, mut block: Cidr) {
+        while let Some((whole, other_half)) = block.buddy()
+            && self.blocks.remove(&(other_half.size(), other_half))
+        {
+            block = whole;
+        }
+        self.blocks.insert((block.size(), block));
+    }
+
+    pub fn largest_first(&self) -> impl Iterator<Item = Cidr> {
+        self.blocks.iter().map(|(_, block)| *block)
+    }
+}

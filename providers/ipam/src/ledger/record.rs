@@ -1,0 +1,69 @@
+//! One block's entry in the store, as go-ipam defines it, and our addition to it.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use crate::cidr::Cidr;
+
+/// Members that we do not know, kept as they were written.
+pub type Extras = Vec<(String, Box<RawValue>)>;
+
+/// Whose a block is and what it is for. An empty member is not stored.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Meta {
+    pub claim: String,
+    pub name: String,
+    pub description: String,
+}
+
+/// A block, as a state or the store has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub cidr: Cidr,
+    /// `None` for a pool.
+    pub parent: Option<Cidr>,
+    pub meta: Meta,
+}
+
+#[derive(Clone)]
+pub struct Record {
+    pub block: Block,
+    /// Direct children: `false` is held, and `true` was released.
+    pub children: BTreeMap<String, bool>,
+    /// Obsolete in go-ipam, and kept as read.
+    pub child_prefix_length: i64,
+    pub is_parent: bool,
+    pub ips: BTreeMap<String, bool>,
+    /// Counts the allocations and releases of children.
+    pub version: i64,
+    pub extras: Extras,
+    pub meta_extras: Extras,
+}
+
+impl Record {
+    pub fn new(block: Block) -> Self {
+        let cidr = block.cidr;
+        let reserved = [Some(cidr.first()), Some(cidr.last()).filter(|last| last.is_ipv4())];
+        Self {
+            block,
+            children: BTreeMap::new(),
+            child_prefix_length: 0,
+            is_parent: false,
+            ips: reserved.iter().flatten().map(|address| (address.to_string(), true)).collect(),
+            version: 0,
+            extras: Vec::new(),
+            meta_extras: Vec::new(),
+        }
+    }
+
+    /// Whether go-ipam has leased single addresses here, beyond those that every record reserves.
+    pub fn has_leases(&self) -> bool {
+        self.ips.len() > if self.block.cidr.first().is_ipv4() { 2 } else { 1 }
+    }
+
+    pub(super) fn hold(&mut self, child: Cidr) {
+        self.children.insert(child.to_string(), false);
+        self.is_parent = true;
+    }
+}

@@ -1,0 +1,14 @@
+//! IP address management: pools, and blocks allocated from them, recorded in a file.
+
+mod cidr;
+mod ledger;
+mod provider;
+mod resources;
+mod store;
+
+pub use provider::Ipam;
+
+/// Clippy fails on an unfulfilled expectation, so this proves that the providers' bans apply.
+#[cfg(test)]
+#[expect(clippy::disallowed_types, dead_code)]
+struct BannedInProviders(std::sync::OnceLock<()>);

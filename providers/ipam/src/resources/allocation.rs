@@ -1,0 +1,130 @@
+//! `ipam_allocation`.
+
+use interlock::check::between;
+use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Resource, Result, bail};
+
+use super::lifecycle::{self, Holder, absorb_claim, absorb_text, meta};
+use crate::Ipam;
+use crate::cidr::{self, Cidr};
+use crate::ledger::{Block, Meta, Wanted};
+
+/// A block of addresses taken from a pool or from another allocation: the start of the smallest
+/// free range that is large enough. A block never moves while it is held.
+#[derive(Default, Model)]
+pub struct Allocation {
+    /// The `id` of the pool or allocation to take the block from.
+    #[tf(replace, check = cidr::check, canonical = cidr::canonical)]
+    pub pool_id: String,
+    /// The block's prefix length, such as 24. When omitted, a new block has the length of `cidr`,
+    /// or else is a single address, and an existing block stays as it is.
+    #[tf(optional, replace, check = between(1, 128))]
+    pub size: Computed<i64>,
+    /// The block. Set it to pin one instead of taking the best fit.
+    #[tf(optional, replace, check = cidr::check, canonical = cidr::canonical)]
+    pub cidr: Computed<String>,
+    /// A name, kept in the store. A second block of the same name and size in one pool is refused,
+    /// so a rerun after a killed job cannot take another by mistake.
+    pub name: Option<String>,
+    /// A note, kept in the store.
+    description: Option<String>,
+    /// The block's CIDR in canonical form.
+    #[tf(stable)]
+    id: Computed<String>,
+    /// A random mark, kept in both state and store, that shows whose the block is.
+    #[tf(stable)]
+    claim: Computed<String>,
+}
+
+fn wanted(pool_id: &str, size: Option<i64>, pin: Option<&String>) -> Result<Wanted> {
+    let pool: Cidr = pool_id.parse()?;
+    Ok(match pin {
+        Some(pin) => Wanted::Pinned { pool, cidr: pin.parse()? },
+        None => Wanted::BestFit { pool, size: size.map_or(Ok(pool.host_size()), u8::try_from)? },
+    })
+}
+
+/// The request, once enough of the configuration is known.
+fn configured(config: &Config<Allocation>) -> Result<Option<Wanted>> {
+    let attr = Allocation::ATTR;
+    let (size, pin) = (config.get(attr.size), config.get(attr.cidr));
+    let is_open = pin.is_unknown() || (pin.is_null() && size.is_unknown());
+    let pool_id = config.get(attr.pool_id).known().filter(|_| !is_open);
+    pool_id.map(|pool_id| wanted(&pool_id, size.known(), pin.as_ref().known())).transpose()
+}
+
+impl Holder for Allocation {
+    fn block(&self) -> Option<Block> {
+        Some(Block {
+            cidr: self.cidr.known().or(self.id.known())?.parse().ok()?,
+            parent: Some(self.pool_id.parse().ok()?),
+            meta: meta(&self.claim, &self.name, &self.description),
+        })
+    }
+
+    fn absorb(&mut self, stored: Meta) {
+        absorb_claim(&mut self.claim, stored.claim);
+        absorb_text(&mut self.name, stored.name);
+        absorb_text(&mut self.description, stored.description);
+    }
+}
+
+impl Resource for Allocation {
+    type Provider = Ipam;
+    const TYPE_NAME: &str = "ipam_allocation";
+
+    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        if let (Maybe::Known(size), Maybe::Known(pin)) =
+            (config.get(Self::ATTR.size), config.get(Self::ATTR.cidr))
+            && i64::from(pin.parse::<Cidr>()?.size()) != size
+        {
+            let error = Error::new(format!("`size` is {size}, but `cidr` is {pin}"));
+            return Err(error.hint("Remove `size`, or make the two agree.").at(Self::ATTR.size));
+        }
+        configured(config)?.map_or(Ok(()), Wanted::check)
+    }
+
+    async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
+        if plan.get(Self::ATTR.size).is_unknown() && plan.config().get(Self::ATTR.size).is_null() {
+            match configured(plan.config())? {
+                Some(Wanted::Pinned { cidr, .. }) => plan.set(Self::ATTR.size, cidr.size().into()),
+                Some(Wanted::BestFit { size, .. }) => plan.set(Self::ATTR.size, size.into()),
+                _ => {}
+            }
+        }
+        lifecycle::plan(plan, ipam, cx).await
+    }
+
+    async fn create(mut self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        let wanted = wanted(&self.pool_id, self.size.known().copied(), self.cidr.known())?;
+        let meta = meta(&self.claim, &self.name, &self.description);
+        let (cidr, claim) = lifecycle::create(wanted, meta, ipam, cx).await?;
+        self.id.fill(cidr.to_string());
+        self.cidr.fill(cidr.to_string());
+        self.size.fill(cidr.size());
+        self.claim.fill(claim);
+        Ok(self)
+    }
+
+    async fn read(self, ipam: &Ipam, cx: &Cx) -> Result<Option<Self>> {
+        lifecycle::read(self, ipam, cx).await
+    }
+
+    async fn update(self, _prior: Self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        lifecycle::update(self, ipam, cx).await
+    }
+
+    async fn delete(self, ipam: &Ipam, cx: &Cx) -> Result<()> {
+        lifecycle::delete(self, ipam, cx).await
+    }
+
+    async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        let Block { cidr, parent, meta } = lifecycle::find(id, ipam, cx).await?;
+        let Some(pool) = parent else { bail!("{cidr} is a pool; import it as an ipam_pool") };
+        let mut allocation = Self { pool_id: pool.to_string(), ..Self::default() };
+        allocation.id.set(cidr.to_string());
+        allocation.cidr.set(cidr.to_string());
+        allocation.size.set(cidr.size());
+        allocation.absorb(meta);
+        Ok(allocation)
+    }
+}

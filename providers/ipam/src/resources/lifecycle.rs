@@ -1,0 +1,137 @@
+//! What pools and allocations do alike, once they are reduced to a [`Block`].
+
+use interlock::{Computed, Cx, Error, Plan, Result, Warning, random_hex};
+
+use crate::Ipam;
+use crate::cidr::Cidr;
+use crate::ledger::{Block, Change, Meta, Request, Standing, Wanted};
+
+/// A resource that holds one block.
+pub trait Holder: interlock::Model {
+    /// `None` if the state has no usable CIDR, as after a create that failed under agrrh/ipam.
+    fn block(&self) -> Option<Block>;
+    /// Takes the store's name, description and claim.
+    fn absorb(&mut self, stored: Meta);
+}
+
+pub fn meta(claim: &Computed<String>, name: &Option<String>, description: &Option<String>) -> Meta {
+    Meta {
+        claim: claim.known().cloned().unwrap_or_default(),
+        name: name.clone().unwrap_or_default(),
+        description: description.clone().unwrap_or_default(),
+    }
+}
+
+/// The store has one spelling for both null and `""`, so the state keeps its own.
+pub fn absorb_text(ours: &mut Option<String>, stored: String) {
+    if ours.as_deref().unwrap_or_default() != stored {
+        *ours = Some(stored).filter(|text| !text.is_empty());
+    }
+}
+
+/// A record without a claim was rewritten by a tool that drops it; the state keeps its own.
+pub fn absorb_claim(ours: &mut Computed<String>, stored: String) {
+    if !stored.is_empty() {
+        ours.set(stored);
+    }
+}
+
+/// Returns the block and its new claim. Nothing that can fail comes after the commit.
+pub async fn create(wanted: Wanted, meta: Meta, ipam: &Ipam, cx: &Cx) -> Result<(Cidr, String)> {
+    let claim = random_hex(16)?;
+    let meta = Meta { claim: claim.clone(), ..meta };
+    let request = Request { wanted, meta, adopt: ipam.adopt_existing };
+    let done = ipam.store()?.change(cx, Change::Create(request)).await?;
+    if done.adopted {
+        cx.warn(Warning::new(format!("Adopted {}, which the store already held", done.cidr)).hint(
+            "adopt_existing is on. If another state also holds this block, that one has now lost it.",
+        ));
+    }
+    Ok((done.cidr, claim))
+}
+
+/// A block that the store has lost stays in state: dropping it would renumber a live network.
+pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Option<H>> {
+    let (Some(block), Some(store)) = (holder.block(), &ipam.store) else { return Ok(Some(holder)) };
+    match standing(&block, ipam, cx).await? {
+        Standing::Ours(stored) => holder.absorb(stored),
+        Standing::Claimed(stored) if ipam.adopt_existing && block.meta.claim.is_empty() => {
+            holder.absorb(stored)
+        }
+        Standing::Missing if ipam.restore_missing => {
+            let cidr = block.cidr;
+            cx.warn(match store.change(cx, Change::Restore(block)).await {
+                Ok(_) => {
+                    Warning::new(format!("Restored {cidr} to the store {}", store.path().display()))
+                }
+                Err(error) => error.context(format!("Cannot restore {cidr}")),
+            });
+        }
+        other => cx.warn(mismatch(&block, &other, ipam)?),
+    }
+    Ok(Some(holder))
+}
+
+/// Fails if the state goes on holding what the store does not: others could be given it.
+pub async fn plan<H: Holder>(plan: &Plan<H>, ipam: &Ipam, cx: &Cx) -> Result<()> {
+    let stays = ipam.store.is_some() && !plan.replaces();
+    let Some(block) = plan.prior()?.filter(|_| stays).and_then(|holder| holder.block()) else {
+        return Ok(());
+    };
+    match standing(&block, ipam, cx).await? {
+        Standing::Ours(_) => Ok(()),
+        other => Err(mismatch(&block, &other, ipam)?.hint(
+            "To give the block up instead, remove the resource from the configuration. To destroy \
+             everything, pass -refresh=false.",
+        )),
+    }
+}
+
+pub async fn update<H: Holder>(holder: H, ipam: &Ipam, cx: &Cx) -> Result<H> {
+    let block = holder
+        .block()
+        .ok_or_else(|| Error::new("The state has no valid CIDR; apply with -replace"))?;
+    ipam.store()?.change(cx, Change::Describe(block)).await?;
+    Ok(holder)
+}
+
+pub async fn delete(holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()> {
+    let Some(block) = holder.block() else { return Ok(()) };
+    ipam.store()?.change(cx, Change::Release(block)).await.map(drop)
+}
+
+/// The stored block that an import ID names.
+pub async fn find(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Block> {
+    let (cidr, store): (Cidr, _) = (id.trim().parse()?, ipam.store()?);
+    store.read(cx, move |ledger| ledger.block(cidr).cloned()).await?.ok_or_else(|| {
+        Error::new(format!("{cidr} is not in the store {}", store.path().display()))
+            .hint("The import ID is the CIDR of a stored block. To reserve a new one, set `cidr` and apply.")
+    })
+}
+
+async fn standing(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<Standing> {
+    let block = block.clone();
+    ipam.store()?.read(cx, move |ledger| ledger.standing(&block)).await
+}
+
+fn mismatch(block: &Block, standing: &Standing, ipam: &Ipam) -> Result<Error> {
+    let (cidr, path) = (block.cidr, ipam.store()?.path().display());
+    Ok(match standing {
+        Standing::Missing => Error::new(format!("The state holds {cidr}, but the store does not")).hint(format!(
+            "The store {path} is missing, stale or was edited. Check the provider's `file` and bring back \
+             the latest copy. If there is none, run `apply -refresh-only` with restore_missing \
+             (IPAM_RESTORE_MISSING=true) in each workspace that uses it."
+        )),
+        _ => Error::new(format!("The store holds {cidr} under another claim")).hint(match block.meta.claim.as_str() {
+            "" => format!(
+                "The state has no claim, as after an apply under agrrh/ipam, and the store {path} has one. If \
+                 the block is this resource's, run `apply -refresh-only` with adopt_existing \
+                 (IPAM_ADOPT_EXISTING=true)."
+            ),
+            _ => format!(
+                "The store {path} gave it to another resource, so two networks may be using it. Bring back \
+                 the right store; or, if the block is this resource's, `state rm` it and import {cidr}."
+            ),
+        }),
+    })
+}

@@ -1,0 +1,182 @@
+//! The store: one JSON file that any number of calls and processes may change at once.
+
+mod disk;
+mod parse;
+mod render;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use interlock::{Backoff, Batches, Cx, Error, Guarded, Interruption, Result, ResultExt, duration};
+use serde_json::value::RawValue;
+
+use crate::ledger::{Change, Done, Ledger};
+use disk::Stamp;
+
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(300);
+const LOCK_POLLS: Backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(25));
+
+/// The content of a store.
+#[derive(Default)]
+struct Document {
+    /// The namespace `root`.
+    ledger: Ledger,
+    other_namespaces: BTreeMap<String, Box<RawValue>>,
+}
+
+pub struct FileStore {
+    path: PathBuf,
+    lock_timeout: Duration,
+    changes: Batches<Change, Done>,
+    memory: Arc<Guarded<Memory>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// Taken out while it is being changed, so that a failed write leaves nothing stale.
+    last: Option<Snapshot>,
+    /// A second buffer, kept to spare each commit two allocations of the file's size.
+    scratch: Vec<u8>,
+    own_claims: HashSet<String>,
+}
+
+/// The file as it was last read or written.
+#[derive(Default)]
+struct Snapshot {
+    stamp: Option<Stamp>,
+    bytes: Vec<u8>,
+    document: Document,
+}
+
+impl FileStore {
+    pub fn new(file: &str, lock_timeout: Duration) -> Result<Self> {
+        let path =
+            std::path::absolute(file).context(format!("Cannot use {file:?} as the store"))?;
+        Ok(Self {
+            path,
+            lock_timeout,
+            changes: Batches::new(COMMIT_TIMEOUT),
+            memory: Arc::default(),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Looks at the store without locking it, so that a read-only checkout can plan.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        cx: &Cx,
+        look: impl FnOnce(&Ledger) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (path, memory) = (self.path.clone(), Arc::clone(&self.memory));
+        cx.blocking(move || {
+            let stamp = Stamp::of(&path);
+            memory.with(|memory| {
+                let snapshot =
+                    match memory.last.take_if(|last| stamp.is_some() && last.stamp == stamp) {
+                        Some(snapshot) => snapshot,
+                        None => memory.reread(&path)?,
+                    };
+                Ok(look(&memory.last.insert(snapshot).document.ledger))
+            })
+        })
+        .await
+    }
+
+    /// Makes `change` durable, in one write with all the others that are waiting.
+    pub async fn change(&self, cx: &Cx, change: Change) -> Result<Done> {
+        let path = disk::resolve(&self.path);
+        if !change.makes_pool() && path.try_exists().is_ok_and(|exists| !exists) {
+            // Nothing else can succeed with a write, so it need not leave a lock file behind.
+            let done = Ledger::default().apply(change, &mut HashSet::new());
+            return done.hint(format!("The store {} does not exist.", self.path.display()));
+        }
+        let lock = self.lock(cx, &path, Instant::now());
+        let (target, memory) = (path.clone(), Arc::clone(&self.memory));
+        let commit = async |lock: File, changes, cx: Cx| {
+            let commit = move || {
+                let _lock = lock;
+                memory.with(|memory| memory.commit(&target, changes))
+            };
+            cx.blocking(commit).await
+        };
+        self.changes.submit(cx, path.as_path(), change, lock, commit).await
+    }
+
+    /// The timeout runs from `asked`, so that queued calls give up together and not in turn.
+    async fn lock(&self, cx: &Cx, path: &Path, asked: Instant) -> Result<File> {
+        let (file, lock_path) = disk::open_lock(path)?;
+        let mut wait =
+            cx.waiter(self.lock_timeout.saturating_sub(asked.elapsed())).paced(LOCK_POLLS);
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::WouldBlock) => {}
+                Err(TryLockError::Error(error)) => {
+                    return Err(Error::from(error)
+                        .context(format!("Cannot lock {}", lock_path.display()))
+                        .hint("Keep the store on a file system that supports locks."));
+                }
+            }
+            wait.again("another process has locked the store").await.map_err(|error| match error.find() {
+                Some(Interruption::TimedOut(_)) => Error::new(format!(
+                    "Another process has kept {} locked for {}",
+                    lock_path.display(),
+                    duration::format(self.lock_timeout)
+                ))
+                .hint(
+                    "Wait for the other run, or raise the provider's `lock_timeout`. Do not delete the \
+                     lock file: a lock ends with the process that holds it.",
+                ),
+                _ => error,
+            })?;
+        }
+    }
+}
+
+impl Memory {
+    /// Reads the file whatever its times say, and parses it only if its bytes are new.
+    fn reread(&mut self, path: &Path) -> Result<Snapshot> {
+        let mut snapshot = self.last.take().unwrap_or_default();
+        // Taken first: if the file changes in between, the stamp is the stale one.
+        snapshot.stamp = Stamp::of(path);
+        disk::read(path, &mut self.scratch)?;
+        if self.scratch != snapshot.bytes {
+            drop(snapshot.document);
+            snapshot.document = parse::document(&self.scratch)
+                .context(format!("The store {} is damaged", path.display()))
+                .hint("Nothing was written. Repair the file or restore it from version control.")?;
+            std::mem::swap(&mut snapshot.bytes, &mut self.scratch);
+        }
+        Ok(snapshot)
+    }
+
+    fn commit(&mut self, path: &Path, changes: Vec<Change>) -> Result<Vec<Result<Done>>> {
+        let mut snapshot = self.reread(path)?;
+        let ledger = &mut snapshot.document.ledger;
+        let revision = ledger.revision();
+        let results: Vec<_> = (changes.into_iter())
+            .map(|change| ledger.apply(change, &mut self.own_claims))
+            .map(|done| done.map_err(|error| error.hint(format!("Store: {}", path.display()))))
+            .collect();
+        if ledger.revision() != revision {
+            render::document(&snapshot.document, &mut snapshot.bytes);
+            disk::replace(path, &snapshot.bytes)?;
+            snapshot.stamp = Stamp::of(path);
+            tracing::debug!(
+                changes = results.len(),
+                bytes = snapshot.bytes.len(),
+                "Wrote the store"
+            );
+        }
+        self.last = Some(snapshot);
+        Ok(results)
+    }
+}

@@ -10,10 +10,10 @@ both_clis!(
     impossible_requests_fail_and_change_nothing,
     a_full_pool_fails_only_what_does_not_fit,
     only_a_pool_creates_the_store,
-    bad_provider_settings_are_refused,
+    bad_provider_settings_are_reported,
 );
 
-/// The errors about the resource or provider `address`.
+/// The errors about the resource `address`.
 fn about(errors: &str, address: &str) -> String {
     errors.lines().filter(|line| line.starts_with(&format!("{address}:"))).collect()
 }
@@ -32,11 +32,23 @@ fn malformed_arguments_fail_before_any_apply(cli: Cli) -> Result<()> {
         ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; size = 0"#, &["128"]),
         ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; size = 129"#, &["128"]),
         ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; size = 24.5"#, &["whole"]),
-        ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; size = 64"#, &["64", "32"]),
-        ("ipam_allocation", r#"pool_id = "10.0.0.0/16"; size = 16"#, &["10.0.0.0/16"]),
-        ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; cidr = "10.0.0.0/24"; size = 25"#, &["25"]),
-        ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; cidr = "11.0.0.0/24""#, &["10.0.0.0/8"]),
-        ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; cidr = "2001:db8::/64""#, &["10.0.0.0/8"]),
+        ("ipam_allocation", r#"pool_id = "10.0.0.0/8"; size = 64"#, &["size 64", "9 to 32"]),
+        ("ipam_allocation", r#"pool_id = "10.0.0.0/16"; size = 16"#, &["size 16", "17 to 32"]),
+        (
+            "ipam_allocation",
+            r#"pool_id = "10.0.0.0/8"; cidr = "10.0.0.0/24"; size = 25"#,
+            &["is 25", "agree"],
+        ),
+        (
+            "ipam_allocation",
+            r#"pool_id = "10.0.0.0/8"; cidr = "11.0.0.0/24""#,
+            &["not inside pool 10.0.0.0/8"],
+        ),
+        (
+            "ipam_allocation",
+            r#"pool_id = "10.0.0.0/8"; cidr = "2001:db8::/64""#,
+            &["not inside pool 10.0.0.0/8"],
+        ),
     ];
     let (ws, store) = workspace(cli, "")?;
     for (kind, arguments, phrases) in cases {
@@ -63,9 +75,9 @@ fn impossible_requests_fail_and_change_nothing(cli: Cli) -> Result<()> {
     let errors = ws.apply_error()?;
     mentions(&about(&errors, "ipam_pool.inner"), &["10.0.4.0/24", "overlaps", "10.0.0.0/16"])?;
     mentions(&about(&errors, "ipam_pool.outer"), &["10.0.0.0/8", "overlaps", "10.0.0.0/16"])?;
-    mentions(&about(&errors, "ipam_allocation.orphan"), &["172.16.0.0/12", "ipam_pool"])?;
-    mentions(&about(&errors, "ipam_allocation.wide"), &["12", "10.0.0.0/16"])?;
-    mentions(&about(&errors, "ipam_allocation.narrow"), &["64", "32"])?;
+    mentions(&about(&errors, "ipam_allocation.orphan"), &["172.16.0.0/12 is not in", "Create it"])?;
+    mentions(&about(&errors, "ipam_allocation.wide"), &["size 12", "17 to 32"])?;
+    mentions(&about(&errors, "ipam_allocation.narrow"), &["size 64", "17 to 32"])?;
     assert_eq!(store.text()?, before);
     // A failed pool left in state would be tainted, and its replacement would delete the holder.
     assert_eq!(ws.state()?.addresses(), ["ipam_pool.p", "terraform_data.pool"]);
@@ -79,7 +91,7 @@ fn a_full_pool_fails_only_what_does_not_fit(cli: Cli) -> Result<()> {
     let (ws, store) = workspace(cli, config)?;
     let errors = ws.apply_error()?;
     assert_eq!(errors.lines().count(), 2, "{errors}");
-    mentions(&errors, &["10.0.0.0/24", "/25", "10.0.0.64/26"])?;
+    mentions(&errors, &["10.0.0.0/24 has no free /25", "10.0.0.64/26", "smaller block"])?;
     assert_eq!(agreed_blocks(&store, &[&ws])?, 2);
 
     // What was committed has succeeded, so the retry replaces nothing.
@@ -95,17 +107,15 @@ fn only_a_pool_creates_the_store(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn bad_provider_settings_are_refused(cli: Cli) -> Result<()> {
+fn bad_provider_settings_are_reported(cli: Cli) -> Result<()> {
     let (mut ws, store) = workspace(cli, pool("10.0.0.0/16"))?;
     provider(&ws, r#"lock_timeout = "soon""#)?;
     mentions(&ws.apply_error()?, &["soon", "duration"])?;
     provider(&ws, r#"file = "no/such/folder.json""#)?;
-    mentions(&ws.apply_error()?, &["no/such", "folder"])?;
-    provider(&ws, "")?;
-    mentions(
-        &ws.env("IPAM_ADOPT_EXISTING", "maybe").apply_error()?,
-        &["IPAM_ADOPT_EXISTING", "true"],
-    )?;
+    mentions(&ws.apply_error()?, &["no/such", "Create its folder"])?;
     assert!(!store.path().exists() && !ws.path("no").exists());
-    Ok(())
+
+    provider(&ws, "")?;
+    let warnings = ws.env("IPAM_ADOPT_EXISTING", "maybe").plan()?.warnings;
+    mentions(&warnings, &["IPAM_ADOPT_EXISTING is ignored", "true or false"])
 }

@@ -130,7 +130,7 @@ fn a_pool_with_allocations_refuses_to_go(cli: Cli) -> Result<()> {
     let before = store.text()?;
 
     owner.config("")?;
-    mentions(&owner.apply_error()?, &["10.0.0.0/16", "10.0.0.0/24"])?;
+    mentions(&owner.apply_error()?, &["10.0.0.0/16 still holds", "10.0.0.0/24", "Destroy them"])?;
     assert_eq!(store.text()?, before);
     assert_eq!(owner.state()?.addresses(), ["ipam_pool.p"]);
 

@@ -103,7 +103,7 @@ fn a_taken_pin_names_the_holder(cli: Cli) -> Result<()> {
 fn a_taken_address_in_a_huge_ipv6_pool_fails_without_a_search(cli: Cli) -> Result<()> {
     let pin = r#"count = 2; cidr = "2001:db8::ffff:ffff:ffff:fffe/128""#;
     let (ws, store) = workspace(cli, pool("2001:db8::/64") + &allocation("a", pin))?;
-    mentions(&ws.apply_error()?, &["2001:db8::ffff:ffff:ffff:fffe/128"])?;
+    mentions(&ws.apply_error()?, &["2001:db8::ffff:ffff:ffff:fffe/128", "already held"])?;
     assert_eq!(agreed_blocks(&store, &[&ws])?, 1);
     Ok(())
 }

@@ -79,7 +79,7 @@ fn a_damaged_store_is_never_overwritten(cli: Cli) -> Result<()> {
     for (damaged, phrases) in cases {
         store.write(&damaged)?;
         let errors = ws.apply_error()?;
-        mentions(&errors, &[DEFAULT_FILE])?;
+        mentions(&errors, &["default.ipam.json is damaged", "Repair"])?;
         mentions(&errors, phrases)?;
         assert_eq!(store.text()?, damaged);
         assert_eq!(ws.state()?.addresses(), ["ipam_pool.ok"]);
@@ -91,7 +91,7 @@ fn an_absurdly_large_store_is_refused(cli: Cli) -> Result<()> {
     let (ws, store) = two_stores(cli)?;
     let length = (128 << 20) + 1;
     File::create(store.path())?.set_len(length)?;
-    mentions(&ws.apply_error()?, &[DEFAULT_FILE, "128 MiB"])?;
+    mentions(&ws.apply_error()?, &[DEFAULT_FILE, "128 MiB", "split"])?;
     assert_eq!(fs::metadata(store.path())?.len(), length);
     assert_eq!(ws.state()?.addresses(), ["ipam_pool.ok"]);
     Ok(())
@@ -107,7 +107,7 @@ fn a_read_only_store_plans_but_refuses_writes(cli: Cli) -> Result<()> {
 
     ws.write("more.tf", allocation("a", "size = 24"))?;
     assert_eq!(ws.plan()?.actions(), [("ipam_allocation.a", "create"), ("ipam_pool.ok", "create")]);
-    mentions(&ws.apply_error()?, &[DEFAULT_FILE, "read-only"])?;
+    mentions(&ws.apply_error()?, &[DEFAULT_FILE, "read-only", "writable"])?;
     assert_eq!(store.text()?, before);
     assert_eq!(ws.state()?.addresses(), ["ipam_pool.ok", "ipam_pool.p"]);
     Ok(())

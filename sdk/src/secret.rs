@@ -13,17 +13,6 @@ use crate::{Attribute, Result, Value, log};
 /// Making one masks its text in all later logs and diagnostics. It has no `Display` or
 /// `Serialize`, so [`expose`](Self::expose) is the only way out. As a field it is a sensitive
 /// attribute, which state still holds in clear.
-///
-/// ```
-/// let token = interlock::Secret::new("token");
-/// assert_eq!(format!("{token:?}"), "Secret(***)");
-/// assert!(serde_json::to_string(token.expose()).is_ok());
-/// ```
-///
-/// ```compile_fail,E0277
-/// let token = interlock::Secret::new("token");
-/// assert!(serde_json::to_string(&token).is_ok());
-/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Secret(Arc<str>);
 

@@ -81,6 +81,11 @@ impl Running {
         self.output(status)
     }
 
+    /// Kills the command alone, and leaves its children to notice.
+    pub fn kill_leader(&mut self) -> Result<()> {
+        Ok(self.child.kill()?)
+    }
+
     /// Waits for the command to exit, successfully or not.
     pub fn wait(mut self) -> Result<Output> {
         poll_within(self.deadline, "the command to exit", || self.has_exited())

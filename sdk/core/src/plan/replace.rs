@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Mode, meaning, pairing};
-use crate::{Path, Step, Type, Value};
+use crate::{Field, Path, Presence, Step, Type, Value};
 
 /// The sorted paths of `replace` fields that differ between `prior` and `planned`.
 pub fn paths(ty: &Type, prior: &Value, planned: &Value, mode: Mode) -> Vec<Path> {
@@ -13,8 +13,13 @@ pub fn paths(ty: &Type, prior: &Value, planned: &Value, mode: Mode) -> Vec<Path>
     paths
 }
 
+/// Whether a change to `field`, or to something in it, can force replacement.
+pub fn can_force(field: &Field) -> bool {
+    field.presence != Presence::Computed && (field.replace || has_replace_field(&field.ty))
+}
+
 fn has_replace_field(ty: &Type) -> bool {
-    ty.nested().is_some_and(|s| s.fields.iter().any(|f| f.replace || has_replace_field(&f.ty)))
+    ty.nested().is_some_and(|schema| schema.fields.iter().any(can_force))
 }
 
 fn collect(ty: &Type, prior: &Value, planned: &Value, mode: Mode, at: &Path, out: &mut Vec<Path>) {
@@ -25,7 +30,7 @@ fn collect(ty: &Type, prior: &Value, planned: &Value, mode: Mode, at: &Path, out
     match ty {
         _ if *planned == Value::Unknown => out.push(at.clone()),
         Type::Object(schema) => {
-            for field in &schema.fields {
+            for field in schema.fields.iter().filter(|field| can_force(field)) {
                 let (prior, planned) = (prior.get(field.name), planned.get(field.name));
                 let at = at.join(Step::Attribute(field.name));
                 if !field.replace {
@@ -62,16 +67,18 @@ fn is_keyed(element: &Type) -> bool {
 fn fixed_parts(ty: &Type, value: &Value, mode: Mode) -> Value {
     let parts: BTreeSet<(Value, Value)> = match (ty, value) {
         (_, Value::Unknown) if has_replace_field(ty) => return Value::Unknown,
-        (Type::Object(schema), Value::Map(_)) => (schema.fields.iter())
-            .map(|field| {
-                let member = value.get(field.name);
-                let part = match field.replace {
-                    true => meaning::of_field(field, member, mode, &|_| false),
-                    false => fixed_parts(&field.ty, member, mode),
-                };
-                (field.name.into(), part)
-            })
-            .collect(),
+        (Type::Object(schema), Value::Map(_)) => {
+            (schema.fields.iter().filter(|field| can_force(field)))
+                .map(|field| {
+                    let member = value.get(field.name);
+                    let part = match field.replace {
+                        true => meaning::of_field(field, member, mode, &|_| false),
+                        false => fixed_parts(&field.ty, member, mode),
+                    };
+                    (field.name.into(), part)
+                })
+                .collect()
+        }
         (Type::List(element), Value::List(elements)) => {
             (0..).zip(elements).map(|(i, e)| (i.into(), fixed_parts(element, e, mode))).collect()
         }

@@ -20,6 +20,11 @@ impl<T> Guarded<T> {
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         work(&mut self.0.lock())
     }
+
+    /// Like [`with`](Self::with), but `None` rather than a wait if another call is using the value.
+    pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        self.0.try_lock().map(|mut value| work(&mut value))
+    }
 }
 
 /// A value computed once, on first use. A failure is not kept, so the next use tries again.

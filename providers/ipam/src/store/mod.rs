@@ -73,17 +73,28 @@ impl FileStore {
     pub async fn read<T: Send + 'static>(
         &self,
         cx: &Cx,
-        look: impl FnOnce(&Ledger) -> T + Send + 'static,
+        look: impl Fn(&Ledger) -> T + Send + 'static,
     ) -> Result<T> {
+        let stamp = Stamp::of(&self.path);
+        let is_current = move |last: &Snapshot| stamp.is_some() && last.stamp == stamp;
+        // Nearly every read of a plan ends here, without the cost of changing threads.
+        let known = self.memory.try_with(|memory| {
+            memory
+                .last
+                .as_ref()
+                .filter(|last| is_current(last))
+                .map(|last| look(&last.document.ledger))
+        });
+        if let Some(found) = known.flatten() {
+            return Ok(found);
+        }
         let (path, memory) = (self.path.clone(), Arc::clone(&self.memory));
         cx.blocking(move || {
-            let stamp = Stamp::of(&path);
             memory.with(|memory| {
-                let snapshot =
-                    match memory.last.take_if(|last| stamp.is_some() && last.stamp == stamp) {
-                        Some(snapshot) => snapshot,
-                        None => memory.reread(&path)?,
-                    };
+                let snapshot = match memory.last.take_if(|last| is_current(last)) {
+                    Some(snapshot) => snapshot,
+                    None => memory.reread(&path)?,
+                };
                 Ok(look(&memory.last.insert(snapshot).document.ledger))
             })
         })

@@ -18,24 +18,33 @@
 //! |---|---|
 //! | `INTERLOCK_TERRAFORM`, `INTERLOCK_TOFU` | The program to run, whatever PATH holds |
 //! | `INTERLOCK_PROVIDERS` | A folder of prebuilt providers, so that nothing is built |
+//! | `INTERLOCK_ETCD`, `INTERLOCK_KUBE_APISERVER`, and so on | The program to run, for each of [`tools::ALL`] |
+//! | `ARGOCD_SERVER_BIN` | A real `argocd-server`, to test against instead of the simulator |
 
+pub mod argocd;
 pub mod cargo;
 mod cli;
 mod commands;
+mod daemons;
 mod fixture;
+pub mod kube;
 pub mod mirror;
 mod output;
+pub mod pki;
 mod plan;
 mod poll;
 mod process;
+mod rest;
 mod state;
 pub mod tools;
 mod workspace;
 
 pub use cli::Cli;
+pub use daemons::free_port;
 pub use output::{Output, mentions};
 pub use plan::Plan;
 pub use poll::{DEADLINE, poll_until};
 pub use process::Running;
+pub use rest::{Reply, Rest};
 pub use state::State;
 pub use workspace::Workspace;

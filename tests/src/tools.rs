@@ -16,9 +16,24 @@ use crate::cargo;
 pub static TERRAFORM: Tool = Tool::new("terraform", &["version"], (1, 11), "terraform=1.15.5");
 /// OpenTofu. Ephemeral resources and write-only attributes set the oldest version.
 pub static TOFU: Tool = Tool::new("tofu", &["version"], (1, 11), "opentofu=1.11.5");
-/// Every program that the test suite needs.
-pub static ALL: &[&Tool] = &[&TERRAFORM, &TOFU];
+/// The store of a [control plane](crate::kube).
+pub static ETCD: Tool = Tool::new("etcd", &["--version"], (3, 4), "etcd=3.4.16");
+/// The Kubernetes API server.
+pub static KUBE_APISERVER: Tool = Tool::new("kube-apiserver", &["--version"], (1, 34), KUBE_SERVER);
+/// The Kubernetes controllers.
+pub static KUBE_CONTROLLER_MANAGER: Tool =
+    Tool::new("kube-controller-manager", &["--version"], (1, 34), KUBE_SERVER);
+/// The Kubernetes CLI.
+pub static KUBECTL: Tool =
+    Tool::new("kubectl", &["version", "--client"], (1, 33), "kubernetes-client=1.34.3");
+/// Every program that the test suite needs. Kubernetes servers are made for Linux only.
+pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
+    &[&TERRAFORM, &TOFU, &ETCD, &KUBE_APISERVER, &KUBE_CONTROLLER_MANAGER, &KUBECTL]
+} else {
+    &[&TERRAFORM, &TOFU]
+};
 
+const KUBE_SERVER: &str = "kubernetes-server=1.34.3";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// An outside program, and where to get it.

@@ -1,0 +1,149 @@
+//! Servers that run in the background of a test, and never outlive its process.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::{self, Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+
+use crate::poll_until;
+
+/// A value in a static is never dropped, and a killed test drops nothing. This script collects
+/// process ids until our end of its pipe closes, which the kernel does however we end.
+const WATCHDOG: &str = r#"
+while read -r pid; do pids="$pid $pids"; done
+for pid in $pids; do kill -KILL "$pid"; done
+rm -rf "$1" || { sleep 1; rm -rf "$1"; }
+"#;
+
+/// Servers that share a throwaway folder. They are killed last first, since each may depend on
+/// those before it.
+#[derive(Debug)]
+pub(crate) struct Daemons {
+    servers: Vec<(String, Child)>,
+    watchdog: Child,
+    dir: TempDir,
+}
+
+impl Daemons {
+    pub(crate) fn new() -> Result<Self> {
+        let dir = tempfile::Builder::new().prefix("il-servers").tempdir()?;
+        let mut watchdog = Command::new("sh");
+        watchdog.args(["-c", WATCHDOG, "watchdog"]).arg(dir.path());
+        watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let watchdog = detached(&mut watchdog).spawn().context("cannot start sh")?;
+        Ok(Self { servers: Vec::new(), watchdog, dir })
+    }
+
+    pub(crate) fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub(crate) fn log(&self, name: &str) -> PathBuf {
+        self.dir().join(format!("{name}.log"))
+    }
+
+    pub(crate) fn pids(&self) -> Vec<u32> {
+        self.servers.iter().map(|(_, child)| child.id()).collect()
+    }
+
+    /// A command for `program` that sees none of the user's settings, proxies or credentials.
+    pub(crate) fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        crate::process::clear_environment(&mut command);
+        command.current_dir(self.dir()).env("HOME", self.dir()).env("TMPDIR", self.dir());
+        command
+    }
+
+    pub(crate) fn start(&mut self, name: &str, mut command: Command) -> Result<()> {
+        let log = File::create(self.log(name))?;
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        let child = detached(&mut command).spawn().with_context(|| format!("cannot run {name}"))?;
+        let pid = child.id();
+        self.servers.push((name.to_owned(), child));
+        Ok(writeln!(self.watchdog.stdin.as_ref().context("the watchdog has no pipe")?, "{pid}")?)
+    }
+
+    /// Waits until `ready` succeeds. It is an error for any server to exit before that.
+    pub(crate) fn wait_for<T>(
+        &mut self,
+        what: &str,
+        mut ready: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
+        let mut last = None;
+        let waited = poll_until(what, || {
+            for (name, child) in &mut self.servers {
+                if let Some(status) = child.try_wait()? {
+                    bail!("{name} ended ({status}) while we waited for {what}");
+                }
+            }
+            let is_ready = last.insert(ready()).is_ok();
+            if !is_ready {
+                // A starting server needs the CPU more than we need the news.
+                thread::sleep(Duration::from_millis(100));
+            }
+            Ok(is_ready)
+        });
+        match (waited, last) {
+            (Ok(()), Some(result)) => result,
+            (waited, last) => {
+                let causes = [waited.err(), last.and_then(Result::err)].into_iter().flatten();
+                let causes: String = causes.map(|cause| format!("{cause:#}\n")).collect();
+                bail!("{causes}{}", self.log_tails())
+            }
+        }
+    }
+
+    fn log_tails(&self) -> String {
+        let tail = |(name, _): &(String, Child)| {
+            let log = fs::read_to_string(self.log(name)).unwrap_or_default();
+            let lines: Vec<_> = log.lines().collect();
+            format!("--- {name}\n{}\n", lines[lines.len().saturating_sub(8)..].join("\n"))
+        };
+        self.servers.iter().map(tail).collect()
+    }
+}
+
+impl Drop for Daemons {
+    fn drop(&mut self) {
+        // The watchdog goes first: once a server is reaped, its id may belong to a stranger.
+        let servers = self.servers.iter_mut().rev().map(|(_, child)| child);
+        for child in [&mut self.watchdog].into_iter().chain(servers) {
+            if let Err(error) = child.kill().and_then(|()| child.wait()) {
+                eprintln!("cannot stop process {}: {error}", child.id());
+            }
+        }
+    }
+}
+
+/// Out of reach of the terminal's Ctrl-C, which would stop them in no order.
+fn detached(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    command
+}
+
+/// A loopback port that nothing listens on, and that this process gives out once.
+///
+/// It lies below the range that the kernel picks from, so no client socket takes it before the
+/// server does.
+pub fn free_port() -> Result<u16> {
+    const FIRST: u32 = 20_000;
+    const COUNT: u32 = 12_000;
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let next = NEXT.fetch_add(1, Ordering::Relaxed);
+        anyhow::ensure!(next < COUNT, "no loopback port is free");
+        // Neighbouring processes start far apart.
+        let port = u16::try_from(FIRST + (process::id() % COUNT * 101 + next) % COUNT)?;
+        if TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() {
+            return Ok(port);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! A real Kubernetes control plane on loopback: etcd, the API server and some controllers, with no
+//! nodes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use serde_json::json;
+
+use crate::daemons::Daemons;
+use crate::pki::Authority;
+use crate::{DEADLINE, Output, Rest, Running, free_port, tools};
+
+/// Those that make namespaces, owner references and service accounts behave as in a cluster.
+const CONTROLLERS: &str =
+    "namespace,garbagecollector,serviceaccount,serviceaccount-token,pvc-protection,pv-protection";
+
+/// A running control plane. It stops when dropped, or else when this process ends.
+#[derive(Debug)]
+pub struct ControlPlane {
+    pub(crate) daemons: Daemons,
+    api: Rest,
+}
+
+impl ControlPlane {
+    /// Starts an empty one, and waits until its controllers are at work.
+    pub fn start() -> Result<Self> {
+        let mut daemons = Daemons::new()?;
+        let port = free_port()?;
+        let api = write_credentials(daemons.dir(), &format!("https://127.0.0.1:{port}"))?;
+
+        let etcd = start_etcd(&mut daemons)?;
+        start_api_server(&mut daemons, &etcd, port)?;
+        daemons.wait_for("the API server", || api.get("/readyz"))?;
+        start_controllers(&mut daemons)?;
+        let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
+        daemons.wait_for("the controllers", || api.get(first_work))?;
+        Ok(Self { daemons, api })
+    }
+
+    /// The API server, called as the cluster's administrator.
+    pub fn api(&self) -> &Rest {
+        &self.api
+    }
+
+    /// The administrator's kubeconfig file.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.daemons.dir().join("kubeconfig")
+    }
+
+    /// The servers' process ids, in order of starting.
+    pub fn pids(&self) -> Vec<u32> {
+        self.daemons.pids()
+    }
+
+    /// Runs `kubectl` with `args`, which must succeed.
+    pub fn kubectl(&self, args: &[&str]) -> Result<Output> {
+        let mut command = self.daemons.command(tools::KUBECTL.path()?);
+        command.arg("--kubeconfig").arg(self.kubeconfig()).args(args);
+        Running::start(command, DEADLINE)?.wait()?.success()
+    }
+}
+
+/// Writes the files that the servers' flags name, and gives the administrator's client.
+fn write_credentials(dir: &Path, url: &str) -> Result<Rest> {
+    let authority = Authority::new()?;
+    let (root, server, signer) = (authority.pem(), authority.server()?, authority.client()?);
+    let mut random = [0; 24];
+    getrandom::fill(&mut random).map_err(anyhow::Error::msg)?;
+    let token = BASE64_URL_SAFE_NO_PAD.encode(random);
+    let cluster =
+        json!({"server": url, "certificate-authority-data": BASE64_STANDARD.encode(&root)});
+    let kubeconfig = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "loopback", "cluster": cluster}],
+        "users": [{"name": "admin", "user": {"token": token}}],
+        "contexts": [{"name": "loopback", "context": {"cluster": "loopback", "user": "admin"}}],
+        "current-context": "loopback",
+    });
+    for (name, text) in [
+        ("ca.crt", &root),
+        ("server.crt", &server.certificate),
+        ("server.key", &server.key),
+        ("signer.crt", &signer.certificate),
+        ("signer.key", &signer.key),
+        ("users.csv", &format!("{token},admin,admin,system:masters\n")),
+        ("kubeconfig", &kubeconfig.to_string()),
+    ] {
+        fs::write(dir.join(name), text)?;
+    }
+    Ok(Rest::new(url, Some(&root))?.bearer(&token))
+}
+
+/// Gives the URL for clients.
+fn start_etcd(daemons: &mut Daemons) -> Result<String> {
+    let clients = format!("http://127.0.0.1:{}", free_port()?);
+    let peers = format!("http://127.0.0.1:{}", free_port()?);
+    let mut etcd = daemons.command(tools::ETCD.path()?);
+    etcd.args(["--name=only", "--data-dir=etcd", "--logger=zap", "--log-level=warn"]);
+    etcd.args(["--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
+    etcd.args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers]);
+    etcd.arg(format!("--initial-cluster=only={peers}"));
+    daemons.start("etcd", etcd)?;
+    Ok(clients)
+}
+
+fn start_api_server(daemons: &mut Daemons, etcd: &str, port: u16) -> Result<()> {
+    let mut server = daemons.command(tools::KUBE_APISERVER.path()?);
+    server.args(["--etcd-servers", etcd, "--secure-port", &port.to_string()]);
+    for flag in ["--bind-address", "--advertise-address", "--external-hostname"] {
+        server.args([flag, "127.0.0.1"]);
+    }
+    server.args(["--tls-cert-file=server.crt", "--tls-private-key-file=server.key"]);
+    server.args(["--client-ca-file=ca.crt", "--token-auth-file=users.csv"]);
+    server.args(["--anonymous-auth=false", "--authorization-mode=RBAC", "--profiling=false"]);
+    server.arg(format!("--service-account-issuer=https://127.0.0.1:{port}"));
+    server.arg("--service-account-key-file=signer.crt");
+    server.arg("--service-account-signing-key-file=signer.key");
+    server.args(["--service-cluster-ip-range=10.0.0.0/24", "--endpoint-reconciler-type=none"]);
+    // Without this, a webhook would make the server dial a cluster IP, which is not loopback.
+    server.arg("--enable-aggregator-routing");
+    daemons.start("kube-apiserver", server)
+}
+
+fn start_controllers(daemons: &mut Daemons) -> Result<()> {
+    let mut manager = daemons.command(tools::KUBE_CONTROLLER_MANAGER.path()?);
+    manager.args(["--kubeconfig=kubeconfig", "--leader-elect=false", "--controllers", CONTROLLERS]);
+    manager.args(["--service-account-private-key-file=signer.key", "--root-ca-file=ca.crt"]);
+    // Port 0 means no listener at all.
+    manager.args(["--secure-port=0", "--bind-address=127.0.0.1"]);
+    daemons.start("kube-controller-manager", manager)
+}

@@ -1,0 +1,73 @@
+//! gRPC errors, as the gateway words them.
+
+use std::fmt;
+
+use serde_json::json;
+
+use crate::Reply;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Code {
+    Unknown = 2,
+    InvalidArgument = 3,
+    NotFound = 5,
+    AlreadyExists = 6,
+    PermissionDenied = 7,
+    FailedPrecondition = 9,
+    Aborted = 10,
+    OutOfRange = 11,
+    Unauthenticated = 16,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+}
+
+/// Returns an error with a [`Code`] and a formatted message.
+macro_rules! refuse {
+    ($code:ident, $($message:tt)+) => {
+        return Err($crate::argocd::error::Code::$code.because(format!($($message)+)))
+    };
+}
+pub(super) use refuse;
+
+impl Code {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into() }
+    }
+}
+
+impl Error {
+    /// Kubernetes refusing a write from a stale copy of `object`.
+    pub fn conflict(object: &str) -> Self {
+        Code::Aborted.because(format!(
+            "Operation cannot be fulfilled on {object}: the object has been modified; \
+             please apply your changes to the latest version and try again"
+        ))
+    }
+
+    pub fn reply(&self) -> Reply {
+        let status = match self.code {
+            Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => 400,
+            Code::Unauthenticated => 401,
+            Code::PermissionDenied => 403,
+            Code::NotFound => 404,
+            Code::AlreadyExists | Code::Aborted => 409,
+            Code::Unknown => 500,
+        };
+        let message = &self.message;
+        Reply::json(status, &json!({"error": message, "code": self.code as u8, "message": message}))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,16 @@
+//! The HTTP/1.1 server under every simulator. It knows nothing of any one service.
+
+mod connection;
+mod fault;
+mod journal;
+mod message;
+mod pattern;
+mod server;
+mod tls;
+
+pub use fault::{Fault, Scripted};
+pub use journal::{Call, Journal};
+pub use message::{Reply, Request};
+pub use pattern::ANY;
+pub use server::Server;
+pub use tls::{Pki, Tls};

@@ -1,0 +1,5 @@
+//! The simulators' own tests.
+
+mod argocd;
+mod client;
+mod server;

@@ -8,10 +8,14 @@ mod batches;
 mod cx;
 mod data_source;
 pub mod duration;
+mod ephemeral;
+pub mod file;
+mod flights;
 mod log;
 mod plan;
 mod provider;
 mod resource;
+mod retry;
 mod secret;
 mod server;
 mod shared;
@@ -21,6 +25,8 @@ mod wait;
 pub use batches::Batches;
 pub use cx::{Cx, Held, Interruption, Key};
 pub use data_source::DataSource;
+pub use ephemeral::Ephemeral;
+pub use flights::Flights;
 pub use interlock_core::{
     Attr, Attribute, Computed, Error, Maybe, Model, Number, Path, Result, ResultExt, Set, Step,
     Value, Warning, bail, check,
@@ -30,7 +36,8 @@ pub use interlock_sync::Access;
 pub use plan::{Config, Plan};
 pub use provider::Provider;
 pub use resource::{Operation, Resource};
-pub use secret::{Secret, random_hex};
+pub use retry::Retrier;
+pub use secret::{Secret, random_hex, random_uuid};
 pub use server::{Catalog, serve};
 pub use shared::{Guarded, Lazy};
 pub use wait::{Backoff, Waiter};
@@ -38,7 +45,7 @@ pub use wait::{Backoff, Waiter};
 /// What the derive builds. Providers need it only to implement [`Attribute`] by hand.
 pub mod schema {
     pub use interlock_core::{
-        Block, CanBeComputed, CanBeOmitted, Field, FieldBuilder, Presence, Schema, SingleBlock,
-        Syntax, Type,
+        Block, CanBeComputed, CanBeOmitted, Field, FieldBuilder, HasPart, Presence, Schema,
+        SingleBlock, Syntax, Type,
     };
 }

@@ -1,9 +1,11 @@
 //! What validation and plan hooks see. Any input may be unknown there, so they use handles.
 
 use std::marker::PhantomData;
+use std::mem::take;
 
 use interlock_core::plan::Planned;
 
+use crate::schema::HasPart;
 use crate::{Attr, Maybe, Model, Path, Result, Value};
 
 /// The configuration of an `M` as written.
@@ -15,6 +17,14 @@ pub struct Config<M> {
 impl<M> Config<M> {
     pub(crate) fn new(value: Value) -> Self {
         Self { value, model: PhantomData }
+    }
+
+    /// The configuration as that of a model flattened into `M`, for code that several types share.
+    pub fn part<P>(&self) -> Config<P>
+    where
+        M: HasPart<P>,
+    {
+        Config::new(self.value.clone())
     }
 
     /// The configured value.
@@ -38,6 +48,18 @@ impl<M: Model> Plan<M> {
     /// The planned value.
     pub fn get<T>(&self, attr: Attr<M, T>) -> Maybe<T> {
         attr.read(&self.planned.value)
+    }
+
+    /// Lets `refine` work on the plan as that of a model flattened into `M`.
+    pub fn with_part<P: Model, R>(&mut self, refine: impl FnOnce(&mut Plan<P>) -> R) -> R
+    where
+        M: HasPart<P>,
+    {
+        let mut part =
+            Plan::new(take(&mut self.config.value), take(&mut self.prior), take(&mut self.planned));
+        let output = refine(&mut part);
+        *self = Self::new(part.config.value, part.prior, part.planned);
+        output
     }
 
     /// The configuration.

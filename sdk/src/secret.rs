@@ -76,3 +76,10 @@ pub fn random_hex(bytes: usize) -> Result<String> {
     getrandom::fill(&mut random)?;
     Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
 }
+
+/// A random (version 4) UUID.
+pub fn random_uuid() -> Result<String> {
+    let mut random = [0; 16];
+    getrandom::fill(&mut random)?;
+    Ok(uuid::Builder::from_random_bytes(random).into_uuid().to_string())
+}

@@ -17,6 +17,11 @@ pub fn read(path: &Path, limit: u64) -> Result<String> {
 /// Replaces `bytes` with a file's content. A folder, pipe or device is refused, and so is a
 /// file of more than `limit` bytes, before any of it is read.
 pub fn read_bytes(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let is_stale = |error: &io::Error| error.kind() == io::ErrorKind::StaleNetworkFileHandle;
+    crate::file::retry(is_stale, || read_once(path, limit, bytes))
+}
+
+fn read_once(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
     // Checked before opening, since opening a pipe blocks.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {

@@ -18,6 +18,9 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn to_object(&self) -> Value;
 }
 
+/// A model that has the fields of `P`, through `#[tf(flatten)]`.
+pub trait HasPart<P> {}
+
 /// A type that a field of a [`Model`] can have.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a Terraform attribute",
@@ -48,10 +51,10 @@ pub trait Attribute: Sized + 'static {
 pub trait CanBeComputed {}
 impl<T> CanBeComputed for Computed<T> {}
 
-/// Field types for which `#[tf(env = "...")]` makes sense.
+/// Field types for which `#[tf(env = "...")]` and `#[tf(write_only)]` make sense.
 #[diagnostic::on_unimplemented(
-    message = "an argument with `env` can be left out, and `{Self}` cannot",
-    note = "write `Maybe<T>`, or give it a `default`"
+    message = "a field with `env` or `write_only` can be null, and `{Self}` cannot",
+    note = "for `env` write `Maybe<T>`, or give it a `default`; for `write_only` write `Option<T>`"
 )]
 pub trait CanBeOmitted {}
 impl<T> CanBeOmitted for Maybe<T> {}

@@ -64,6 +64,13 @@ impl Error {
         self
     }
 
+    /// The same text, with nothing left for [`find`](Self::find) to recognise.
+    #[must_use]
+    pub fn opaque(mut self) -> Self {
+        self.0.source = None;
+        self
+    }
+
     /// The first line.
     pub fn summary(&self) -> &str {
         &self.0.summary

@@ -65,6 +65,8 @@ pub struct Field {
     pub sensitive: bool,
     /// Masked in logs and diagnostics.
     pub mask: bool,
+    /// Given to create and update, and null in plans and state.
+    pub write_only: bool,
     /// A change replaces the resource.
     pub replace: bool,
     /// A computed value that updates leave alone.
@@ -154,6 +156,7 @@ impl<T: 'static> FieldBuilder<T> {
             syntax: Syntax::Attribute,
             sensitive: false,
             mask: false,
+            write_only: false,
             replace: false,
             stable: false,
             key: false,

@@ -16,9 +16,10 @@ mod schema;
 mod validate;
 mod value;
 mod wrappers;
+pub mod write_only;
 
 pub use attr::Attr;
-pub use attribute::{Attribute, CanBeComputed, CanBeOmitted, Model};
+pub use attribute::{Attribute, CanBeComputed, CanBeOmitted, HasPart, Model};
 pub use block::{Block, SingleBlock};
 pub use error::{Error, Result, ResultExt, Warning};
 pub use field::{Check, Field, FieldBuilder, Presence, Syntax};

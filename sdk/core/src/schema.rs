@@ -128,6 +128,13 @@ impl Schema {
         Self { description, fields }
     }
 
+    /// This schema with the fields of `part` too.
+    #[must_use]
+    pub fn with_part(mut self, part: Self) -> Self {
+        self.fields.extend(part.fields);
+        self
+    }
+
     /// The field called `name`.
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)

@@ -81,6 +81,15 @@ impl Value {
         }
     }
 
+    /// This object with the members of `other` too.
+    #[must_use]
+    pub fn with_members_of(mut self, other: Value) -> Self {
+        if let (Self::Map(members), Self::Map(more)) = (&mut self, other) {
+            members.extend(more);
+        }
+        self
+    }
+
     /// The value at `path`: unknown below an unknown, and null if absent.
     pub fn at(&self, path: &Path) -> &Value {
         path.steps().iter().fold(self, |value, step| match step {

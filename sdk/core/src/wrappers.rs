@@ -112,7 +112,8 @@ impl<T> Maybe<T> {
 }
 
 /// A Terraform set of any element type. The SDK sorts it and drops duplicates.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(transparent)]
 pub struct Set<T>(Vec<T>);
 
 impl<T> Default for Set<T> {

@@ -14,7 +14,10 @@ struct Field<'a> {
 }
 
 pub fn model(input: &DeriveInput) -> Result<TokenStream> {
-    let fields = fields(input)?;
+    let (parts, fields): (Vec<_>, Vec<_>) =
+        fields(input)?.into_iter().partition(|field| field.options.find("flatten").is_some());
+    let part_idents: Vec<_> = parts.iter().map(|part| part.ident).collect();
+    let part_types: Vec<_> = parts.iter().map(|part| &part.source.ty).collect();
     let (model, visibility) = (&input.ident, &input.vis);
     let handles = format_ident!("{model}Attrs");
     let about = description(&input.attrs);
@@ -30,12 +33,14 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
         impl ::interlock::Model for #model {
             fn schema() -> ::interlock::schema::Schema {
                 ::interlock::schema::Schema::new(#about, ::std::vec![#(#schemas),*])
+                    #(.with_part(<#part_types as ::interlock::Model>::schema()))*
             }
 
             fn from_object(object: &::interlock::Value) -> ::interlock::Result<Self> {
                 ::std::result::Result::Ok(Self {
                     #(#idents: #codecs::decode(object.get(#names))
                         .map_err(|error| error.within(::interlock::Step::Attribute(#names)))?,)*
+                    #(#part_idents: ::interlock::Model::from_object(object)?,)*
                 })
             }
 
@@ -43,8 +48,11 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
                 ::interlock::Value::Map(::std::collections::BTreeMap::from([
                     #((::std::string::String::from(#names), #codecs::encode(&self.#idents)),)*
                 ]))
+                #(.with_members_of(::interlock::Model::to_object(&self.#part_idents)))*
             }
         }
+
+        #(impl ::interlock::schema::HasPart<#part_types> for #model {})*
 
         #[doc(hidden)]
         #[allow(dead_code, missing_docs)]
@@ -185,8 +193,9 @@ impl Field<'_> {
         let (ty, options) = (&self.source.ty, &self.options);
         let computed =
             options.find("stable").or(options.find("optional")).and(Some(quote!(CanBeComputed)));
-        let omitted =
-            (options.env.is_some() && options.default.is_none()).then(|| quote!(CanBeOmitted));
+        let omitted = (options.find("env").or(options.find("write_only")).is_some()
+            && options.default.is_none())
+        .then(|| quote!(CanBeOmitted));
         let bounds = computed.into_iter().chain(omitted);
         quote!(#({ fn suits<T: ::interlock::schema::#bounds>() {} suits::<#ty>(); })*)
     }

@@ -23,19 +23,21 @@ use proc_macro::TokenStream;
 /// | `replace` | A change replaces the resource |
 /// | `stable` | A computed value that updates leave alone |
 /// | `optional` | A computed value that the configuration may give instead |
-/// | `required` | A `Maybe<T>` that must be set |
+/// | `required` | A `Maybe<T>` or write-only `Option<T>` that must be set |
 /// | `default = value` | The value when omitted |
 /// | `check = f` | `f(&T) -> Result<()>` must pass once the value is known; may repeat |
 /// | `canonical = f` | Values with the same `f(&T)` are one value, and keep the prior spelling; `None` means no equivalent |
 /// | `key` | Identifies its object in a list or set, so prior values follow it and not the position |
 /// | `sensitive` | Hidden by the CLI and masked; a `Secret` always is |
 /// | `mask` | Masked in logs and diagnostics without being sensitive |
+/// | `write_only` | An `Option<T>` that create and update get, and that is masked and never stored |
 /// | `env = "NAME"` | The variable behind an omitted provider argument |
 /// | `deprecated = "text"` | Warns with `text` when set |
 /// | `name = "text"` | The name in HCL, if not the field's |
 /// | `block` | Nested blocks: `M` (exactly one), `Option<M>`, `Vec<M>` or `Set<M>`; a list or set in state |
 /// | `block(min = n)` | The same, with at least `n` |
 /// | `block(single)` | One block, an object in state |
+/// | `flatten` | The fields of another model, as this one's own; see `Config::part` |
 /// | `plain` | Nested objects published as a bare type, as SDKv2 does |
 /// | `exact` | In legacy mode, null still differs from `""`, `0`, `false` and empty |
 #[proc_macro_derive(Model, attributes(tf))]

@@ -5,8 +5,9 @@ use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Error, Expr, Ident, Lit, LitInt, LitStr, Meta, Result, Token};
 
 /// Options that set the `Field` member of the same name.
-pub const SWITCHES: [&str; 6] = ["replace", "stable", "key", "sensitive", "mask", "exact"];
-const FLAGS: [&str; 3] = ["optional", "required", "plain"];
+pub const SWITCHES: [&str; 7] =
+    ["replace", "stable", "key", "sensitive", "mask", "exact", "write_only"];
+const FLAGS: [&str; 4] = ["flatten", "optional", "required", "plain"];
 /// Options that take a value, each with an example.
 const VALUED: [(&str, &str); 6] = [
     ("default", "3"),
@@ -16,9 +17,15 @@ const VALUED: [(&str, &str); 6] = [
     ("deprecated", "\"Use `other`.\""),
     ("name", "\"hcl_name\""),
 ];
-const NOT_ON_BLOCKS: [&str; 7] =
-    ["default", "optional", "required", "stable", "env", "sensitive", "plain"];
-const CONFLICTS: [(&str, &str, &str); 4] = [
+const NOT_ON_BLOCKS: [&str; 8] =
+    ["write_only", "default", "optional", "required", "stable", "env", "sensitive", "plain"];
+const CONFLICTS: [(&str, &str, &str); 6] = [
+    ("write_only", "default", "a write-only attribute is null in every plan"),
+    (
+        "write_only",
+        "replace",
+        "a write-only value has no prior one to differ from; put it on a version attribute",
+    ),
     ("default", "optional", "a default already makes the attribute optional"),
     ("default", "stable", "an attribute with a default is never unknown"),
     ("default", "required", "a required attribute is never omitted"),
@@ -119,6 +126,12 @@ impl Options {
             let message = "an attribute's name has only a-z, 0-9 and _, and no leading digit: \
                            rename the field or write `#[tf(name = \"snake_case\")]`";
             return Err(Error::new_spanned(field, message));
+        }
+        if let Some(flatten) = self.find("flatten").filter(|_| self.given.len() > 1) {
+            return Err(Error::new_spanned(
+                flatten,
+                "write `flatten` alone; options go on the fields inside",
+            ));
         }
         if self.syntax != Syntax::Attribute
             && let Some(option) = NOT_ON_BLOCKS.iter().find_map(|option| self.find(option))

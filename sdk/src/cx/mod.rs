@@ -7,7 +7,8 @@ mod supervise;
 
 use std::any::TypeId;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
 
 use interlock_sync::KeyedLocks;
 use parking_lot::Mutex;
@@ -18,14 +19,19 @@ pub use locks::{Held, Key};
 pub(crate) use supervise::{Abandon, catch_panics, report_panics};
 
 use crate::log::Masker;
-use crate::{Attribute, Error, Model, Path, Value, Waiter, Warning};
+use crate::{Attribute, Error, Model, Path, Retrier, Value, Waiter, Warning};
 
 /// What all calls of a process share. The server owns it.
 #[derive(Default)]
 pub(crate) struct Process {
     pub masker: Arc<Masker>,
     locks: KeyedLocks<Key>,
+    clock: AtomicU64,
 }
+
+/// A point in the order of events within a process.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment(u64);
 
 /// One call's way to wait, lock, warn and save progress. Clones belong to the same call.
 #[derive(Clone)]
@@ -53,6 +59,8 @@ pub(crate) struct Notes {
     pub model: Option<TypeId>,
     pub checkpoint: Option<Value>,
     pub private: Vec<u8>,
+    pub renew_at: Option<SystemTime>,
+    pub last_write: Moment,
     pub from_env: Vec<(Path, &'static str)>,
 }
 
@@ -68,6 +76,11 @@ impl Cx {
         (Self::new(Arc::default(), stop.clone()), move || stop.cancel())
     }
 
+    /// For unit tests: the context of another call in the same process.
+    pub fn for_another_test_call(&self) -> Self {
+        Self::new(Arc::clone(&self.call.process), self.stop.child_token())
+    }
+
     pub(crate) fn notes<R>(&self, work: impl FnOnce(&mut Notes) -> R) -> R {
         work(&mut self.call.notes.lock())
     }
@@ -79,8 +92,9 @@ impl Cx {
     /// Records what the service has confirmed. If the create, update or delete then fails,
     /// panics, times out or is interrupted, state gets this, with null for what is unknown.
     pub fn checkpoint<M: Model>(&self, resource: &M) {
-        let value = resource.to_object();
-        self.masker().add_fields(&M::ty(), &value);
+        let (ty, mut value) = (M::ty(), resource.to_object());
+        self.masker().add_fields(&ty, &value);
+        interlock_core::write_only::clear(&ty, &mut value);
         self.notes(|notes| match notes.model {
             Some(model) if model == TypeId::of::<M>() => notes.checkpoint = Some(value),
             _ => notes.errors.push(Error::new(format!(
@@ -110,6 +124,31 @@ impl Cx {
     pub fn variable_behind(&self, argument: impl Into<Path>) -> Option<&'static str> {
         let path = argument.into();
         self.notes(|notes| notes.from_env.iter().find(|(at, _)| *at == path).map(|(_, name)| *name))
+    }
+
+    /// While an ephemeral resource is opened or renewed: asks for a renewal after `delay`.
+    pub fn renew_after(&self, delay: Duration) {
+        self.notes(|notes| notes.renew_at = SystemTime::now().checked_add(delay));
+    }
+
+    /// Says that this call has just changed something, so that no [`Flights`](crate::Flights)
+    /// gives it an earlier read. The SDK's clients say it themselves.
+    pub fn wrote(&self) {
+        let now = self.now();
+        self.notes(|notes| notes.last_write = notes.last_write.max(now));
+    }
+
+    pub(crate) fn now(&self) -> Moment {
+        Moment(self.call.process.clock.fetch_add(1, Ordering::SeqCst) + 1)
+    }
+
+    pub(crate) fn last_write(&self) -> Moment {
+        self.notes(|notes| notes.last_write)
+    }
+
+    /// Paces a retry loop for at most `limit` from its first failure.
+    pub fn retrier(&self, limit: Duration) -> Retrier {
+        Retrier::new(self, limit)
     }
 
     /// Paces a polling loop for at most `limit`.

@@ -52,7 +52,7 @@ impl Masker {
     /// Adds whatever the sensitive and masked fields of `value` hold.
     pub fn add_fields(&self, ty: &Type, value: &Value) {
         ty.visit(value, &mut |field, member| {
-            if field.sensitive || field.mask {
+            if field.sensitive || field.mask || field.write_only {
                 self.add_leaves(member);
             }
         });

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
 
 use interlock_proto::tfplugin6::Diagnostic;
 use interlock_proto::tfplugin6::diagnostic::Severity;
@@ -28,6 +29,7 @@ pub struct Outcome<T> {
     pub diagnostics: Vec<Diagnostic>,
     pub checkpoint: Option<Value>,
     pub private: Vec<u8>,
+    pub renew_at: Option<SystemTime>,
 }
 
 impl Calls {
@@ -75,7 +77,8 @@ impl Calls {
         let result = tokio::spawn(work).await.unwrap_or_else(|error| Err(error.into()));
         let output = result.map_err(|error| cx.error(error)).ok();
 
-        let Notes { errors, warnings, checkpoint, private, .. } = cx.notes(std::mem::take);
+        let Notes { errors, warnings, checkpoint, private, renew_at, .. } =
+            cx.notes(std::mem::take);
         let diagnostics = span.in_scope(|| {
             errors.iter().for_each(|error| tracing::debug!("Failed: {error}"));
             tracing::trace!("Replied");
@@ -86,6 +89,6 @@ impl Calls {
                 .map(|(severity, error)| wire::diagnostic(severity, error, cx.masker()))
                 .collect()
         });
-        Outcome { output, diagnostics, checkpoint, private }
+        Outcome { output, diagnostics, checkpoint, private, renew_at }
     }
 }

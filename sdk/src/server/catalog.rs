@@ -5,12 +5,14 @@ use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 
 use interlock_core::codec::{json, msgpack};
+use interlock_core::plan::{self, Mode};
 use interlock_proto::tfplugin6::DynamicValue;
 
 use super::data_sources::{AnyDataSource, TypedDataSource};
+use super::ephemerals::{AnyEphemeral, TypedEphemeral};
 use super::resources::{AnyResource, TypedResource};
 use crate::schema::{Schema, Type};
-use crate::{Cx, DataSource, Error, Provider, Resource, Result, ResultExt, Value};
+use crate::{Cx, DataSource, Ephemeral, Error, Provider, Resource, Result, ResultExt, Value};
 
 pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
@@ -18,6 +20,7 @@ pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + '
 pub struct Catalog<P> {
     pub(super) resources: Types<dyn AnyResource<P>>,
     pub(super) data_sources: Types<dyn AnyDataSource<P>>,
+    pub(super) ephemerals: Types<dyn AnyEphemeral<P>>,
 }
 
 impl<P: Provider> Catalog<P> {
@@ -25,6 +28,7 @@ impl<P: Provider> Catalog<P> {
         let mut catalog = Self {
             resources: Types::new("resource type"),
             data_sources: Types::new("data source"),
+            ephemerals: Types::new("ephemeral resource type"),
         };
         P::register(&mut catalog);
         catalog
@@ -33,6 +37,12 @@ impl<P: Provider> Catalog<P> {
     /// Serves resource type `R`.
     pub fn resource<R: Resource<Provider = P>>(&mut self) -> &mut Self {
         self.resources.entries.insert(R::TYPE_NAME, Arc::new(TypedResource::<R>::new()));
+        self
+    }
+
+    /// Serves ephemeral resource type `E`.
+    pub fn ephemeral<E: Ephemeral<Provider = P>>(&mut self) -> &mut Self {
+        self.ephemerals.entries.insert(E::TYPE_NAME, Arc::new(TypedEphemeral::<E>::new()));
         self
     }
 
@@ -93,6 +103,25 @@ impl Shape {
         let value = value.context("The CLI sent a value that does not fit the schema")?;
         cx.masker().add_fields(self.ty(), &value);
         Ok(value)
+    }
+
+    /// A configuration that has no state, with its defaults and with computed values unknown.
+    pub fn query(&self, config: &Value) -> Value {
+        plan::plan(self.ty(), &Value::Null, config, Mode::Strict).value
+    }
+
+    /// Makes `found` fit to return for `query`: its spelling, no unknowns, and secrets masked.
+    pub fn answer(&self, query: &Value, found: Value, cx: &Cx) -> Value {
+        self.settle(query, found, Mode::Strict, cx)
+    }
+
+    /// Makes `new` fit to leave the provider, with the spelling of `old`.
+    pub fn settle(&self, old: &Value, new: Value, mode: Mode, cx: &Cx) -> Value {
+        cx.masker().add_fields(self.ty(), &new);
+        let mut value = plan::respell(self.ty(), old, new, mode);
+        value.clear_unknowns();
+        interlock_core::write_only::clear(self.ty(), &mut value);
+        value
     }
 
     /// Reports every failed check on the call, and says whether all passed.

@@ -30,6 +30,16 @@ impl<P> Configured<P> {
         }
     }
 
+    /// Warns if the provider is waiting, since a plan on unrefreshed state can miss drift.
+    pub fn skips_refresh(&self, cx: &Cx) -> bool {
+        if let Self::Waiting(argument) = self {
+            cx.warn(Warning::new(format!(
+                "Not refreshed: the provider's `{argument}` is not known until apply"
+            )));
+        }
+        self.is_waiting()
+    }
+
     pub fn is_waiting(&self) -> bool {
         matches!(self, Self::Waiting(_))
     }

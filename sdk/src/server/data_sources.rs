@@ -2,8 +2,6 @@
 
 use std::marker::PhantomData;
 
-use interlock_core::plan::{self, Mode};
-
 use super::catalog::{Reply, Shape};
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
@@ -40,13 +38,9 @@ impl<D: DataSource> AnyDataSource<D::Provider> for TypedDataSource<D> {
         cx: &'a Cx,
     ) -> Reply<'a, Value> {
         Box::pin(cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, async move |cx| {
-            let ty = self.0.ty();
-            let query = plan::plan(ty, &Value::Null, config, Mode::Strict).value;
+            let query = self.0.query(config);
             let found = D::from_object(&query)?.read(provider, &cx).await?.to_object();
-            let mut state = plan::respell(ty, &query, found, Mode::Strict);
-            state.clear_unknowns();
-            cx.masker().add_fields(ty, &state);
-            Ok(state)
+            Ok(self.0.answer(&query, found, &cx))
         }))
     }
 }

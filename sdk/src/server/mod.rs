@@ -4,6 +4,7 @@ mod calls;
 mod catalog;
 mod configure;
 mod data_sources;
+mod ephemerals;
 mod listen;
 mod resources;
 mod service;

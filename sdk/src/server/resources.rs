@@ -70,12 +70,8 @@ impl<P> dyn AnyResource<P> {
         Ok(state)
     }
 
-    /// Makes `new` fit for state: the spelling of `old`, no unknowns, and its secrets masked.
     pub fn settle(&self, old: &Value, new: Value, cx: &Cx) -> Value {
-        let mut state = plan::respell(self.shape().ty(), old, new, self.mode());
-        state.clear_unknowns();
-        cx.masker().add_fields(self.shape().ty(), &state);
-        state
+        self.shape().settle(old, new, self.mode(), cx)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use interlock_core::plan::Mode;
+use interlock_core::write_only;
 use interlock_proto::tfplugin6::*;
 use parking_lot::Mutex;
 use tonic::{Request, Response, Status};
@@ -11,7 +12,7 @@ use super::calls::Calls;
 use super::catalog::{Catalog, Shape};
 use super::configure::{Configured, configure};
 use super::wire;
-use crate::{Config, Model, Provider, Value};
+use crate::{Config, Model, Provider, Value, bail};
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -45,11 +46,12 @@ impl<P: Provider> Service<P> {
 #[tonic::async_trait]
 impl<P: Provider> provider_server::Provider for Service<P> {
     async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
-        let Catalog { resources, data_sources } = &self.catalog;
+        let Catalog { resources, data_sources, ephemerals } = &self.catalog;
         Ok(Response::new(SchemaReply {
             provider: Some(wire::provider_schema(self.settings.ty())),
             resource_schemas: resources.schemas(|r| wire::schema(r.shape().ty(), r.version())),
             data_source_schemas: data_sources.schemas(|d| wire::schema(d.shape().ty(), 0)),
+            ephemeral_resource_schemas: ephemerals.schemas(|e| wire::schema(e.shape().ty(), 0)),
             diagnostics: Vec::new(),
             server_capabilities: Some(ServerCapabilities { get_provider_schema_optional: true }),
         }))
@@ -83,13 +85,24 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         Ok(Response::new(Nothing {}))
     }
 
-    async fn validate_resource_config(&self, request: Request<ConfigRequest>) -> Answer<Findings> {
-        let ConfigRequest { type_name, config } = request.into_inner();
+    async fn validate_resource_config(
+        &self,
+        request: Request<ValidateResourceRequest>,
+    ) -> Answer<Findings> {
+        let ValidateResourceRequest { type_name, config, client_capabilities } =
+            request.into_inner();
         let resource = self.catalog.resources.find(&type_name);
         let call =
             self.calls.run("ValidateResourceConfig", &type_name, Vec::new(), async move |cx| {
                 let resource = resource?;
                 let config = resource.shape().decode(config.as_ref(), &cx)?;
+                if !client_capabilities.is_some_and(|client| client.write_only_attributes_allowed)
+                    && let Some(name) = write_only::first_set(resource.shape().ty(), &config)
+                {
+                    bail!(
+                        "`{name}` is write-only, which needs Terraform or OpenTofu 1.11 or later"
+                    );
+                }
                 if resource.shape().check(&config, &cx) {
                     resource.validate(config, &cx)
                 } else {
@@ -118,7 +131,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let call = self.calls.run("ReadResource", &type_name, private, async move |cx| {
             let resource = resource?;
             let state = resource.shape().decode(current_state.as_ref(), &cx)?;
-            if provider.is_waiting() || state.is_null() {
+            if state.is_null() || provider.skips_refresh(&cx) {
                 return Ok(state);
             }
             let found = resource.read(&state, provider.get()?, &cx).await?;
@@ -165,8 +178,9 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             self.calls.run("ApplyResourceChange", &type_name, planned_private, async move |cx| {
                 let resource = resource?;
                 let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
-                let planned = resource.shape().decode(planned_state.as_ref(), &cx)?;
-                resource.shape().decode(config.as_ref(), &cx)?;
+                let mut planned = resource.shape().decode(planned_state.as_ref(), &cx)?;
+                let config = resource.shape().decode(config.as_ref(), &cx)?;
+                write_only::fill(resource.shape().ty(), &config, &mut planned);
                 let applied = resource.apply(&prior, &planned, provider.get()?, &cx).await?;
                 Ok(resource.settle(&planned, applied, &cx))
             });
@@ -229,5 +243,73 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let outcome = call.await;
         let state = outcome.output.as_ref().and_then(wire::value);
         Ok(Response::new(StateReply { state, diagnostics: outcome.diagnostics }))
+    }
+
+    async fn validate_ephemeral_resource_config(
+        &self,
+        request: Request<ConfigRequest>,
+    ) -> Answer<Findings> {
+        let ConfigRequest { type_name, config } = request.into_inner();
+        let ephemeral = self.catalog.ephemerals.find(&type_name);
+        let call = self.calls.run(
+            "ValidateEphemeralResourceConfig",
+            &type_name,
+            Vec::new(),
+            async move |cx| {
+                let ephemeral = ephemeral?;
+                let config = ephemeral.shape().decode(config.as_ref(), &cx)?;
+                if ephemeral.shape().check(&config, &cx) {
+                    ephemeral.validate(config, &cx)
+                } else {
+                    Ok(())
+                }
+            },
+        );
+        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+    }
+
+    async fn open_ephemeral_resource(&self, request: Request<ConfigRequest>) -> Answer<OpenReply> {
+        let ConfigRequest { type_name, config } = request.into_inner();
+        let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
+        let call =
+            self.calls.run("OpenEphemeralResource", &type_name, Vec::new(), async move |cx| {
+                let ephemeral = ephemeral?;
+                let config = ephemeral.shape().decode(config.as_ref(), &cx)?;
+                ephemeral.open(&config, provider.get()?, &cx).await
+            });
+        let outcome = call.await;
+        Ok(Response::new(OpenReply {
+            result: outcome.output.as_ref().and_then(wire::value),
+            renew_at: outcome.renew_at.map(wire::timestamp),
+            private: outcome.private,
+            diagnostics: outcome.diagnostics,
+        }))
+    }
+
+    async fn renew_ephemeral_resource(
+        &self,
+        request: Request<OpenedRequest>,
+    ) -> Answer<RenewReply> {
+        let OpenedRequest { type_name, private } = request.into_inner();
+        let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
+        let call = self.calls.run("RenewEphemeralResource", &type_name, private, async move |cx| {
+            ephemeral?.renew(provider.get()?, &cx).await
+        });
+        let outcome = call.await;
+        let renew_at = outcome.renew_at.map(wire::timestamp);
+        Ok(Response::new(RenewReply {
+            renew_at,
+            private: outcome.private,
+            diagnostics: outcome.diagnostics,
+        }))
+    }
+
+    async fn close_ephemeral_resource(&self, request: Request<OpenedRequest>) -> Answer<Findings> {
+        let OpenedRequest { type_name, private } = request.into_inner();
+        let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
+        let call = self.calls.run("CloseEphemeralResource", &type_name, private, async move |cx| {
+            ephemeral?.close(provider.get()?, &cx).await
+        });
+        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
     }
 }

@@ -1,5 +1,7 @@
 //! The SDK's schemas, values and errors as protocol messages.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use interlock_core::codec::msgpack;
 use interlock_proto::tfplugin6::attribute_path::step::Selector;
 use interlock_proto::tfplugin6::diagnostic::Severity;
@@ -100,6 +102,7 @@ fn attribute(field: &Field) -> proto::Attribute {
         // A bare type has no way to mark only a part.
         sensitive: field.sensitive || (bare && holds_sensitive(&field.ty)),
         deprecated: field.deprecated.is_some(),
+        write_only: field.write_only,
     }
 }
 
@@ -133,4 +136,9 @@ fn describe(field: &Field) -> String {
         field.deprecated.map(str::to_owned),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+pub fn timestamp(time: SystemTime) -> proto::Timestamp {
+    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    proto::Timestamp { seconds: since.as_secs() as i64, nanos: since.subsec_nanos() as i32 }
 }

@@ -7,19 +7,18 @@ mod render;
 mod tests;
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use interlock::{Backoff, Batches, Cx, Error, Guarded, Interruption, Result, ResultExt, duration};
+use interlock::file::{self, LockedFile};
+use interlock::{Batches, Cx, Guarded, Result, ResultExt};
 use serde_json::value::RawValue;
 
 use crate::ledger::{Change, Done, Ledger};
 use disk::Stamp;
 
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(300);
-const LOCK_POLLS: Backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(25));
 
 /// The content of a store.
 #[derive(Default)]
@@ -103,52 +102,18 @@ impl FileStore {
 
     /// Makes `change` durable, in one write with all the others that are waiting.
     pub async fn change(&self, cx: &Cx, change: Change) -> Result<Done> {
-        let path = disk::resolve(&self.path);
+        let path = file::resolve(&self.path);
         if !change.makes_pool() && path.try_exists().is_ok_and(|exists| !exists) {
             // Nothing else can succeed with a write, so it need not leave a lock file behind.
             let done = Ledger::default().apply(change, &mut HashSet::new());
             return done.hint(format!("The store {} does not exist.", self.path.display()));
         }
-        let lock = self.lock(cx, &path, Instant::now());
-        let (target, memory) = (path.clone(), Arc::clone(&self.memory));
-        let commit = async |lock: File, changes, cx: Cx| {
-            let commit = move || {
-                let _lock = lock;
-                memory.with(|memory| memory.commit(&target, changes))
-            };
-            cx.blocking(commit).await
+        let lock = disk::lock(cx, &path, self.lock_timeout, Instant::now());
+        let memory = Arc::clone(&self.memory);
+        let commit = async |file: LockedFile, changes, cx: Cx| {
+            cx.blocking(move || memory.with(|memory| memory.commit(&file, changes))).await
         };
         self.changes.submit(cx, path.as_path(), change, lock, commit).await
-    }
-
-    /// The timeout runs from `asked`, so that queued calls give up together and not in turn.
-    async fn lock(&self, cx: &Cx, path: &Path, asked: Instant) -> Result<File> {
-        let (file, lock_path) = disk::open_lock(path)?;
-        let mut wait =
-            cx.waiter(self.lock_timeout.saturating_sub(asked.elapsed())).paced(LOCK_POLLS);
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::WouldBlock) => {}
-                Err(TryLockError::Error(error)) => {
-                    return Err(Error::from(error)
-                        .context(format!("Cannot lock {}", lock_path.display()))
-                        .hint("Keep the store on a file system that supports locks."));
-                }
-            }
-            wait.again("another process has locked the store").await.map_err(|error| match error.find() {
-                Some(Interruption::TimedOut(_)) => Error::new(format!(
-                    "Another process has kept {} locked for {}",
-                    lock_path.display(),
-                    duration::format(self.lock_timeout)
-                ))
-                .hint(
-                    "Wait for the other run, or raise the provider's `lock_timeout`. Do not delete the \
-                     lock file: a lock ends with the process that holds it.",
-                ),
-                _ => error,
-            })?;
-        }
     }
 }
 
@@ -169,7 +134,8 @@ impl Memory {
         Ok(snapshot)
     }
 
-    fn commit(&mut self, path: &Path, changes: Vec<Change>) -> Result<Vec<Result<Done>>> {
+    fn commit(&mut self, file: &LockedFile, changes: Vec<Change>) -> Result<Vec<Result<Done>>> {
+        let path = file.path();
         let mut snapshot = self.reread(path)?;
         let ledger = &mut snapshot.document.ledger;
         let revision = ledger.revision();
@@ -179,7 +145,7 @@ impl Memory {
             .collect();
         if ledger.revision() != revision {
             render::document(&snapshot.document, &mut snapshot.bytes);
-            disk::replace(path, &snapshot.bytes)?;
+            disk::write(file, &snapshot.bytes)?;
             snapshot.stamp = Stamp::of(path);
             tracing::debug!(
                 changes = results.len(),

@@ -82,25 +82,6 @@ fn damage_is_named_with_its_place() {
     }
 }
 
-#[cfg(unix)]
-#[test]
-fn a_write_goes_through_links_and_keeps_the_mode() {
-    use std::fs;
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
-    let folder = tempfile::tempdir().unwrap();
-    let (link, file) = (folder.path().join("link"), folder.path().join("store"));
-    symlink("store", &link).unwrap();
-    let mode = || fs::metadata(&file).unwrap().permissions().mode() & 0o777;
-    disk::replace(&disk::resolve(&link), b"1").unwrap();
-    assert_eq!(mode(), 0o600);
-
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o664)).unwrap();
-    disk::replace(&disk::resolve(&link), b"2").unwrap();
-    assert_eq!((mode(), fs::read(&file).unwrap(), link.is_symlink()), (0o664, b"2".to_vec(), true));
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
-}
-
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()

@@ -47,6 +47,9 @@ impl Merge {
 
     /// `prior` is `None` when the object around the field is new.
     fn field(self, field: &Field, prior: Option<&Value>, config: &Value) -> Value {
+        if field.write_only {
+            return Value::Null;
+        }
         let wanted = field.default.as_ref().filter(|_| config.is_null()).unwrap_or(config);
         if wanted.is_null() && field.presence.is_computed() {
             // Were a `replace` field to turn unknown, every update would replace the resource.

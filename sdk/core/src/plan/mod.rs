@@ -22,7 +22,7 @@ pub enum Mode {
 }
 
 /// The state that an apply would leave.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Planned {
     /// The planned state.
     pub value: Value,

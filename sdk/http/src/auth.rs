@@ -1,0 +1,175 @@
+//! Credentials, and their renewal by one caller for all.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use interlock::{Cx, Error, Flights, Interruption, Result, Secret};
+use parking_lot::Mutex;
+use reqwest::header::HeaderMap;
+use tokio::time::Instant;
+
+use crate::Client;
+
+/// The headers that one sign-in gave. A request carries all of one set and none of another.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    pub(crate) headers: HeaderMap,
+    lifetime: Option<Duration>,
+}
+
+impl Credentials {
+    /// `Authorization: Bearer` with `token`.
+    pub fn bearer(token: &Secret) -> Result<Self> {
+        Self::default().header("Authorization", "Bearer ", token)
+    }
+
+    /// Adds the header `name`, whose value is `prefix` and then `secret`.
+    pub fn header(mut self, name: &str, prefix: &str, secret: &Secret) -> Result<Self> {
+        let (name, mut value) = crate::header(name, &format!("{prefix}{}", secret.expose()))?;
+        value.set_sensitive(true);
+        self.headers.insert(name, value);
+        Ok(self)
+    }
+
+    /// How long the set is valid from now, if that is known. It is renewed after three quarters of that.
+    #[must_use]
+    pub fn lasting(self, lifetime: Option<Duration>) -> Self {
+        Self { lifetime, ..self }
+    }
+}
+
+/// In `Bearer abc`, the part after the scheme is a secret by itself.
+pub(crate) fn mask_after_scheme(value: &Secret) {
+    if let Some((_, rest)) = value.expose().split_once(' ') {
+        Secret::new(rest);
+    }
+}
+
+/// A way to get credentials. However many calls need them, one sign-in runs at a time.
+pub trait SignIn: Send + Sync + 'static {
+    /// Signs in through `client`, which has no credentials and keeps bodies out of the log.
+    fn sign_in(
+        &self,
+        client: &Client,
+        cx: &Cx,
+    ) -> impl Future<Output = Result<Credentials, SignInError>> + Send;
+}
+
+/// Why a sign-in gave no credentials. `?` gives [`Failed`](Self::Failed).
+pub enum SignInError {
+    /// The service rejected the secret. It is not offered again, since that can lock the account.
+    Refused(Error),
+    /// Anything else. A later call tries again.
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for SignInError {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+type Attempt<'a> = Pin<Box<dyn Future<Output = Result<Credentials, SignInError>> + Send + 'a>>;
+
+trait AnySignIn: Send + Sync {
+    fn attempt<'a>(&'a self, client: &'a Client, cx: &'a Cx) -> Attempt<'a>;
+}
+
+impl<S: SignIn> AnySignIn for S {
+    fn attempt<'a>(&'a self, client: &'a Client, cx: &'a Cx) -> Attempt<'a> {
+        Box::pin(self.sign_in(client, cx))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Auth {
+    None,
+    /// No credentials, and exempt from the cap, whose places the waiting calls hold.
+    SigningIn,
+    Fixed(Arc<Credentials>),
+    Session(Arc<Session>),
+}
+
+pub(crate) struct Session {
+    sign_in: Box<dyn AnySignIn>,
+    state: Mutex<State>,
+    flight: Flights<(), Arc<Credentials>>,
+}
+
+#[derive(Default)]
+struct State {
+    current: Option<Issued>,
+    refusal: Option<Error>,
+}
+
+struct Issued {
+    credentials: Arc<Credentials>,
+    /// When the sign-in began, which is no later than when the service started the clock.
+    since: Instant,
+    renew_after: Duration,
+}
+
+impl Session {
+    pub fn new(sign_in: impl SignIn) -> Self {
+        Self { sign_in: Box::new(sign_in), state: Mutex::default(), flight: Flights::default() }
+    }
+
+    pub async fn credentials(&self, client: &Client, cx: &Cx) -> Result<Arc<Credentials>> {
+        match self.settled() {
+            Some(settled) => settled,
+            None => self.flight.get(cx, (), Duration::ZERO, self.renew(client, cx)).await,
+        }
+    }
+
+    /// Drops `rejected` unless another call has already replaced it.
+    pub fn reject(&self, rejected: &Arc<Credentials>) {
+        self.state.lock().current.take_if(|issued| Arc::ptr_eq(&issued.credentials, rejected));
+    }
+
+    /// The answer, if no sign-in is needed for it.
+    fn settled(&self) -> Option<Result<Arc<Credentials>>> {
+        let state = self.state.lock();
+        let fresh =
+            state.current.as_ref().filter(|issued| issued.since.elapsed() < issued.renew_after);
+        fresh
+            .map(|issued| Ok(Arc::clone(&issued.credentials)))
+            .or_else(|| state.refusal.clone().map(Err))
+    }
+
+    async fn renew(&self, client: &Client, cx: &Cx) -> Result<Arc<Credentials>> {
+        if let Some(settled) = self.settled() {
+            return settled;
+        }
+        let (since, anonymous) =
+            (Instant::now(), Client { auth: Auth::SigningIn, ..client.clone() });
+        tracing::debug!("Signing in");
+        let attempt = self.sign_in.attempt(&anonymous, cx).await;
+        let mut state = self.state.lock();
+        let error = match attempt {
+            Ok(credentials) => {
+                let renew_after =
+                    credentials.lifetime.map_or(Duration::MAX, |lifetime| lifetime / 4 * 3);
+                // Even a set that is born due serves a moment, so that waiters do not each sign in.
+                let renew_after = renew_after.max(since.elapsed() + Duration::from_millis(100));
+                let credentials = Arc::new(credentials);
+                state.current =
+                    Some(Issued { credentials: Arc::clone(&credentials), since, renew_after });
+                return Ok(credentials);
+            }
+            Err(SignInError::Refused(error)) => state.refusal.insert(error).clone(),
+            Err(SignInError::Failed(error)) if error.find::<Interruption>().is_some() => {
+                return Err(error);
+            }
+            Err(SignInError::Failed(error)) => error,
+        };
+        // An early renewal failed: the old set serves out its time.
+        let Some(issued) = &mut state.current else { return Err(error) };
+        issued.renew_after = issued.credentials.lifetime.unwrap_or_default();
+        if issued.since.elapsed() >= issued.renew_after {
+            return Err(error);
+        }
+        tracing::warn!("Cannot renew the credentials early: {error}");
+        Ok(Arc::clone(&issued.credentials))
+    }
+}

@@ -1,0 +1,190 @@
+//! Says what a failure means, and which setting cures it.
+
+use std::error::Error as StdError;
+use std::io;
+
+use interlock::{Error, duration};
+use rustls::{AlertDescription, CertificateError};
+use url::Url;
+
+use crate::send::NoReply;
+use crate::{Failure, Reply, Request, Settings, Verdict};
+
+/// Where services put their message in a JSON error.
+const MESSAGE_MEMBERS: [&str; 5] =
+    ["message", "error_description", "ErrorMessage", "detail", "error"];
+/// A longer body that is not JSON is not quoted. Cutting it could leave half a secret unmasked.
+const LONGEST_QUOTE: usize = 500;
+
+pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
+    let config = &request.client.shared.config;
+    let text = String::from_utf8_lossy(reply.bytes());
+    let member =
+        |name| reply.member(name).as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+    let message = (config.message)(reply).or_else(|| MESSAGE_MEMBERS.into_iter().find_map(member));
+    let is_api = message.is_some();
+    let quotable = !reply.is_html() && !request.confidential && text.len() <= LONGEST_QUOTE;
+    let message = message
+        .or_else(|| quotable.then(|| text.trim().to_owned()))
+        .filter(|text| !text.is_empty());
+    let message = message.map(|message| format!(": {message}")).unwrap_or_default();
+
+    let settings = &config.settings;
+    let location = reply.header("location").and_then(|location| request.url.join(location).ok());
+    let wants_tls = request.url.scheme() == "http"
+        && (location
+            .as_ref()
+            .is_some_and(|to| to.scheme() == "https" && to.host() == request.url.host())
+            || text.contains("HTTP request") && text.contains("HTTPS"));
+    let cure = match location {
+        _ if wants_tls => Some(expects_tls(settings)),
+        Some(to) if reply.0.status.is_redirection() => Some(format!(
+            "It redirects to {}{}, and redirects are not followed. If that is the service, put it in {}; \
+             if it is a login page, the proxy in front needs credentials of its own.",
+            to.origin().ascii_serialization(),
+            to.path(),
+            settings.address
+        )),
+        _ if reply.is_html() => Some(format!(
+            "The reply is an HTML page, so a proxy or gateway answered and not the API. Check {} and any \
+             proxy variables.",
+            settings.address
+        )),
+        _ if reply.status() == 404 && !is_api => {
+            Some(format!("The API is not at {}. Check {}.", config.base, settings.address))
+        }
+        _ => None,
+    };
+    let is_about_access = cure.is_some() || matches!(reply.status(), 401 | 403);
+    let failure = Failure {
+        summary: format!("{} failed with {}{message}", request.route(), reply.0.status),
+        reply: Some(reply.clone()),
+        uncertain: matches!(verdict, Verdict::Uncertain(_)),
+    };
+    let hints = cure.into_iter().chain(config.provenance.clone().filter(|_| is_about_access));
+    hints.fold(failure.into(), Error::hint)
+}
+
+pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
+    let config = &request.client.shared.config;
+    let settings = &config.settings;
+    let (verdict, reason, cure, reached) = match no_reply {
+        NoReply::TooLarge => {
+            let reason =
+                format!("the reply is larger than the limit of {} bytes", config.max_reply_bytes);
+            (Verdict::Fail, reason, format!("Check {}.", settings.address), true)
+        }
+        NoReply::Transport(error) => {
+            let root = causes(&error).last().map(ToString::to_string).unwrap_or_default();
+            let check = format!(
+                "Check {} and any proxy variables, and that the service is up.",
+                settings.address
+            );
+            match causes(&error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
+                Some(tls) => {
+                    let (reason, cure) = tls_failure(tls, settings);
+                    // A refused client certificate shows only after the request was written.
+                    (
+                        Verdict::Fail,
+                        reason,
+                        cure,
+                        !error.is_connect() && !matches!(tls, rustls::Error::AlertReceived(_)),
+                    )
+                }
+                None if error.is_connect() => {
+                    let hung_up = causes(&error)
+                        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+                        .any(|io| {
+                            matches!(
+                                io.kind(),
+                                io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset
+                            )
+                        });
+                    let cure =
+                        if hung_up { format!("{check} {}", lacks_tls(settings)) } else { check };
+                    (Verdict::Retry, format!("cannot connect: {root}"), cure, false)
+                }
+                None if error.is_timeout() => {
+                    let reason = format!("no reply within {}", duration::format(config.timeout));
+                    (Verdict::Uncertain(None), reason, check, true)
+                }
+                None if request.url.scheme() == "http" => (
+                    Verdict::Uncertain(None),
+                    root,
+                    format!("{check} {}", expects_tls(settings)),
+                    true,
+                ),
+                None => (Verdict::Uncertain(None), root, check, true),
+            }
+        }
+    };
+    let summary = format!("{} at {} failed: {reason}", request.route(), origin(&request.url));
+    let failure = Error::from(Failure { summary, reply: None, uncertain: reached });
+    (verdict, config.provenance.iter().fold(failure.hint(cure), Error::hint))
+}
+
+fn tls_failure(error: &rustls::Error, settings: &Settings) -> (String, String) {
+    use AlertDescription::{BadCertificate, CertificateRequired, HandshakeFailure, UnknownCA};
+    let Settings { address, ca, insecure, .. } = settings;
+    match error {
+        rustls::Error::InvalidCertificate(
+            why @ (CertificateError::NotValidForName
+            | CertificateError::NotValidForNameContext { .. }),
+        ) => (
+            format!("the server's certificate is for another name ({why})"),
+            format!(
+                "Put a name from the certificate in {address}, or set {insecure} to skip the check."
+            ),
+        ),
+        rustls::Error::InvalidCertificate(why) => (
+            format!("the server's certificate is not trusted ({why})"),
+            format!("Give its CA in {ca}, or set {insecure} to skip the check."),
+        ),
+        rustls::Error::InvalidMessage(_) => {
+            ("the server does not speak TLS".to_owned(), lacks_tls(settings))
+        }
+        rustls::Error::AlertReceived(
+            BadCertificate | CertificateRequired | HandshakeFailure | UnknownCA,
+        ) => (
+            format!("the server refused the connection ({error})"),
+            match settings.client_certificate {
+                Some(setting) => format!("If it requires a client certificate, check {setting}."),
+                None => "It may require a client certificate, which this provider cannot give."
+                    .to_owned(),
+            },
+        ),
+        other => (other.to_string(), format!("Check {address}.")),
+    }
+}
+
+fn lacks_tls(settings: &Settings) -> String {
+    match settings.plain_text {
+        Some(setting) => format!("If the server speaks plain HTTP, set {setting}."),
+        None => format!("The port in {} must serve HTTPS.", settings.address),
+    }
+}
+
+fn expects_tls(settings: &Settings) -> String {
+    match settings.plain_text {
+        Some(setting) => format!(
+            "If the server expects HTTPS, remove {setting} or the http:// in {}.",
+            settings.address
+        ),
+        None => format!("If the server expects HTTPS, write https:// in {}.", settings.address),
+    }
+}
+
+fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+/// The chain of causes, including those that an `io::Error` wraps without calling them its source.
+fn causes<'a>(error: &'a reqwest::Error) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(
+        Some(error as &(dyn StdError + 'static)),
+        |error: &&'a (dyn StdError + 'static)| {
+            let wrapped = (*error).downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+            wrapped.map(|inner| inner as &(dyn StdError + 'static)).or_else(|| (*error).source())
+        },
+    )
+}

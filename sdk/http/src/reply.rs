@@ -1,0 +1,101 @@
+//! A reply, read whole.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use interlock::{Error, Result};
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::time::Instant;
+
+/// A service's reply. Clones are cheap.
+#[derive(Clone)]
+pub struct Reply(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    /// The method and path that were asked for.
+    pub route: String,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    pub confidential: bool,
+    pub received: Instant,
+}
+
+impl Reply {
+    /// The status code.
+    pub fn status(&self) -> u16 {
+        self.0.status.as_u16()
+    }
+
+    /// The first header called `name`, if it is text.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.0.headers.get(name)?.to_str().ok()
+    }
+
+    /// The body.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0.body
+    }
+
+    /// The body as a `T`. It is logged only now, when any `Secret` in `T` has been masked.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        let parsed = serde_json::from_slice(self.bytes()).map_err(|error| {
+            let (route, line, column) = (&self.0.route, error.line(), error.column());
+            match error {
+                _ if self.is_html() => Error::new(format!("{route} gave an HTML page instead of JSON")).hint(
+                    "A proxy, a login page or the web interface answered. Check the address and its path.",
+                ),
+                // serde's message can quote the body.
+                _ if self.0.confidential => {
+                    Error::new(format!("{route} gave an unexpected reply (line {line}, column {column})"))
+                }
+                _ => Error::new(error.to_string()).context(format!("{route} gave an unexpected reply")),
+            }
+        })?;
+        if !self.0.confidential {
+            tracing::trace!(route = self.0.route, body = %String::from_utf8_lossy(self.bytes()), "Reply body");
+        }
+        Ok(parsed)
+    }
+
+    /// A top-level member of a JSON body, matched in any case; null if there is none.
+    pub fn member(&self, name: &str) -> Value {
+        let members: serde_json::Map<String, Value> =
+            serde_json::from_slice(self.bytes()).unwrap_or_default();
+        members.into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).unwrap_or_default().1
+    }
+
+    /// The service's clock when it replied, to the second.
+    pub fn date(&self) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.header("date")?).ok()
+    }
+
+    /// The time since the reply arrived. A shared one can be old.
+    pub fn age(&self) -> Duration {
+        self.0.received.elapsed()
+    }
+
+    /// `Retry-After`, as seconds, an HTTP date or RFC 3339.
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
+        let text = self.header("retry-after")?.trim();
+        if let Ok(seconds) = text.parse() {
+            return Duration::try_from_secs_f64(seconds).ok();
+        }
+        let rfc_3339 = || {
+            let seconds = text.parse::<jiff::Timestamp>().ok()?.as_second();
+            UNIX_EPOCH.checked_add(Duration::from_secs(seconds.try_into().ok()?))
+        };
+        httpdate::parse_http_date(text)
+            .ok()
+            .or_else(rfc_3339)?
+            .duration_since(self.date().unwrap_or_else(SystemTime::now))
+            .ok()
+    }
+
+    pub(crate) fn is_html(&self) -> bool {
+        self.bytes().trim_ascii_start().starts_with(b"<")
+    }
+}

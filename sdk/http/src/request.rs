@@ -1,0 +1,221 @@
+//! One request, with everything that is its own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use interlock::{Cx, Error, Result, Secret};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde::Serialize;
+use url::Url;
+
+use crate::auth::Auth;
+use crate::failure::Rule;
+use crate::{Client, Failure, Method, Reply, Verdict};
+
+/// Everything but unreserved characters and `$`, which some routes use and none gives a meaning.
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'$');
+
+/// What makes two reads identical.
+pub(crate) type SharedRead = (Url, Vec<(String, Vec<u8>)>, usize);
+
+/// A request being put together. A mistake in it is reported by [`send`](Self::send).
+#[must_use = "a request does nothing until it is sent"]
+pub struct Request<'a> {
+    pub(crate) client: &'a Client,
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Option<Vec<u8>>,
+    pub(crate) rule: Option<Rule>,
+    pub(crate) confidential: bool,
+    pub(crate) idempotent: bool,
+    pub(crate) takes_redirect: bool,
+    max_age: Option<Duration>,
+    fresh: bool,
+    mistake: Option<Error>,
+}
+
+/// How a write came to be known as done.
+pub enum Written<T> {
+    /// The service said so.
+    Replied(Reply),
+    /// Its reply was lost, and the caller's check found this.
+    Found(T),
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(client: &'a Client, method: Method, route: &[&str]) -> Self {
+        let mut url = client.base().clone();
+        if !route.is_empty() {
+            let segments =
+                route.iter().map(|segment| format!("/{}", utf8_percent_encode(segment, ESCAPED)));
+            url.set_path(
+                &(url.path().trim_end_matches('/').to_owned() + &segments.collect::<String>()),
+            );
+        }
+        // No escaping keeps these from changing the route.
+        let unusable = route.iter().find(|segment| matches!(**segment, "" | "." | ".."));
+        Self {
+            client,
+            idempotent: matches!(method, Method::GET | Method::HEAD),
+            method,
+            url,
+            headers: HeaderMap::new(),
+            body: None,
+            rule: None,
+            confidential: matches!(client.auth, Auth::SigningIn),
+            takes_redirect: false,
+            max_age: None,
+            fresh: false,
+            mistake: unusable
+                .map(|segment| Error::new(format!("{segment:?} cannot be a name in a URL"))),
+        }
+    }
+
+    /// Adds a query parameter.
+    pub fn query(mut self, name: &str, value: &str) -> Self {
+        self.url.query_pairs_mut().append_pair(name, value);
+        // Not every server reads `+` as a space.
+        let query = self.url.query().map(|query| query.replace('+', "%20"));
+        self.url.set_query(query.as_deref());
+        self
+    }
+
+    /// Sets a header of this request alone.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        match crate::header(name, value) {
+            Ok((name, value)) => _ = self.headers.insert(name, value),
+            Err(mistake) => self.mistake = Some(mistake),
+        }
+        self
+    }
+
+    /// Sets `Authorization: Basic`.
+    pub fn basic_auth(self, user: &str, password: &Secret) -> Self {
+        let encoded = Secret::new(STANDARD.encode(format!("{user}:{}", password.expose())));
+        self.header("Authorization", &format!("Basic {}", encoded.expose()))
+    }
+
+    /// Sets a JSON body.
+    pub fn json(mut self, body: &impl Serialize) -> Self {
+        self.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        self.body =
+            serde_json::to_vec(body).map_err(|error| self.mistake = Some(error.into())).ok();
+        self
+    }
+
+    /// Sets a form body.
+    pub fn form(mut self, fields: &[(&str, &str)]) -> Self {
+        self.headers
+            .insert(CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded"));
+        let form =
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        self.body = Some(form.into_bytes());
+        self
+    }
+
+    /// Keeps the query and both bodies out of the log: for any route that carries a secret.
+    pub fn confidential(self) -> Self {
+        Self { confidential: true, ..self }
+    }
+
+    /// Says that this write may safely happen twice, so that it is retried like a read.
+    pub fn idempotent(self) -> Self {
+        Self { idempotent: true, ..self }
+    }
+
+    /// Returns a redirect as the reply instead of as an error. It is still not followed.
+    pub fn take_redirect(self) -> Self {
+        Self { takes_redirect: true, ..self }
+    }
+
+    /// Overrules the client's handling of error replies; `None` leaves a reply to it.
+    pub fn rule(self, rule: impl Fn(&Reply) -> Option<Verdict> + Send + Sync + 'static) -> Self {
+        Self { rule: Some(Arc::new(rule)), ..self }
+    }
+
+    /// Lets this read use the reply to an identical one that is under way or less than `max_age`
+    /// old. A write through this client drops the replies on, above and below its path.
+    pub fn shared(self, max_age: Duration) -> Self {
+        Self { max_age: Some(max_age), ..self }
+    }
+
+    /// Makes a [`shared`](Self::shared) read ask the service anew. Its reply still serves others.
+    pub fn fresh(self) -> Self {
+        Self { fresh: true, ..self }
+    }
+
+    /// Sends the request, with retries, and returns a 2xx reply. For any other outcome see [`Failure`].
+    ///
+    /// Ctrl-C ends a read at once. A write that is already on its way is awaited, so that its
+    /// result is not lost.
+    pub async fn send(self, cx: &Cx) -> Result<Reply> {
+        if let Some(mistake) = &self.mistake {
+            return Err(mistake.clone());
+        }
+        let reads = &self.client.shared.reads;
+        match self.max_age.filter(|_| !self.is_write()) {
+            Some(max_age) if self.fresh => {
+                reads.fresh(cx, self.identity(), max_age, self.retrying(cx)).await
+            }
+            Some(max_age) => reads.get(cx, self.identity(), max_age, self.retrying(cx)).await,
+            None => self.retrying(cx).await,
+        }
+    }
+
+    /// Sends a write that must happen only once. When its outcome is unknown, `check` looks for
+    /// its effect, even after Ctrl-C, and the write is sent again only if that finds nothing.
+    pub async fn send_checked<T, F>(self, cx: &Cx, check: impl Fn(Cx) -> F) -> Result<Written<T>>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        if let Some(mistake) = &self.mistake {
+            return Err(mistake.clone());
+        }
+        let config = &self.client.shared.config;
+        let mut retrier = cx.retrier(config.retry_limit);
+        loop {
+            let failure = match self.retrying(cx).await {
+                Err(failure) if Failure::is_uncertain(&failure) => failure,
+                settled => return settled.map(Written::Replied),
+            };
+            // The pause comes first, to let a write that is still running show.
+            let paused = retrier.after(failure.clone()).await;
+            match check(cx.uninterrupted(config.timeout + config.retry_limit)).await {
+                Ok(Some(found)) => return Ok(Written::Found(found)),
+                Ok(None) => paused?,
+                Err(error) => {
+                    return Err(failure.hint(format!("Whether it took effect is unknown: {error}")));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn is_write(&self) -> bool {
+        !matches!(self.method, Method::GET | Method::HEAD)
+    }
+
+    pub(crate) fn route(&self) -> String {
+        format!("{} {}", self.method, self.url.path())
+    }
+
+    fn identity(&self) -> SharedRead {
+        let headers =
+            self.headers.iter().map(|(name, value)| (name.to_string(), value.as_bytes().to_vec()));
+        // Clones of a client may carry different credentials, and so see different things.
+        let who = match &self.client.auth {
+            Auth::None | Auth::SigningIn => 0,
+            Auth::Fixed(credentials) => Arc::as_ptr(credentials).addr(),
+            Auth::Session(session) => Arc::as_ptr(session).addr(),
+        };
+        (
+            self.url.clone(),
+            headers.chain([(String::new(), self.method.as_str().into())]).collect(),
+            who,
+        )
+    }
+}

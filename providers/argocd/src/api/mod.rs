@@ -1,0 +1,109 @@
+//! The routes of Argo CD's REST API that the provider uses.
+
+mod projects;
+mod tokens;
+
+use std::time::Duration;
+
+use interlock::{Cx, Error, Result, Secret, bail};
+use interlock_http::{Client, Failure, Reply, Request, Verdict};
+use serde::Deserialize;
+
+pub use projects::Created;
+pub use tokens::{Entry, Holder, Minted, Missing};
+
+/// How long one reply may serve the reads of a run. Writes through this process end that at once.
+const SHARED_FOR: Duration = Duration::from_secs(30);
+/// How long a contended change is tried again.
+const RETRY_LIMIT: Duration = Duration::from_secs(60);
+
+/// The gRPC codes that the API puts in its errors.
+mod code {
+    pub const UNKNOWN: i64 = 2;
+    pub const NOT_FOUND: i64 = 5;
+    pub const ABORTED: i64 = 10;
+}
+
+pub struct Api {
+    http: Client,
+}
+
+#[derive(Deserialize)]
+pub struct Issued {
+    pub token: Secret,
+}
+
+fn code(reply: &Reply) -> Option<i64> {
+    reply.member("code").as_i64()
+}
+
+/// The server's own words in `error`, or nothing.
+pub fn message(error: &Error) -> String {
+    let message = Failure::reply(error).map(|reply| reply.member("message"));
+    message.as_ref().and_then(|message| message.as_str()).unwrap_or_default().to_owned()
+}
+
+pub fn verdict(reply: &Reply) -> Option<Verdict> {
+    match (reply.status(), code(reply)?) {
+        // Another writer came first, and nothing was written.
+        (409, code::ABORTED) => Some(Verdict::Retry),
+        // The server reports some bad input this way.
+        (500, code::UNKNOWN) => Some(Verdict::Fail),
+        _ => None,
+    }
+}
+
+/// A 404 without the API's code is a wrong route or a proxy, and must not drop anything from state.
+fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {
+    Failure::absent_if(result, |reply| {
+        reply.status() == 404 && code(reply) == Some(code::NOT_FOUND)
+    })
+}
+
+/// The server decodes a path before it routes it, so even an escaped `/` would change the route.
+pub fn check_name(name: &str) -> Result<()> {
+    if name.trim().is_empty() || name.contains('/') || name == "." || name == ".." {
+        bail!("{name:?} cannot be a name in Argo CD");
+    }
+    Ok(())
+}
+
+impl Api {
+    pub fn new(http: Client) -> Self {
+        Self { http }
+    }
+
+    /// The server wants a content type even without a body.
+    fn delete(&self, route: &[&str]) -> Request<'_> {
+        self.http.delete(route).header("Content-Type", "application/json").idempotent()
+    }
+
+    /// The major and minor version, unless it is unreadable.
+    pub async fn version(&self, cx: &Cx) -> Result<Option<(u32, u32)>> {
+        let version = self
+            .http
+            .get(&["api", "version"])
+            .shared(Duration::MAX)
+            .send(cx)
+            .await?
+            .member("Version");
+        let mut numbers = version.as_str().unwrap_or_default().trim_start_matches('v').split('.');
+        let mut next = || numbers.next()?.parse().ok();
+        Ok(next().zip(next()))
+    }
+
+    /// The account that the provider's credential belongs to.
+    pub async fn own_account(&self, cx: &Cx) -> Result<String> {
+        let reply = self
+            .http
+            .get(&["api", "v1", "session", "userinfo"])
+            .shared(SHARED_FOR)
+            .send(cx)
+            .await?;
+        match reply.member("username").as_str() {
+            Some(name) => Ok(name.to_owned()),
+            None => Err(Error::new("The server does not know the provider's credential")
+                .hint("The token may have expired or been revoked.")),
+        }
+    }
+}

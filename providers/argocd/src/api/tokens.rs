@@ -1,0 +1,329 @@
+//! Minting and revoking tokens so that none is lost, leaked or left working.
+//!
+//! The server finds a role's token by id and, failing that, by its second of issue. A revoked
+//! token therefore works for as long as a sibling of the same second does, so each token of a role
+//! is given a second of its own.
+
+use std::fmt;
+use std::time::Duration;
+
+use interlock::{Cx, Error, Held, Result, Secret, Warning, random_uuid};
+use interlock_http::{Failure, Reply};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Api, Issued, RETRY_LIMIT, SHARED_FOR, check_name, unless_gone};
+use crate::jwt::{self, Claims};
+
+/// How long the checks and clean-up after a write may take. They ignore Ctrl-C.
+const FOLLOW_UP: Duration = Duration::from_secs(120);
+const SECOND: Duration = Duration::from_secs(1);
+
+/// What a token belongs to.
+pub enum Holder {
+    Role { project: String, role: String },
+    Account(String),
+}
+
+/// A token as the server lists it.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    pub id: String,
+    #[serde(alias = "issuedAt")]
+    pub iat: i64,
+    /// Zero if it never expires.
+    #[serde(alias = "expiresAt")]
+    pub exp: i64,
+}
+
+pub struct Minted {
+    pub entry: Entry,
+    pub jwt: Secret,
+}
+
+struct Listing {
+    entries: Vec<Entry>,
+    reply: Reply,
+}
+
+/// Why a holder has no listing. It is the cause of a failed mint.
+#[derive(Debug)]
+pub enum Missing {
+    Project(String),
+    Role { project: String, role: String, known: Vec<String> },
+    Account(String),
+}
+
+impl fmt::Display for Missing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Project(project) => write!(f, "Project {project:?} does not exist"),
+            Self::Role { project, role, known } => {
+                write!(
+                    f,
+                    "Project {project:?} does not have role {role:?}; its roles are {known:?}"
+                )
+            }
+            Self::Account(account) => write!(f, "Account {account:?} does not exist"),
+        }
+    }
+}
+
+impl std::error::Error for Missing {}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Role { project, role } => write!(f, "role {role:?} of project {project:?}"),
+            Self::Account(account) => write!(f, "account {account:?}"),
+        }
+    }
+}
+
+impl Holder {
+    fn route(&self) -> Result<Vec<&str>> {
+        let route = match self {
+            Self::Role { project, role } => {
+                vec!["api", "v1", "projects", project, "roles", role, "token"]
+            }
+            Self::Account(account) => vec!["api", "v1", "account", account, "token"],
+        };
+        route.iter().try_for_each(|name| check_name(name))?;
+        Ok(route)
+    }
+
+    /// Held from before a change until it is confirmed. All accounts share one, since the
+    /// server keeps all their tokens in one Secret and rewrites it without a lock.
+    async fn turn(&self, cx: &Cx) -> Result<Held> {
+        match self {
+            Self::Role { project, role } => cx.lock(("role", project, role)).await,
+            Self::Account(_) => cx.lock("accounts").await,
+        }
+    }
+
+    /// Held for the write alone, so that one role's pauses hold up no other.
+    async fn write_lock(&self, cx: &Cx) -> Result<Option<Held>> {
+        match self {
+            Self::Role { project, .. } => cx.lock(("project", project)).await.map(Some),
+            Self::Account(_) => Ok(None),
+        }
+    }
+}
+
+impl Listing {
+    fn find(&self, id: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.id == id)
+    }
+
+    /// Another token by which the server would also accept `entry`.
+    fn twin(&self, holder: &Holder, entry: &Entry) -> Option<&Entry> {
+        let is_twin = |other: &&Entry| other.iat == entry.iat && other.id != entry.id;
+        self.entries.iter().find(is_twin).filter(|_| matches!(holder, Holder::Role { .. }))
+    }
+
+    /// Returns once the server's clock has left `second`.
+    async fn wait_out(&self, second: i64, cx: &Cx) -> Result<()> {
+        let then = self.reply.date().map_or_else(jwt::now, jwt::unix_seconds);
+        if then > second { Ok(()) } else { cx.sleep(SECOND.saturating_sub(self.reply.age())).await }
+    }
+}
+
+impl Api {
+    async fn list(
+        &self,
+        cx: &Cx,
+        holder: &Holder,
+        shared: bool,
+    ) -> Result<Result<Listing, Missing>> {
+        let (entries, reply) = match holder {
+            Holder::Role { project, role } => {
+                let Some((document, reply)) = self.project_reply(cx, project, shared).await? else {
+                    return Ok(Err(Missing::Project(project.clone())));
+                };
+                let roles = document["spec"]["roles"].as_array().into_iter().flatten();
+                let known: Vec<String> =
+                    roles.filter_map(|role| role["name"].as_str()).map(Into::into).collect();
+                if !known.contains(role) {
+                    return Ok(Err(Missing::Role {
+                        project: project.clone(),
+                        role: role.clone(),
+                        known,
+                    }));
+                }
+                (document["status"]["jwtTokensByRole"][role]["items"].clone(), reply)
+            }
+            Holder::Account(account) => {
+                check_name(account)?;
+                let request = self.http.get(&["api", "v1", "account", account]);
+                let request = if shared { request.shared(SHARED_FOR) } else { request };
+                let Some(reply) = unless_gone(request.send(cx).await)? else {
+                    return Ok(Err(Missing::Account(account.clone())));
+                };
+                let document: Value = reply.json()?;
+                if !document["name"].is_string() {
+                    return Err(Error::new(
+                        "The server's reply is not an account; check `server_addr`",
+                    ));
+                }
+                (document["tokens"].clone(), reply)
+            }
+        };
+        let entries: Option<Vec<Entry>> = serde_json::from_value(entries)?;
+        Ok(Ok(Listing { entries: entries.unwrap_or_default(), reply }))
+    }
+
+    /// The token `id`, unless it or its holder is gone.
+    pub async fn token(&self, cx: &Cx, holder: &Holder, id: &str) -> Result<Option<Entry>> {
+        Ok(self.list(cx, holder, true).await?.ok().and_then(|listing| listing.find(id).cloned()))
+    }
+
+    /// After an error no token of this call is live, unless the error names it.
+    pub async fn mint(
+        &self,
+        cx: &Cx,
+        holder: &Holder,
+        description: &str,
+        expires_in: u64,
+    ) -> Result<Minted> {
+        let _turn = holder.turn(cx).await?;
+        let mut retrier = cx.retrier(RETRY_LIMIT);
+        let mut discarded: Vec<String> = Vec::new();
+        loop {
+            self.wait_for_a_free_second(cx, holder).await?;
+            // Our own id lets us revoke a token whose reply never came. Reusing one would revive it.
+            let id = random_uuid()?;
+            let _must_finish = cx.uninterrupted(FOLLOW_UP);
+            let body = json!({ "description": description, "expiresIn": expires_in, "id": id });
+            let failure = match self.request_token(cx, holder, &body).await {
+                Ok(reply) => match self
+                    .confirm(&cx.uninterrupted(FOLLOW_UP), holder, &id, &reply, &discarded)
+                    .await
+                {
+                    Ok(minted) => return Ok(minted),
+                    Err(failure) => failure,
+                },
+                Err(failure) if Failure::is_uncertain(&failure) => failure,
+                Err(refusal) => return Err(refusal),
+            };
+            if let Err(error) = self.delete_token(&cx.uninterrupted(FOLLOW_UP), holder, &id).await {
+                return Err(failure.hint(format!("Token {id} of {holder} may be live; revoke it by hand. Revoking it failed: {error}")));
+            }
+            discarded.push(id);
+            retrier.after(failure).await?;
+        }
+    }
+
+    async fn wait_for_a_free_second(&self, cx: &Cx, holder: &Holder) -> Result<()> {
+        if matches!(holder, Holder::Account(_)) {
+            return Ok(());
+        }
+        let listing = match self.list(cx, holder, true).await? {
+            Ok(listing) => listing,
+            // Another provider may have added the role since that reply.
+            Err(_) => self.list(cx, holder, false).await??,
+        };
+        listing.wait_out(listing.entries.iter().map(|entry| entry.iat).max().unwrap_or(0), cx).await
+    }
+
+    async fn request_token(&self, cx: &Cx, holder: &Holder, body: &Value) -> Result<Reply> {
+        let _held = holder.write_lock(cx).await?;
+        self.http.post(&holder.route()?).json(body).confidential().send(cx).await
+    }
+
+    /// An error means that the token must be discarded.
+    async fn confirm(
+        &self,
+        cx: &Cx,
+        holder: &Holder,
+        id: &str,
+        reply: &Reply,
+        discarded: &[String],
+    ) -> Result<Minted> {
+        let Issued { token: jwt } = reply.json()?;
+        let claims = Claims::of(&jwt)?;
+        let iat = claims
+            .iat
+            .ok_or_else(|| Error::new("The server gave a token without a time of issue"))?;
+        let entry = Entry {
+            id: claims.jti.unwrap_or_else(|| id.to_owned()),
+            iat,
+            exp: claims.exp.unwrap_or(0),
+        };
+        let listing =
+            match self.list(cx, holder, false).await {
+                Ok(listing) => listing?,
+                Err(error) => {
+                    cx.warn(error.context(format!(
+                        "Cannot confirm that the new token of {holder} was stored"
+                    )));
+                    return Ok(Minted { entry, jwt });
+                }
+            };
+        // An attempt that timed out can be carried out after its clean-up.
+        for late in discarded.iter().filter(|id| listing.find(id).is_some()) {
+            self.delete_token(cx, holder, late).await?;
+        }
+        if listing.find(&entry.id).is_none() {
+            return Err(Error::new(format!(
+                "The server issued a token for {holder} but did not store it"
+            )));
+        }
+        if listing.twin(holder, &entry).is_some_and(|twin| !discarded.contains(&twin.id)) {
+            return Err(Error::new(format!(
+                "Another client keeps minting tokens for {holder} in the same second"
+            )));
+        }
+        Ok(Minted { entry, jwt })
+    }
+
+    /// A role's route takes a second as well. With the true one, an id that is already gone
+    /// would remove a sibling; 0 matches none.
+    async fn delete_token(&self, cx: &Cx, holder: &Holder, id: &str) -> Result<()> {
+        let mut route = holder.route()?;
+        let request = if matches!(holder, Holder::Role { .. }) {
+            route.push("0");
+            self.delete(&route).query("id", id)
+        } else {
+            check_name(id)?;
+            route.push(id);
+            self.delete(&route)
+        };
+        let _held = holder.write_lock(cx).await?;
+        unless_gone(request.send(cx).await).map(drop)
+    }
+
+    /// The server answers 200 to a delete that did nothing, so the result is read back.
+    pub async fn revoke(&self, cx: &Cx, holder: &Holder, entry: &Entry) -> Result<()> {
+        let _turn = holder.turn(cx).await?;
+        let mut retrier = cx.retrier(RETRY_LIMIT);
+        let listing = loop {
+            self.delete_token(cx, holder, &entry.id).await?;
+            match self.list(cx, holder, false).await? {
+                Err(_) => return Ok(()),
+                Ok(listing) if listing.find(&entry.id).is_none() => break listing,
+                Ok(_) => {
+                    retrier
+                        .after(Error::new(format!(
+                            "The server still lists token {} of {holder}",
+                            entry.id
+                        )))
+                        .await?
+                }
+            }
+        };
+        if let Some(twin) = listing.twin(holder, entry) {
+            cx.warn(Warning::new(format!("The revoked token {} still works", entry.id)).hint(format!(
+                "Argo CD accepts it for as long as {holder} has a sibling issued in the same second: {}. Replace \
+                 that one too.",
+                twin.id
+            )));
+        }
+        if matches!(holder, Holder::Role { .. }) {
+            // A token minted later in the same second would bring this one back. It is revoked
+            // whether or not the pause is cut short.
+            _ = listing.wait_out(entry.iat, cx).await;
+        }
+        Ok(())
+    }
+}

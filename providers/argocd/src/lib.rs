@@ -1,0 +1,10 @@
+//! Argo CD projects and tokens, over its REST API.
+
+mod api;
+mod connection;
+mod jwt;
+mod provider;
+mod resources;
+mod settings;
+
+pub use provider::ArgoCd;

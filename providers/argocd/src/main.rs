@@ -1,0 +1,5 @@
+//! The `terraform-provider-argocd` plugin.
+
+fn main() -> std::process::ExitCode {
+    interlock::serve::<interlock_argocd::ArgoCd>()
+}

@@ -1,0 +1,232 @@
+//! `argocd_project`.
+
+mod checks;
+mod overlay;
+mod spec;
+
+use std::collections::BTreeMap;
+
+use interlock::{
+    Computed, Config, Cx, Error, Model, Plan, Resource, Result, ResultExt, Step, Warning,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::ArgoCd;
+use crate::api::Created;
+use checks::{blame, check_project_name, check_version};
+use spec::Spec;
+
+type Strings = BTreeMap<String, String>;
+
+/// A project: what a group of applications may deploy, from where and to where, and who may
+/// manage them. An update keeps the project's tokens, finalizers and fields not listed here.
+#[derive(Clone, Default, Model)]
+pub struct Project {
+    /// The project's name.
+    #[tf(stable)]
+    id: Computed<String>,
+    /// The Kubernetes metadata.
+    #[tf(block)]
+    metadata: Metadata,
+    /// The project's rules.
+    #[tf(block)]
+    spec: Spec,
+}
+
+#[derive(Clone, Default, Model)]
+struct Metadata {
+    /// The project's name.
+    #[tf(replace, check = check_project_name)]
+    name: String,
+    /// The namespace, which must be Argo CD's own and is by default.
+    #[tf(optional, replace)]
+    namespace: Computed<String>,
+    /// Labels. Those under `kubernetes.io` that are not listed here are left alone.
+    labels: Option<Strings>,
+    /// Annotations. Those under `kubernetes.io`, and that of Argo CD's notifications, are left
+    /// alone unless they are listed here.
+    annotations: Option<Strings>,
+    /// The object's unique id.
+    #[tf(stable)]
+    uid: Computed<String>,
+    /// The object's version. Minting or revoking a token changes it too.
+    resource_version: Computed<String>,
+    /// How often the object has changed.
+    generation: Computed<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct LiveMetadata {
+    name: String,
+    namespace: Option<String>,
+    labels: Option<Strings>,
+    annotations: Option<Strings>,
+    uid: Option<String>,
+    resource_version: Option<String>,
+    generation: Option<i64>,
+}
+
+/// Whether a key is one that Kubernetes or Argo CD keeps, and that `ours` does not manage.
+fn is_theirs(key: &str, ours: &Option<Strings>) -> bool {
+    let domain = key.split('/').next().unwrap_or_default();
+    (domain.ends_with("kubernetes.io") || key == "notified.notifications.argoproj.io")
+        && !ours.as_ref().is_some_and(|ours| ours.contains_key(key))
+}
+
+fn visible(mut live: Option<Strings>, ours: &Option<Strings>) -> Option<Strings> {
+    live.iter_mut().for_each(|live| live.retain(|key, _| !is_theirs(key, ours)));
+    live.filter(|live| !live.is_empty())
+}
+
+impl Project {
+    /// Lays the configuration over `live`. Keys that `prior` managed may be removed.
+    fn write(&self, prior: &Metadata, live: &mut Value) -> Result<()> {
+        let maps = [
+            ("labels", &self.metadata.labels, &prior.labels),
+            ("annotations", &self.metadata.annotations, &prior.annotations),
+        ];
+        for (name, wanted, managed) in maps {
+            let present: Option<Strings> = Deserialize::deserialize(&live["metadata"][name])?;
+            let mut merged = present.clone().unwrap_or_default();
+            merged.retain(|key, _| is_theirs(key, managed));
+            merged.extend(wanted.clone().unwrap_or_default());
+            if merged != present.unwrap_or_default() {
+                live["metadata"][name] = json!(merged);
+            }
+        }
+        overlay::object(&mut live["spec"], serde_json::from_value(json!(self.spec))?);
+        Ok(())
+    }
+
+    /// Takes everything from `live`. The SDK then restores equivalent spellings.
+    fn absorb(&mut self, live: &Value) -> Result<()> {
+        let unexpected = "The server's project is not in the expected form";
+        let metadata = LiveMetadata::deserialize(&live["metadata"]).context(unexpected)?;
+        let mut spec =
+            Option::<Spec>::deserialize(&live["spec"]).context(unexpected)?.unwrap_or_default();
+        let listed: BTreeMap<_, _> =
+            self.spec.role.iter().map(|role| (&role.name, &role.jwt_tokens)).collect();
+        for role in spec.role.iter_mut() {
+            role.jwt_tokens = listed.get(&role.name).and_then(|tokens| (*tokens).clone());
+        }
+        self.spec = spec;
+        self.id.set(&metadata.name);
+        self.metadata = Metadata {
+            name: metadata.name,
+            namespace: metadata.namespace.into(),
+            labels: visible(metadata.labels, &self.metadata.labels),
+            annotations: visible(metadata.annotations, &self.metadata.annotations),
+            uid: metadata.uid.into(),
+            resource_version: metadata.resource_version.into(),
+            generation: metadata.generation.into(),
+        };
+        Ok(())
+    }
+
+    /// Absorbs the result of a write, and says if the server silently dropped a time zone.
+    fn written(mut self, live: &Value, cx: &Cx) -> Result<Self> {
+        let wanted = self.spec.sync_window.clone();
+        self.absorb(live)?;
+        let is_kept = |zone: &str| {
+            zone.is_empty() || self.spec.sync_window.iter().any(|window| window.timezone == zone)
+        };
+        if let Some(window) = wanted.iter().find(|window| !is_kept(&window.timezone)) {
+            let warning = Warning::new(format!(
+                "The server does not know the time zone {:?} and uses UTC",
+                window.timezone
+            ));
+            cx.warn(
+                warning
+                    .hint("Write an IANA name, such as \"Europe/London\".")
+                    .at(Self::ATTR.spec.then(Spec::ATTR.sync_window)),
+            );
+        }
+        Ok(self)
+    }
+}
+
+impl Resource for Project {
+    type Provider = ArgoCd;
+    const TYPE_NAME: &str = "argocd_project";
+    const VERSION: u32 = 2;
+    const LEGACY: bool = true;
+
+    /// In version 0 `orphaned_resources` was a map; since then it has been a block.
+    fn upgrade(_version: u32, state: &mut interlock::Value) -> Result<()> {
+        let path = Self::ATTR
+            .spec
+            .path()
+            .join(Step::Index(0))
+            .concat(&Spec::ATTR.orphaned_resources.path());
+        if let Some(place @ interlock::Value::Map(_)) = state.at_mut(&path) {
+            let is_set = !place.get("warn").is_null();
+            *place = interlock::Value::List(is_set.then(|| place.clone()).into_iter().collect());
+        }
+        Ok(())
+    }
+
+    fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
+        checks::validate(config, cx);
+        Ok(())
+    }
+
+    async fn plan(_plan: &mut Plan<Self>, argo: &ArgoCd, _cx: &Cx) -> Result<()> {
+        argo.check()
+    }
+
+    async fn create(self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let (api, name) = (argo.api()?, self.metadata.name.clone());
+        check_version(&self.spec, api, cx).await?;
+        let mut document = json!({ "metadata": { "name": name } });
+        if let Some(namespace) = self.metadata.namespace.known() {
+            document["metadata"]["namespace"] = namespace.as_str().into();
+        }
+        self.write(&Metadata::default(), &mut document)?;
+        let Created { mut project, existed } =
+            api.create_project(cx, &name, &document).await.map_err(|error| blame(error, &name))?;
+        if existed {
+            let warning =
+                Warning::new(format!("Adopted project {name:?}, which existed with the same spec"));
+            cx.warn(warning.hint("Destroying this resource will delete it."));
+            project = api
+                .update_project(cx, &name, |live| self.write(&Metadata::default(), live))
+                .await?;
+        } else {
+            cx.checkpoint(&Self { id: Computed::Known(name), ..self.clone() });
+        }
+        self.written(&project, cx)
+    }
+
+    async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
+        let Some(live) = argo.api()?.project(cx, &self.metadata.name).await? else {
+            return Ok(None);
+        };
+        self.absorb(&live)?;
+        Ok(Some(self))
+    }
+
+    async fn update(self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let (api, name) = (argo.api()?, &self.metadata.name);
+        check_version(&self.spec, api, cx).await?;
+        let live = api.update_project(cx, name, |live| self.write(&prior.metadata, live)).await;
+        let live = live.map_err(|error| blame(error, name))?;
+        self.written(&live, cx)
+    }
+
+    async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
+        argo.api()?.delete_project(cx, &self.metadata.name).await
+    }
+
+    async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let live = argo.api()?.project(cx, id.trim()).await?;
+        let missing = || {
+            Error::new(format!("Project {id:?} does not exist"))
+                .hint("The import ID is the project's name.")
+        };
+        let mut project = Self::default();
+        project.absorb(&live.ok_or_else(missing)?)?;
+        Ok(project)
+    }
+}

@@ -1,0 +1,89 @@
+//! `argocd_project_token`.
+
+use interlock::{Config, Cx, Error, Model, Plan, Resource, Result, bail};
+
+use super::renewal::{Token, revoke_superseded};
+use crate::ArgoCd;
+use crate::api::{Holder, Missing, check_name};
+
+/// A token for a role of a project. State holds the token in clear; for one that is needed only
+/// during a run, use the ephemeral resource of the same name.
+#[derive(Model)]
+pub struct ProjectToken {
+    /// The project.
+    #[tf(replace, check = check_name)]
+    project: String,
+    /// The role, which the project must have.
+    #[tf(replace, check = check_name)]
+    role: String,
+    /// A note for the server's audit log. The server does not store it.
+    #[tf(replace)]
+    description: Option<String>,
+    #[tf(flatten)]
+    token: Token,
+}
+
+/// Points a failed mint at the attribute that names what is missing.
+pub fn blame(error: Error) -> Error {
+    match error.find() {
+        Some(Missing::Project(_)) => error.at(ProjectToken::ATTR.project),
+        Some(Missing::Role { .. }) => error.at(ProjectToken::ATTR.role),
+        _ => error,
+    }
+}
+
+impl ProjectToken {
+    fn holder(&self) -> Holder {
+        Holder::Role { project: self.project.clone(), role: self.role.clone() }
+    }
+}
+
+impl Resource for ProjectToken {
+    type Provider = ArgoCd;
+    const TYPE_NAME: &str = "argocd_project_token";
+    const LEGACY: bool = true;
+
+    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        Token::validate(&config.part())
+    }
+
+    async fn plan(plan: &mut Plan<Self>, argo: &ArgoCd, cx: &Cx) -> Result<()> {
+        argo.check()?;
+        plan.with_part(|token| Token::plan(token, cx))
+    }
+
+    async fn create(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let description = self.description.as_deref().unwrap_or_default();
+        let holder = self.holder();
+        self.token.mint(argo.api()?, &holder, description, cx).await.map_err(blame)?;
+        Ok(self)
+    }
+
+    async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
+        let holder = self.holder();
+        Ok(self.token.refresh(argo.api()?, &holder, cx).await?.then_some(self))
+    }
+
+    async fn update(mut self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let (api, holder) = (argo.api()?, self.holder());
+        let description = self.description.as_deref().unwrap_or_default();
+        self.token.renew(prior.token, api, &holder, description, cx).await.map_err(blame)?;
+        cx.checkpoint(&self);
+        revoke_superseded(api, &holder, cx).await?;
+        Ok(self)
+    }
+
+    async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
+        self.token.revoke(argo.api()?, &self.holder(), cx).await
+    }
+
+    async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let [project, role, id] = id.trim().splitn(3, ':').collect::<Vec<_>>()[..] else {
+            bail!("Write the import ID as project:role:id");
+        };
+        let (project, role) = (project.to_owned(), role.to_owned());
+        let mut imported = Self { project, role, description: None, token: Token::default() };
+        imported.token = Token::import(argo.api()?, &imported.holder(), id, cx).await?;
+        Ok(imported)
+    }
+}

@@ -1,0 +1,172 @@
+//! The `provider "argocd"` block.
+
+use std::collections::BTreeMap;
+
+use interlock::{Attr, Config, Cx, Error, Maybe, Model, Result, Secret, Set, Warning, bail};
+
+/// Manages Argo CD projects and tokens through the server's REST API. Give `server_addr` with a
+/// token or a password, or set `use_local_config`.
+#[derive(Model)]
+pub struct Settings {
+    /// The server, as `host`, `host:port` or a URL. Name the host that serves the web interface:
+    /// one that carries only gRPC will not do. The default port is 443, even with `plain_text`,
+    /// unless there is a scheme or `grpc_web` is set.
+    #[tf(env = "ARGOCD_SERVER")]
+    pub(crate) server_addr: Option<String>,
+    /// A token. It wins over `username` and `password`, even when it comes from the variable.
+    #[tf(env = "ARGOCD_AUTH_TOKEN")]
+    pub(crate) auth_token: Option<Secret>,
+    /// The account to sign in as.
+    #[tf(env = "ARGOCD_AUTH_USERNAME")]
+    pub(crate) username: Option<String>,
+    /// Its password. A refused one is not tried again in the same run.
+    #[tf(env = "ARGOCD_AUTH_PASSWORD")]
+    pub(crate) password: Option<Secret>,
+    /// Use HTTP without TLS.
+    #[tf(default = false)]
+    pub(crate) plain_text: bool,
+    /// Accept any server certificate.
+    #[tf(default = false, env = "ARGOCD_INSECURE")]
+    pub(crate) insecure: bool,
+    /// Path of PEM certificates to trust beside the system's.
+    pub(crate) cert_file: Option<String>,
+    /// Path of a PEM client certificate, for a proxy in front of the server.
+    pub(crate) client_cert_file: Option<String>,
+    /// Path of its PEM key.
+    pub(crate) client_cert_key: Option<String>,
+    /// Headers for every request, each as `Name: value`. Their values are masked in logs.
+    #[tf(mask, check = check_headers)]
+    pub(crate) headers: Option<Set<String>>,
+    /// The `User-Agent` of every request.
+    pub(crate) user_agent: Option<String>,
+    /// Makes the default port that of the scheme. Requests use REST either way.
+    #[tf(default = false)]
+    pub(crate) grpc_web: bool,
+    /// The path under which the server is served, as in its `--rootpath`.
+    pub(crate) grpc_web_root_path: Option<String>,
+    /// Take the address, TLS settings and token from the `argocd` CLI's file. An expired single
+    /// sign-on token is renewed, and the file is then rewritten.
+    #[tf(default = false)]
+    pub(crate) use_local_config: bool,
+    /// Path of that file, if it is not in the usual place.
+    #[tf(env = "ARGOCD_CONFIG_PATH")]
+    pub(crate) config_path: Option<String>,
+    /// The context to use from it, if not the current one.
+    #[tf(env = "ARGOCD_CONTEXT")]
+    pub(crate) context: Option<String>,
+    /// Not supported: run `kubectl port-forward` and set `server_addr`.
+    #[tf(default = false)]
+    pub(crate) port_forward: bool,
+    /// Not supported, like `port_forward`.
+    pub(crate) port_forward_with_namespace: Option<String>,
+    /// Not supported: the provider needs an Argo CD API server.
+    #[tf(default = false)]
+    pub(crate) core: bool,
+    /// The cluster for port forwarding. Accepted and unused.
+    #[tf(block)]
+    kubernetes: Maybe<Kubernetes>,
+}
+
+#[derive(Model)]
+struct Kubernetes {
+    /// The API server.
+    host: Option<String>,
+    /// The user for basic authentication.
+    username: Option<String>,
+    /// Its password.
+    password: Option<Secret>,
+    /// Accept any server certificate.
+    insecure: Option<bool>,
+    /// A client certificate, as PEM.
+    client_certificate: Option<String>,
+    /// Its key, as PEM.
+    client_key: Option<Secret>,
+    /// The certificates to trust, as PEM.
+    cluster_ca_certificate: Option<String>,
+    /// The kubeconfig's context.
+    config_context: Option<String>,
+    /// The kubeconfig's user.
+    config_context_auth_info: Option<String>,
+    /// The kubeconfig's cluster.
+    config_context_cluster: Option<String>,
+    /// A bearer token.
+    token: Option<Secret>,
+    /// A program that gives credentials.
+    #[tf(block)]
+    exec: Option<Exec>,
+}
+
+#[derive(Model)]
+struct Exec {
+    /// The version of the credential that it prints.
+    api_version: String,
+    /// The program.
+    command: String,
+    /// Its arguments.
+    args: Option<Vec<String>>,
+    /// Variables to add to its environment.
+    env: Option<BTreeMap<String, String>>,
+}
+
+pub fn split_header(line: &str) -> Result<(&str, &str)> {
+    match line.split_once(':').map(|(name, value)| (name.trim(), value.trim())) {
+        Some((name, value)) if !name.is_empty() => Ok((name, value)),
+        _ => bail!("write each of `headers` as \"Name: value\""),
+    }
+}
+
+fn check_headers(lines: &Set<String>) -> Result<()> {
+    lines.iter().try_for_each(|line| split_header(line).map(drop))
+}
+
+impl Settings {
+    pub(crate) fn validate(config: &Config<Self>, cx: &Cx) {
+        let on = |attr: Attr<Self, bool>| (attr.path(), config.get(attr) == Maybe::Known(true));
+        let text = |attr: Attr<Self, String>| {
+            (attr.path(), config.get(attr).known().is_some_and(|t| !t.is_empty()))
+        };
+        let secret = |attr: Attr<Self, Secret>| {
+            (
+                attr.path(),
+                config.get(attr).known().is_some_and(|secret| !secret.expose().is_empty()),
+            )
+        };
+        let (local, core) = (on(Self::ATTR.use_local_config), on(Self::ATTR.core));
+        let tunnels = [on(Self::ATTR.port_forward), text(Self::ATTR.port_forward_with_namespace)];
+        let routes = [
+            text(Self::ATTR.server_addr),
+            local.clone(),
+            core.clone(),
+            tunnels[0].clone(),
+            tunnels[1].clone(),
+        ];
+        let credentials =
+            [secret(Self::ATTR.auth_token), secret(Self::ATTR.password), local.clone(), core];
+        for choices in [&routes[..], &credentials] {
+            let mut chosen = choices.iter().filter(|(_, is_set)| *is_set).map(|(path, _)| path);
+            if let (Some(first), Some(second)) = (chosen.next(), chosen.next()) {
+                let error = Error::new(format!("`{first}` and `{second}` cannot be used together"));
+                return cx.error(error.hint("Remove one of them.").at(second.clone()));
+            }
+        }
+
+        if !local.1 && !config.get(Self::ATTR.use_local_config).is_unknown() {
+            for (path, _) in [text(Self::ATTR.config_path), text(Self::ATTR.context)]
+                .iter()
+                .filter(|(_, set)| *set)
+            {
+                cx.warn(
+                    Warning::new(format!("`{path}` is ignored without `use_local_config`"))
+                        .at(path.clone()),
+                );
+            }
+        }
+        if !config.get(Self::ATTR.kubernetes).is_null() && tunnels.iter().all(|(_, is_set)| !is_set)
+        {
+            cx.warn(
+                Warning::new("`kubernetes` is ignored without port forwarding")
+                    .at(Self::ATTR.kubernetes),
+            );
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Interlock's development commands, run as `cargo xtask <command>`.
 
+mod argocd;
 #[cfg(unix)]
 mod bench;
 mod codegen;
@@ -8,6 +9,7 @@ mod docs;
 mod host;
 mod install;
 mod providers;
+mod sim;
 mod test;
 
 use anyhow::Result;
@@ -26,6 +28,11 @@ enum Command {
         /// terraform or tofu [default: whichever is installed]
         #[arg(long, value_parser = host::parse)]
         cli: Option<interlock_test::Cli>,
+    },
+    /// Run a simulator on loopback and print a provider block for it
+    Sim {
+        /// The service to simulate
+        service: String,
     },
     /// Install the tools that tests need, then run every test
     Test {
@@ -59,6 +66,7 @@ enum Command {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Demo { provider, cli } => demo::run(providers::named(&provider)?, cli),
+        Command::Sim { service } => sim::run(&service),
         Command::Test { args } => test::run(&args),
         Command::Install => install::run(),
         Command::Docs { check } => docs::run(&cargo::project()?.root, check),

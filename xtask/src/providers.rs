@@ -8,12 +8,20 @@ use interlock_test::cargo::Providers;
 use crate::bench;
 use crate::demo;
 
-pub static ALL: &[Provider] = &[Provider {
-    name: "ipam",
-    demo: demo::ipam::run,
-    #[cfg(unix)]
-    bench: bench::ipam::SCENARIOS,
-}];
+pub static ALL: &[Provider] = &[
+    Provider {
+        name: "argocd",
+        demo: demo::argocd::run,
+        #[cfg(unix)]
+        bench: bench::argocd::SCENARIOS,
+    },
+    Provider {
+        name: "ipam",
+        demo: demo::ipam::run,
+        #[cfg(unix)]
+        bench: bench::ipam::SCENARIOS,
+    },
+];
 
 pub struct Provider {
     /// The type: the last part of the address, and the prefix of resource names.

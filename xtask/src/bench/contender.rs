@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use interlock_test::{Cli, Workspace, mirror};
 
 use super::meter::{self, Usage};
-use super::{Scenario, Work};
+use super::{Backend, Scenario, Work};
 
 pub struct Plugin {
     pub name: &'static str,
@@ -21,10 +21,13 @@ pub struct Figures {
     pub wall: f64,
     /// The provider's processes alone. The floor has none.
     pub provider: Option<Usage>,
+    /// Calls in one run, counted by the server if there is one.
+    pub calls: Option<f64>,
 }
 
-pub struct Contender {
+pub struct Contender<'a> {
     scenario: &'static Scenario,
+    backend: &'a dyn Backend,
     cli: Cli,
     plugin: Option<Plugin>,
     plain: Option<Workspace>,
@@ -34,13 +37,30 @@ pub struct Contender {
     cpu: Vec<f64>,
     wall: Vec<f64>,
     provider: Vec<Usage>,
+    calls: Vec<f64>,
 }
 
-impl Contender {
+impl<'a> Contender<'a> {
     /// With no `plugin`, this is the floor.
-    pub fn new(scenario: &'static Scenario, cli: Cli, plugin: Option<Plugin>) -> Self {
-        let (cpu, wall, provider) = Default::default();
-        Self { scenario, cli, plugin, plain: None, metered: None, cpu, wall, provider }
+    pub fn new(
+        scenario: &'static Scenario,
+        backend: &'a dyn Backend,
+        cli: Cli,
+        plugin: Option<Plugin>,
+    ) -> Self {
+        let (cpu, wall, provider, calls) = Default::default();
+        Self {
+            scenario,
+            backend,
+            cli,
+            plugin,
+            plain: None,
+            metered: None,
+            cpu,
+            wall,
+            provider,
+            calls,
+        }
     }
 
     pub fn run_once(&mut self) -> Result<()> {
@@ -48,7 +68,12 @@ impl Contender {
         let reusable = self.scenario.work != Work::Apply;
 
         let ws = self.plain.take().map_or_else(|| self.prepare(false), Ok)?;
+        let before = self.backend.calls()?;
         let (cpu, wall) = self.work(&ws)?;
+        if self.plugin.is_some() {
+            let span = before.zip(self.backend.calls()?);
+            self.calls.extend(span.map(|(before, after)| (after - before) as f64));
+        }
         self.cpu.push(cpu);
         self.wall.push(wall);
         self.plain = reusable.then_some(ws);
@@ -68,7 +93,8 @@ impl Contender {
             cpu: median(self.provider.iter().map(|usage| usage.cpu).collect()),
             peak_mb: median(self.provider.iter().map(|usage| usage.peak_mb).collect()),
         });
-        Figures { cpu: median(self.cpu.clone()), wall: median(self.wall.clone()), provider }
+        let calls = (!self.calls.is_empty()).then(|| median(self.calls.clone()));
+        Figures { cpu: median(self.cpu.clone()), wall: median(self.wall.clone()), provider, calls }
     }
 
     fn prepare(&self, metered: bool) -> Result<Workspace> {
@@ -78,7 +104,7 @@ impl Contender {
         if let Some(Plugin { name, binary }) = &self.plugin {
             let binary = if metered { meter::wrap(&mut ws, binary)? } else { binary.clone() };
             ws.provider(name, &mirror::address(name), &binary)?;
-            (self.scenario.configure)(&mut ws, resources)?;
+            self.backend.configure(&mut ws, resources)?;
         } else {
             ws.config(format!(r#"resource "terraform_data" "floor" {{ count = {resources} }}"#))?;
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use interlock_test::{Cli, Workspace};
 
-use super::{Scenario, Work};
+use super::{Backend, Scenario, Work};
 
 // Terraform rewrites its state after every resource, which drowns the provider's share of an
 // apply, so applies run under OpenTofu alone.
@@ -13,7 +13,8 @@ pub const SCENARIOS: &[Scenario] = &[
         work: Work::Plan,
         clis: &Cli::ALL,
         resources: 1,
-        configure,
+        start,
+        calls_per: None,
         rounds: 21,
         with_upstream: true,
     },
@@ -22,7 +23,8 @@ pub const SCENARIOS: &[Scenario] = &[
         work: Work::NoChangePlan,
         clis: &Cli::ALL,
         resources: 500,
-        configure,
+        start,
+        calls_per: None,
         rounds: 7,
         with_upstream: true,
     },
@@ -31,7 +33,8 @@ pub const SCENARIOS: &[Scenario] = &[
         work: Work::Apply,
         clis: &[Cli::Tofu],
         resources: 1_001,
-        configure,
+        start,
+        calls_per: None,
         rounds: 5,
         with_upstream: true,
     },
@@ -40,25 +43,35 @@ pub const SCENARIOS: &[Scenario] = &[
         work: Work::Apply,
         clis: &[Cli::Tofu],
         resources: 10_001,
-        configure,
+        start,
+        calls_per: None,
         rounds: 3,
         with_upstream: false,
     },
 ];
 
-/// One pool, and allocations for the rest.
-fn configure(ws: &mut Workspace, resources: usize) -> Result<()> {
-    let mut config = String::from(r#"resource "ipam_pool" "main" { cidr = "10.0.0.0/8" }"#);
-    if resources > 1 {
-        config += &format!(
-            r#"
+fn start() -> Result<Box<dyn Backend>> {
+    Ok(Box::new(LocalFile))
+}
+
+/// There is no server: each workspace has a store file.
+struct LocalFile;
+
+impl Backend for LocalFile {
+    /// One pool, and allocations for the rest.
+    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()> {
+        let mut config = String::from(r#"resource "ipam_pool" "main" { cidr = "10.0.0.0/8" }"#);
+        if resources > 1 {
+            config += &format!(
+                r#"
             resource "ipam_allocation" "net" {{
               count   = {}
               pool_id = ipam_pool.main.id
               size    = 24
             }}"#,
-            resources - 1
-        );
+                resources - 1
+            );
+        }
+        ws.config(config)
     }
-    ws.config(config)
 }

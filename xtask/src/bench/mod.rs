@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: whole CLI runs, beside the floor (`terraform_data`) and beside upstream.
 
+pub mod argocd;
+mod backend;
 mod contender;
 pub mod ipam;
 pub mod meter;
@@ -9,9 +11,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use interlock_test::Cli;
 use interlock_test::cargo::Providers;
-use interlock_test::{Cli, Workspace};
 
+use self::backend::Backend;
 use self::contender::{Contender, Plugin};
 use self::report::Row;
 use crate::{host, providers};
@@ -52,8 +55,9 @@ pub struct Scenario {
     clis: &'static [Cli],
     /// How many resources the configuration has, and so the floor too.
     resources: usize,
-    /// Writes a configuration that both upstream and our provider accept.
-    configure: fn(&mut Workspace, resources: usize) -> Result<()>,
+    start: fn() -> Result<Box<dyn Backend>>,
+    /// What to divide the calls by, as a noun and how many there are.
+    calls_per: Option<(&'static str, usize)>,
     rounds: usize,
     /// False where upstream would take too long.
     with_upstream: bool,
@@ -77,19 +81,25 @@ pub fn run(options: &Options) -> Result<()> {
     let ours = providers::build_release()?;
     let mut rows = Vec::new();
     for (name, scenario, cli) in jobs {
-        let title = format!("{name}: {}", scenario.title);
+        let backend = &*(scenario.start)()?;
+        let server = backend.name().map(|name| format!(" ({name})")).unwrap_or_default();
+        let title = format!("{name}: {}{server}", scenario.title);
         eprintln!("{title}, under {cli}");
-        let upstream = peers.as_ref().and_then(|peers| peers.find(name));
+        let mut upstream = peers.as_ref().and_then(|peers| peers.find(name));
         if peers.is_some() && upstream.is_none() {
             eprintln!("  --peers holds no terraform-provider-{name}, so upstream is left out");
         }
+        if let Some(reason) = backend.bars_upstream() {
+            eprintln!("  upstream is left out: {reason}");
+            upstream = None;
+        }
         let plugin = |binary| Some(Plugin { name, binary });
         let mut contenders = vec![
-            Contender::new(scenario, cli, None),
-            Contender::new(scenario, cli, plugin(ours.get(name)?)),
+            Contender::new(scenario, backend, cli, None),
+            Contender::new(scenario, backend, cli, plugin(ours.get(name)?)),
         ];
         if let Some(binary) = upstream.filter(|_| scenario.with_upstream) {
-            contenders.push(Contender::new(scenario, cli, plugin(binary)));
+            contenders.push(Contender::new(scenario, backend, cli, plugin(binary)));
         }
         // Taking turns spreads the machine's other load over all contenders alike.
         for round in 0..options.rounds.map_or(scenario.rounds, NonZeroUsize::get) {
@@ -101,6 +111,7 @@ pub fn run(options: &Options) -> Result<()> {
         rows.push(Row {
             title,
             cli: cli.tool().version()?,
+            calls_per: scenario.calls_per,
             floor: contenders[0].medians(),
             ours: contenders[1].medians(),
             upstream: contenders.get(2).map(Contender::medians),

@@ -1,5 +1,6 @@
 //! `cargo xtask demo`: one provider's showcase, in a throwaway workspace.
 
+pub mod argocd;
 pub mod ipam;
 
 use std::time::Instant;

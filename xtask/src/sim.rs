@@ -1,0 +1,38 @@
+//! `cargo xtask sim`: one simulator, to try a provider by hand.
+
+use std::any::Any;
+
+use anyhow::{Context, Result};
+use interlock_sim::argocd::Argocd;
+
+/// A new simulator adds one row.
+static ALL: &[Simulator] = &[Simulator { name: "argocd", start: argocd }];
+
+struct Simulator {
+    name: &'static str,
+    start: fn() -> Result<Running>,
+}
+
+struct Running {
+    provider_block: String,
+    _server: Box<dyn Any>,
+}
+
+pub fn run(name: &str) -> Result<()> {
+    let simulator = ALL.iter().find(|simulator| simulator.name == name).with_context(|| {
+        let names: Vec<_> = ALL.iter().map(|simulator| simulator.name).collect();
+        format!("there is no simulator {name:?}; choose from: {}", names.join(", "))
+    })?;
+    let running = (simulator.start)()?;
+    // Only the block goes to standard output, so that it can be redirected into a file.
+    print!("{}", running.provider_block);
+    eprintln!("\nThe {name} simulator is running. Ctrl-C stops it, and its objects are then gone.");
+    // Catching the signal lets the simulator remove its certificate files.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    Ok(runtime.block_on(tokio::signal::ctrl_c())?)
+}
+
+fn argocd() -> Result<Running> {
+    let server = Argocd::start()?;
+    Ok(Running { provider_block: server.provider_block(), _server: Box::new(server) })
+}

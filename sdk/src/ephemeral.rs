@@ -24,7 +24,7 @@ pub trait Ephemeral: Model {
         async { Ok(()) }
     }
 
-    /// Removes the object. It runs even after Ctrl-C.
+    /// Removes the object. After Ctrl-C, when the CLI does not ask for it, the SDK calls it at shutdown.
     fn close(self, provider: &Self::Provider, cx: &Cx) -> impl Future<Output = Result<()>> + Send;
 
     /// Checks attributes against each other. It runs without a provider.

@@ -80,13 +80,14 @@ async fn run<P: Provider>() -> Result<()> {
     let listener = Listener::bind().await.context("Cannot listen for the CLI")?;
     announce(&listener, tls.as_ref(), debug_address)?;
 
-    let provider = ProviderServer::new(Service::<P>::new(Arc::clone(&calls)))
+    let service = Arc::new(Service::<P>::new(Arc::clone(&calls)));
+    let provider = ProviderServer::from_arc(Arc::clone(&service))
         .max_decoding_message_size(MAX_MESSAGE_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     let (connections, accepting) = listener.accept(tls);
     let serving = tonic::transport::Server::builder()
         .add_service(provider)
-        .add_service(GrpcControllerServer::new(Controller(shutdown.clone())))
+        .add_service(GrpcControllerServer::new(Controller(Arc::clone(&service), shutdown.clone())))
         .serve_with_incoming_shutdown(connections, shutdown.cancelled());
     let overdue = async {
         shutdown.cancelled().await;
@@ -94,10 +95,12 @@ async fn run<P: Provider>() -> Result<()> {
         tokio::time::sleep(SHUTDOWN_LIMIT).await;
     };
     tokio::select! {
-        served = serving => Ok(served?),
-        () = accepting => Ok(()),
-        () = overdue => Ok(()),
+        served = serving => served?,
+        () = accepting => {}
+        () = overdue => {}
     }
+    service.close_leftovers().await;
+    Ok(())
 }
 
 fn debug_address(type_name: &str) -> Option<String> {
@@ -145,12 +148,14 @@ fn announce(listener: &Listener, tls: Option<&Tls>, debug_address: Option<String
     Ok(stdout.flush()?)
 }
 
-struct Controller(CancellationToken);
+struct Controller<P>(Arc<Service<P>>, CancellationToken);
 
 #[tonic::async_trait]
-impl GrpcController for Controller {
+impl<P: Provider> GrpcController for Controller<P> {
     async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
-        self.0.cancel();
+        // Before the reply, after which the CLI soon kills the process.
+        self.0.close_leftovers().await;
+        self.1.cancel();
         Ok(Response::new(Empty {}))
     }
 }

@@ -1,11 +1,13 @@
 //! The provider service: each method unpacks a request, runs it as a call and packs the reply.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use interlock_core::plan::Mode;
 use interlock_core::write_only;
 use interlock_proto::tfplugin6::*;
 use parking_lot::Mutex;
+use tokio::task::JoinSet;
 use tonic::{Request, Response, Status};
 
 use super::calls::Calls;
@@ -13,6 +15,8 @@ use super::catalog::{Catalog, Shape};
 use super::configure::{Configured, configure};
 use super::wire;
 use crate::{Config, Model, Provider, Value, bail};
+
+const LEFTOVER_LIMIT: Duration = Duration::from_secs(10);
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -22,6 +26,7 @@ pub struct Service<P> {
     settings: Arc<Shape>,
     /// Replaced whole, since `-debug` configures one process many times.
     provider: Mutex<Arc<Configured<P>>>,
+    still_open: Mutex<Vec<OpenedRequest>>,
 }
 
 impl<P: Provider> Service<P> {
@@ -31,7 +36,32 @@ impl<P: Provider> Service<P> {
             catalog: Catalog::build(),
             settings: Arc::new(Shape::new(P::Config::schema)),
             provider: Mutex::new(Arc::new(Configured::Not)),
+            still_open: Mutex::default(),
         }
+    }
+
+    /// After Ctrl-C the CLIs shut a provider down without closing its ephemeral resources.
+    pub async fn close_leftovers(self: &Arc<Self>) {
+        let leftovers = std::mem::take(&mut *self.still_open.lock());
+        let close = |opened| {
+            let service = Arc::clone(self);
+            async move {
+                provider_server::Provider::close_ephemeral_resource(&*service, Request::new(opened))
+                    .await
+            }
+        };
+        let closing: JoinSet<_> = leftovers.into_iter().map(close).collect();
+        _ = tokio::time::timeout(LEFTOVER_LIMIT, closing.join_all()).await;
+    }
+
+    /// Says whether it was open. Private data names one opening, since it holds the result.
+    fn forget_open(&self, opened: &OpenedRequest) -> bool {
+        let mut still_open = self.still_open.lock();
+        still_open
+            .iter()
+            .position(|open| open == opened)
+            .map(|index| still_open.swap_remove(index))
+            .is_some()
     }
 
     fn provider(&self) -> Arc<Configured<P>> {
@@ -278,6 +308,11 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 ephemeral.open(&config, provider.get()?, &cx).await
             });
         let outcome = call.await;
+        if outcome.output.is_some() {
+            self.still_open
+                .lock()
+                .push(OpenedRequest { type_name, private: outcome.private.clone() });
+        }
         Ok(Response::new(OpenReply {
             result: outcome.output.as_ref().and_then(wire::value),
             renew_at: outcome.renew_at.map(wire::timestamp),
@@ -290,12 +325,18 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         &self,
         request: Request<OpenedRequest>,
     ) -> Answer<RenewReply> {
-        let OpenedRequest { type_name, private } = request.into_inner();
+        let opened = request.into_inner();
+        let OpenedRequest { type_name, private } = opened.clone();
         let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
         let call = self.calls.run("RenewEphemeralResource", &type_name, private, async move |cx| {
             ephemeral?.renew(provider.get()?, &cx).await
         });
         let outcome = call.await;
+        if self.forget_open(&opened) {
+            self.still_open
+                .lock()
+                .push(OpenedRequest { type_name, private: outcome.private.clone() });
+        }
         let renew_at = outcome.renew_at.map(wire::timestamp);
         Ok(Response::new(RenewReply {
             renew_at,
@@ -305,6 +346,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     }
 
     async fn close_ephemeral_resource(&self, request: Request<OpenedRequest>) -> Answer<Findings> {
+        self.forget_open(request.get_ref());
         let OpenedRequest { type_name, private } = request.into_inner();
         let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
         let call = self.calls.run("CloseEphemeralResource", &type_name, private, async move |cx| {

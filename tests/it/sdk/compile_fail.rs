@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use interlock_test::cargo;
 use serde_json::Value;
 
-const LIBRARIES: [&str; 2] = ["interlock", "serde_json"];
+const LIBRARIES: [&str; 3] = ["interlock", "interlock_http", "serde_json"];
 
 fn messages(output: &[u8]) -> Vec<Value> {
     output

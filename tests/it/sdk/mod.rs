@@ -1,6 +1,7 @@
 //! The SDK under the real CLIs, through the provider in `tests/probe`.
 
 mod compile_fail;
+mod ephemeral;
 mod failures;
 mod logging;
 mod planning;

@@ -1,6 +1,7 @@
 //! A provider that uses every SDK feature and misbehaves on request, for the SDK's own tests.
 //! Its service is the working directory: an object is a file.
 
+mod lease;
 mod legacy;
 mod shape;
 mod task;
@@ -25,7 +26,7 @@ impl Provider for Probe {
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.resource::<task::Task>().resource::<shape::Shape>().resource::<legacy::Legacy>();
-        catalog.data_source::<Echo>();
+        catalog.data_source::<Echo>().ephemeral::<lease::Lease>();
     }
 
     async fn configure(settings: Settings, _cx: &Cx) -> Result<Self> {

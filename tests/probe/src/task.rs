@@ -23,6 +23,8 @@ pub(crate) struct Task {
     #[tf(check = duration::check)]
     timeout: Option<String>,
     password: Option<Secret>,
+    #[tf(write_only)]
+    key: Option<String>,
     #[tf(mask)]
     header: Option<String>,
     #[tf(stable)]
@@ -44,8 +46,8 @@ impl Task {
 
     async fn end(mut self, probe: &Probe, cx: &Cx) -> Result<Self> {
         let gossip = self.gossip(probe);
-        tracing::info!(field = gossip, task = self.name, "{gossip}");
-        fs::write(format!("{}.running", self.name), "")?;
+        tracing::info!(field = gossip, task = self.name, key = self.key, "{gossip}");
+        fs::write(format!("{}.running", self.name), self.key.as_deref().unwrap_or_default())?;
         match self.ending.as_str() {
             "error" => bail!("told to fail: {gossip}"),
             #[expect(clippy::panic, reason = "the SDK must contain it")]

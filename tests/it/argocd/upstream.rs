@@ -1,0 +1,152 @@
+//! Switching from argoproj-labs/argocd. Each fixture is a configuration, the state that the named
+//! version wrote for it, and the objects that were then on the server.
+
+use std::fs;
+
+use interlock_test::cargo::Providers;
+use interlock_test::{both_clis, mirror};
+
+use super::*;
+
+both_clis!(
+    every_upstream_state_plans_no_changes,
+    only_our_types_move_and_move_back,
+    the_schema_accepts_all_that_upstreams_does,
+);
+
+const UPSTREAM: &str = "registry.terraform.io/argoproj-labs/argocd";
+
+fn every_upstream_state_plans_no_changes(cli: Cli) -> Result<()> {
+    let mut states = 0;
+    for entry in fs::read_dir(fixture(""))? {
+        let case = entry?.path();
+        for state in ["terraform.tfstate", "refreshed.tfstate"].map(|name| case.join(name)) {
+            if state.exists() {
+                check_switch(cli, &case, &state).with_context(|| state.display().to_string())?;
+                states += 1;
+            }
+        }
+    }
+    assert_eq!(states, 11);
+    Ok(())
+}
+
+fn check_switch(cli: Cli, case: &Path, state: &Path) -> Result<()> {
+    let argo = Argo::exclusive()?;
+    let objects: Value = serde_json::from_str(&fs::read_to_string(case.join("objects.json"))?)?;
+    argo.restore(&objects)?;
+    let ws = argo.workspace(cli, fs::read_to_string(case.join("main.tf"))?)?;
+    argo.configure(&ws, &format!(r#"auth_token = "{}""#, argo.sign_in("ops")?))?;
+    ws.write("terraform.tfstate", fs::read(state)?)?;
+    let ours = mirror::address("argocd");
+    ws.run_without_init(&["state", "replace-provider", "-auto-approve", UPSTREAM, &ours])?
+        .success()?;
+
+    let tokens = jwts(&ws)?;
+    ws.expect_no_changes()?;
+    argo.expect_accepted(&tokens)?;
+    if case.file_name().is_some_and(|name| name.to_string_lossy().starts_with("tokens-")) {
+        ws.destroy()?;
+        argo.expect_refused(&tokens)?;
+    }
+    Ok(())
+}
+
+/// No recording has such state, so this ages a new one.
+#[test]
+fn state_of_schema_version_0_plans_no_changes() -> Result<()> {
+    let argo = Argo::start()?;
+    let ws =
+        argo.applied(Cli::Tofu, project(&unique("old"), "orphaned_resources { warn = true }"))?;
+    let mut state = ws.state()?.json;
+    let instance = &mut state["resources"][0]["instances"][0];
+    instance["schema_version"] = 0.into();
+    instance["attributes"]["spec"][0]["orphaned_resources"] = serde_json::json!({"warn": true});
+    ws.write("terraform.tfstate", state.to_string())?;
+    // A refresh would repair whatever the upgrade lost.
+    assert_eq!(ws.plan_with(&["-refresh=false"])?.actions(), []);
+    Ok(())
+}
+
+/// One binary plays both providers, and the account token stands for a type that we lack.
+fn only_our_types_move_and_move_back(cli: Cli) -> Result<()> {
+    let (argo, name) = (Argo::exclusive()?, unique("moved"));
+    let (ours, binary) = (mirror::address("argocd"), Providers::for_tests()?.get("argocd")?);
+    let mut ws = Workspace::empty(cli)?;
+    ws.provider("argocd", UPSTREAM, &binary)?;
+    argo.configure(&ws, &argo.credentials())?;
+    let movable = project(&name, &roles(&["ci"])) + &role_token("ci");
+    ws.config(&movable)?;
+    ws.write("stays.tf", account_token("stays", r#"account = "deploy""#))?;
+    ws.apply()?;
+    let tokens = jwts(&ws)?;
+
+    let switch = |ws: &Workspace, owner: &str| -> Result<()> {
+        ws.expect_no_changes()?;
+        ws.apply()?;
+        let state = ws.state()?;
+        let resources = state.json["resources"].as_array().context("no resources")?;
+        let owners = Vec::from_iter(resources.iter().map(|resource| resource["provider"].clone()));
+        assert_eq!(owners, [UPSTREAM, owner, owner].map(|owner| format!("provider[\"{owner}\"]")));
+        assert_eq!(jwts(ws)?, tokens);
+        argo.expect_accepted(&tokens)
+    };
+    ws.provider("interlock", &ours, &binary)?;
+    let settings = ws.read("provider.tf")?.replace("\"argocd\"", "\"interlock\"");
+    let moved = movable.replace("\" {\n", "\" {\nprovider = interlock\n");
+    ws.config(moved + &settings)?;
+    switch(&ws, &ours)?;
+
+    ws.config(&movable)?;
+    ws.write("required_providers.tf", mirror::required_providers(&[("argocd", UPSTREAM)]))?;
+    switch(&ws, UPSTREAM)?;
+    ws.destroy()?;
+    argo.expect_refused(&tokens)
+}
+
+fn the_schema_accepts_all_that_upstreams_does(cli: Cli) -> Result<()> {
+    let theirs: Value = serde_json::from_str(&fs::read_to_string(fixture("schema.json"))?)?;
+    let theirs = &theirs["provider_schemas"][UPSTREAM];
+    let schemas = Workspace::new(cli, &["argocd"])?.schemas()?;
+    let ours = &schemas["provider_schemas"][mirror::address("argocd")];
+    let types = ["project", "project_token", "account_token"];
+    let types = types.map(|name| format!("/resource_schemas/argocd_{name}"));
+    for place in types.iter().map(String::as_str).chain(["/provider"]) {
+        let (theirs, ours) =
+            theirs.pointer(place).zip(ours.pointer(place)).context(place.to_owned())?;
+        // A higher version would stop upstream from reading the state again.
+        assert_eq!(ours["version"], theirs["version"], "{place}");
+        assert!(compare(place, &theirs["block"], &ours["block"]) > 0, "{place} is empty");
+    }
+    Ok(())
+}
+
+/// Gives the number of attributes compared.
+fn compare(place: &str, theirs: &Value, ours: &Value) -> usize {
+    let members = |value: &Value| value.as_object().cloned().unwrap_or_default();
+    let settable = |a: &Value| a["required"] == true || a["optional"] == true;
+    let mut compared = 0;
+    for (name, old) in members(&theirs["attributes"]) {
+        let (place, new) = (format!("{place}/{name}"), &ours["attributes"][&name]);
+        assert_eq!(new["type"], old["type"], "{place}");
+        assert_eq!(
+            new["nested_type"]["nesting_mode"], old["nested_type"]["nesting_mode"],
+            "{place}"
+        );
+        assert!(new["sensitive"] == true || old["sensitive"] != true, "{place} is shown");
+        // SDKv2 marks every resource's `id` optional, yet refuses a configuration that sets it.
+        let is_implicit = name == "id" && old["computed"] == true;
+        assert!(settable(new) || !settable(&old) || is_implicit, "{place} cannot be set");
+        compared += 1 + compare(&place, &old["nested_type"], &new["nested_type"]);
+    }
+    for (name, new) in members(&ours["attributes"]) {
+        let was_required = theirs["attributes"][&name]["required"] == true;
+        assert!(new["required"] != true || was_required, "{place}/{name} is required");
+    }
+    for (name, old) in members(&theirs["block_types"]) {
+        let (place, new) = (format!("{place}/{name}"), &ours["block_types"][&name]);
+        assert_eq!(new["nesting_mode"], old["nesting_mode"], "{place}");
+        compared += compare(&place, &old["block"], &new["block"]);
+    }
+    compared
+}

@@ -190,7 +190,7 @@ fn what_the_server_does_silently_is_warned_of() -> Result<()> {
 
     ws.config(config(
         r#"sync_window { kind = "deny"; schedule = "0 1 * * *"; duration = "1h"
-                         clusters = ["*"]; timezone = "Europe/Atlantis" }"#,
+                         clusters = ["*"]; timezone = "Atlantis/Harbour" }"#,
     ))?;
-    mentions(&ws.apply_with(&["-json"])?.warnings(), &["Europe/Atlantis", "UTC"])
+    mentions(&ws.apply_with(&["-json"])?.warnings(), &["Atlantis/Harbour", "UTC"])
 }

@@ -25,7 +25,7 @@ pub struct Argo {
 }
 
 enum Backend {
-    Simulated(Argocd),
+    Simulated(Box<Argocd>),
     Real { server: &'static real::Server, _turn: Option<MutexGuard<'static, ()>> },
 }
 
@@ -49,7 +49,7 @@ impl Argo {
             }
             None => {
                 let sim = Argocd::start()?;
-                (sim.addr().to_string(), sim.session("admin")?, Backend::Simulated(sim))
+                (sim.addr().to_string(), sim.session("admin")?, Backend::Simulated(sim.into()))
             }
         };
         let api = Rest::new(&format!("http://{address}"), None)?.bearer(&token);

@@ -120,7 +120,7 @@ impl Server {
         )
     }
 
-    /// The server's log, which has a line for each finished call.
+    /// The file that holds all that the server has printed.
     pub fn log_path(&self) -> PathBuf {
         self.kube.daemons.log(NAME)
     }
@@ -130,7 +130,7 @@ impl Server {
         self.metrics_port
     }
 
-    /// The text of `/metrics`. REST calls count in `grpc_server_handled_total`, as gRPC calls do.
+    /// The text of `/metrics`. REST calls reach its `grpc_server_` counters, as gRPC calls do.
     pub fn metrics(&self) -> Result<String> {
         let url = format!("http://127.0.0.1:{}", self.metrics_port);
         let text = Rest::new(&url, None)?.get("/metrics")?;

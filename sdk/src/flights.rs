@@ -70,6 +70,11 @@ impl<K: Eq + Hash, V: Clone> Flights<K, V> {
         self.since(cx.now(), cx, key, max_age, read).await
     }
 
+    /// For a value that no write changes: the first success serves everyone from then on.
+    pub async fn once(&self, cx: &Cx, key: K, read: impl Future<Output = Result<V>>) -> Result<V> {
+        self.since(Moment::default(), cx, key, Duration::MAX, read).await
+    }
+
     async fn since(
         &self,
         moment: Moment,

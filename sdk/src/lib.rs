@@ -33,7 +33,7 @@ pub use interlock_core::{
 };
 pub use interlock_derive::Model;
 pub use interlock_sync::Access;
-pub use plan::{Config, Plan};
+pub use plan::{Config, Plan, fulfils};
 pub use provider::Provider;
 pub use resource::{Operation, Resource};
 pub use retry::Retrier;

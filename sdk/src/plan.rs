@@ -6,7 +6,7 @@ use std::mem::take;
 use interlock_core::plan::Planned;
 
 use crate::schema::HasPart;
-use crate::{Attr, Maybe, Model, Path, Result, Value};
+use crate::{Attr, Attribute, Maybe, Model, Path, Result, Value};
 
 /// The configuration of an `M` as written.
 pub struct Config<M> {
@@ -72,6 +72,16 @@ impl<M: Model> Plan<M> {
         (!self.prior.is_null()).then(|| M::from_object(&self.prior)).transpose()
     }
 
+    /// The prior value; null for a create.
+    pub fn get_prior<T>(&self, attr: Attr<M, T>) -> Maybe<T> {
+        attr.read(&self.prior)
+    }
+
+    /// Whether the object is new.
+    pub fn is_create(&self) -> bool {
+        self.prior.is_null()
+    }
+
     /// Whether an apply would do anything.
     pub fn has_changes(&self) -> bool {
         self.planned.value != self.prior
@@ -115,4 +125,9 @@ impl<M: Model> Plan<M> {
             *place = value;
         }
     }
+}
+
+/// Whether `found` is what `wanted` asks for: alike but for spelling and for what `wanted` leaves unknown.
+pub fn fulfils<M: Model>(found: &M, wanted: &M) -> bool {
+    interlock_core::plan::fulfils(&M::ty(), found.to_object(), &wanted.to_object())
 }

@@ -37,6 +37,10 @@ pub trait Resource: Model {
     /// that. Only for taking over state from an SDKv2 provider.
     const LEGACY: bool = false;
 
+    /// The types, of any provider, that a `moved` block may turn into this one. The type's own
+    /// name under another provider always may.
+    const MOVED_FROM: &'static [&'static str] = &[];
+
     /// Makes the object and fills in what is computed. As soon as the object exists, call
     /// [`Cx::checkpoint`]: it then reaches state whatever happens next.
     fn create(
@@ -94,6 +98,12 @@ pub trait Resource: Model {
     /// Rewrites state stored under an older `version`. Afterwards the SDK drops attributes
     /// that the schema lacks and fills in those that the state lacks.
     fn upgrade(_version: u32, _state: &mut Value) -> Result<()> {
+        Ok(())
+    }
+
+    /// Rewrites the state of `from`, one of [`MOVED_FROM`](Self::MOVED_FROM), as this type's. The
+    /// SDK then fits it to the schema as after [`upgrade`](Self::upgrade).
+    fn moved(_from: &str, _version: u32, _state: &mut Value) -> Result<()> {
         Ok(())
     }
 

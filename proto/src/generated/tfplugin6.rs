@@ -121,6 +121,8 @@ pub struct ServerCapabilities {
     /// Lets the CLI reuse one schema reply for every process of a command.
     #[prost(bool, tag = "2")]
     pub get_provider_schema_optional: bool,
+    #[prost(bool, tag = "3")]
+    pub move_resource_state: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Schema {
@@ -246,6 +248,29 @@ pub struct UpgradeRequest {
     pub version: i64,
     #[prost(message, optional, tag = "3")]
     pub raw_state: ::core::option::Option<RawState>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct MoveRequest {
+    /// Field 1, the source's provider, is only a short name in some versions of OpenTofu.
+    #[prost(string, tag = "2")]
+    pub source_type_name: ::prost::alloc::string::String,
+    #[prost(int64, tag = "3")]
+    pub source_schema_version: i64,
+    #[prost(message, optional, tag = "4")]
+    pub source_state: ::core::option::Option<RawState>,
+    #[prost(string, tag = "5")]
+    pub target_type_name: ::prost::alloc::string::String,
+    #[prost(bytes = "vec", tag = "6")]
+    pub source_private: ::prost::alloc::vec::Vec<u8>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct MoveReply {
+    #[prost(message, optional, tag = "1")]
+    pub target_state: ::core::option::Option<DynamicValue>,
+    #[prost(message, repeated, tag = "2")]
+    pub diagnostics: ::prost::alloc::vec::Vec<Diagnostic>,
+    #[prost(bytes = "vec", tag = "3")]
+    pub target_private: ::prost::alloc::vec::Vec<u8>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ReadRequest {
@@ -479,6 +504,10 @@ pub mod provider_server {
             &self,
             request: tonic::Request<super::UpgradeRequest>,
         ) -> std::result::Result<tonic::Response<super::StateReply>, tonic::Status>;
+        async fn move_resource_state(
+            &self,
+            request: tonic::Request<super::MoveRequest>,
+        ) -> std::result::Result<tonic::Response<super::MoveReply>, tonic::Status>;
         async fn read_resource(
             &self,
             request: tonic::Request<super::ReadRequest>,
@@ -848,6 +877,49 @@ pub mod provider_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = UpgradeResourceStateSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/tfplugin6.Provider/MoveResourceState" => {
+                    #[allow(non_camel_case_types)]
+                    struct MoveResourceStateSvc<T: Provider>(pub Arc<T>);
+                    impl<T: Provider> tonic::server::UnaryService<super::MoveRequest>
+                    for MoveResourceStateSvc<T> {
+                        type Response = super::MoveReply;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::MoveRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Provider>::move_resource_state(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = MoveResourceStateSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(

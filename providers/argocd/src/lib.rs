@@ -2,7 +2,6 @@
 
 mod api;
 mod connection;
-mod jwt;
 mod provider;
 mod resources;
 mod settings;

@@ -84,6 +84,12 @@ impl<M, E: Attribute> Attr<M, BTreeMap<String, E>> {
     }
 }
 
+impl<M, T> Clone for Attr<M, T> {
+    fn clone(&self) -> Self {
+        Self { rest: self.rest.clone(), ..*self }
+    }
+}
+
 impl<M, T> From<Attr<M, T>> for Path {
     fn from(attr: Attr<M, T>) -> Self {
         attr.path()

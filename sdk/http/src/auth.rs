@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use tokio::time::Instant;
 
-use crate::Client;
+use crate::{Client, Failure};
 
 /// The headers that one sign-in gave. A request carries all of one set and none of another.
 #[derive(Clone, Default)]
@@ -62,6 +62,17 @@ pub enum SignInError {
     Refused(Error),
     /// Anything else. A later call tries again.
     Failed(Error),
+}
+
+impl SignInError {
+    /// A refusal, with `cure` added, if `error` is of a reply with one of `statuses`.
+    pub fn refused_if(error: Error, statuses: &[u16], cure: &str) -> Self {
+        if Failure::reply(&error).is_some_and(|reply| statuses.contains(&reply.status())) {
+            Self::Refused(error.hint(cure))
+        } else {
+            Self::Failed(error)
+        }
+    }
 }
 
 impl<E: Into<Error>> From<E> for SignInError {

@@ -60,6 +60,7 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
         summary: format!("{} failed with {}{message}", request.route(), reply.0.status),
         reply: Some(reply.clone()),
         uncertain: matches!(verdict, Verdict::Uncertain(_)),
+        verdict,
     };
     let hints = cure.into_iter().chain(config.provenance.clone().filter(|_| is_about_access));
     hints.fold(failure.into(), Error::hint)
@@ -119,7 +120,7 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
         }
     };
     let summary = format!("{} at {} failed: {reason}", request.route(), origin(&request.url));
-    let failure = Error::from(Failure { summary, reply: None, uncertain: reached });
+    let failure = Error::from(Failure { summary, reply: None, uncertain: reached, verdict });
     (verdict, config.provenance.iter().fold(failure.hint(cure), Error::hint))
 }
 

@@ -43,6 +43,7 @@ pub struct Failure {
     pub(crate) summary: String,
     pub(crate) reply: Option<Reply>,
     pub(crate) uncertain: bool,
+    pub(crate) verdict: Verdict,
 }
 
 impl Failure {
@@ -54,6 +55,17 @@ impl Failure {
     /// Whether `error` is of a request that the service may have carried out all the same.
     pub fn is_uncertain(error: &Error) -> bool {
         error.find::<Self>().is_some_and(|failure| failure.uncertain)
+    }
+
+    /// Whether `error` is of a request that ran out of retries, rather than one that was refused.
+    pub fn may_pass(error: &Error) -> bool {
+        error.find::<Self>().is_some_and(|failure| failure.verdict != Verdict::Fail)
+    }
+
+    /// Hides the failure of a request made on the way to another, such as a sign-in. Otherwise its
+    /// 404 would read as a missing object, and its timeout as a write that may have happened.
+    pub fn detach(error: Error) -> Error {
+        if error.find::<Self>().is_some() { error.opaque() } else { error }
     }
 
     /// Turns an error reply that `means_absent` recognises into `None`.

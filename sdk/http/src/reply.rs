@@ -42,7 +42,19 @@ impl Reply {
 
     /// The body as a `T`. It is logged only now, when any `Secret` in `T` has been masked.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        let parsed = serde_json::from_slice(self.bytes()).map_err(|error| {
+        self.checked(serde_json::from_slice(self.bytes()))
+    }
+
+    /// Like [`json`](Self::json), with null members taken as absent, so that `#[serde(default)]` covers them.
+    pub fn json_without_nulls<T: DeserializeOwned>(&self) -> Result<T> {
+        self.checked(serde_json::from_slice(self.bytes()).and_then(|mut body| {
+            drop_nulls(&mut body);
+            serde_json::from_value(body)
+        }))
+    }
+
+    fn checked<T>(&self, parsed: serde_json::Result<T>) -> Result<T> {
+        let parsed = parsed.map_err(|error| {
             let (route, line, column) = (&self.0.route, error.line(), error.column());
             match error {
                 _ if self.is_html() => Error::new(format!("{route} gave an HTML page instead of JSON")).hint(
@@ -78,9 +90,14 @@ impl Reply {
         self.0.received.elapsed()
     }
 
-    /// `Retry-After`, as seconds, an HTTP date or RFC 3339.
     pub(crate) fn retry_after(&self) -> Option<Duration> {
-        let text = self.header("retry-after")?.trim();
+        self.delay_until(self.header("retry-after")?)
+    }
+
+    /// Reads a number of seconds, or an HTTP date or RFC 3339 time on the service's clock, as a
+    /// delay from this reply. `None` if it is none of these, or past.
+    pub fn delay_until(&self, text: &str) -> Option<Duration> {
+        let text = text.trim();
         if let Ok(seconds) = text.parse() {
             return Duration::try_from_secs_f64(seconds).ok();
         }
@@ -95,7 +112,19 @@ impl Reply {
             .ok()
     }
 
-    pub(crate) fn is_html(&self) -> bool {
+    /// Whether the body is a web page, as from a proxy.
+    pub fn is_html(&self) -> bool {
         self.bytes().trim_ascii_start().starts_with(b"<")
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(elements) => elements.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }

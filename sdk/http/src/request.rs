@@ -31,6 +31,7 @@ pub struct Request<'a> {
     pub(crate) headers: HeaderMap,
     pub(crate) body: Option<Vec<u8>>,
     pub(crate) rule: Option<Rule>,
+    pub(crate) note: Option<String>,
     pub(crate) confidential: bool,
     pub(crate) idempotent: bool,
     pub(crate) takes_redirect: bool,
@@ -67,6 +68,7 @@ impl<'a> Request<'a> {
             headers: HeaderMap::new(),
             body: None,
             rule: None,
+            note: None,
             confidential: matches!(client.auth, Auth::SigningIn),
             takes_redirect: false,
             max_age: None,
@@ -116,6 +118,11 @@ impl<'a> Request<'a> {
             url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
         self.body = Some(form.into_bytes());
         self
+    }
+
+    /// Adds a sentence, such as a trace id, to any failure of this request.
+    pub fn note(self, sentence: String) -> Self {
+        Self { note: Some(sentence), ..self }
     }
 
     /// Keeps the query and both bodies out of the log: for any route that carries a secret.

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::auth::Auth;
 use crate::reply::Parts;
-use crate::{Credentials, Reply, Request, Verdict, diagnose};
+use crate::{Credentials, Failure, Reply, Request, Verdict, diagnose};
 
 /// Throttling says that waiting will help, so it is waited out this many times longer than a fault.
 const THROTTLED_PATIENCE: u32 = 5;
@@ -54,6 +54,7 @@ impl Request<'_> {
                     )
                 }
             };
+            let failure = self.note.iter().fold(failure, Error::hint);
             let (retrier, named_pause) = match verdict {
                 Verdict::Retry => (&mut faults, None),
                 Verdict::Uncertain(pause) if self.idempotent => (&mut faults, pause),
@@ -89,7 +90,7 @@ impl Request<'_> {
             Auth::None | Auth::SigningIn => None,
             Auth::Fixed(credentials) => Some(Arc::clone(credentials)),
             Auth::Session(session) => {
-                Some(session.credentials(self.client, cx).await.map_err(not_this_request)?)
+                Some(session.credentials(self.client, cx).await.map_err(Failure::detach)?)
             }
         };
         let exchange = self.exchange(credentials.as_deref());
@@ -146,12 +147,6 @@ impl Request<'_> {
         let (confidential, received) = (self.confidential, Instant::now());
         Ok(Reply(Arc::new(Parts { route, status, headers, body, confidential, received })))
     }
-}
-
-/// Hides the sign-in's own [`Failure`](crate::Failure), or its 404 would read as a missing
-/// object and its timeout as a write that may have happened.
-fn not_this_request(error: Error) -> Error {
-    if error.find::<crate::Failure>().is_some() { error.opaque() } else { error }
 }
 
 /// Whether one path is the other or lies below it.

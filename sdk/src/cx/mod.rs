@@ -104,6 +104,16 @@ impl Cx {
         });
     }
 
+    /// Whether this call has a checkpoint.
+    pub fn has_checkpoint(&self) -> bool {
+        self.notes(|notes| notes.checkpoint.is_some())
+    }
+
+    /// Takes the checkpoint back, once it is certain that the object was not made after all.
+    pub fn forget_checkpoint(&self) {
+        self.notes(|notes| notes.checkpoint = None);
+    }
+
     /// Shows a warning.
     pub fn warn(&self, warning: Warning) {
         self.notes(|notes| notes.warnings.push(warning));

@@ -9,7 +9,7 @@ use interlock_core::plan::{self, Mode, Planned};
 use super::catalog::{Reply, Shape};
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
-use crate::{Config, Cx, Operation, Plan, Resource, Result, ResultExt, Value, bail};
+use crate::{Config, Cx, Error, Operation, Plan, Resource, Result, ResultExt, Value, bail};
 
 /// A resource type with its model erased.
 pub trait AnyResource<P>: Send + Sync {
@@ -18,6 +18,8 @@ pub trait AnyResource<P>: Send + Sync {
     fn mode(&self) -> Mode;
     fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
+    /// Rewrites the state of another type, or says why it cannot be this one.
+    fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()>;
     fn refine<'a>(&self, draft: Draft, provider: &'a P, cx: &'a Cx) -> Reply<'a, Planned>;
     /// Returns null if the object is gone.
     fn read<'a>(&self, state: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
@@ -63,6 +65,17 @@ impl<P> dyn AnyResource<P> {
         if version < current {
             self.migrate(version, &mut state)?;
         }
+        self.fit(state)
+    }
+
+    /// Turns the stored state of type `from` into this type's.
+    pub fn take_over(&self, from: &str, version: i64, stored: &[u8]) -> Result<Value> {
+        let mut state = json::parse(stored).context("The stored state is not JSON")?;
+        self.adopt(from, version.try_into()?, &mut state)?;
+        self.fit(state)
+    }
+
+    fn fit(&self, state: Value) -> Result<Value> {
         let ty = self.shape().ty();
         let mut state =
             json::conform(ty, state).context("The stored state does not fit the schema")?;
@@ -109,6 +122,21 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
 
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()> {
         R::upgrade(version, state)
+    }
+
+    fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()> {
+        if !R::MOVED_FROM.contains(&from) {
+            let sources = if R::MOVED_FROM.is_empty() {
+                "no other type".to_owned()
+            } else {
+                R::MOVED_FROM.join(", ")
+            };
+            let error = Error::new(format!("{from} cannot be moved to {}", R::TYPE_NAME));
+            return Err(error.hint(format!(
+                "It takes state from {sources}. Use `removed` and `import` blocks instead."
+            )));
+        }
+        R::moved(from, version, state)
     }
 
     fn refine<'a>(

@@ -83,7 +83,10 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             data_source_schemas: data_sources.schemas(|d| wire::schema(d.shape().ty(), 0)),
             ephemeral_resource_schemas: ephemerals.schemas(|e| wire::schema(e.shape().ty(), 0)),
             diagnostics: Vec::new(),
-            server_capabilities: Some(ServerCapabilities { get_provider_schema_optional: true }),
+            server_capabilities: Some(ServerCapabilities {
+                get_provider_schema_optional: true,
+                move_resource_state: true,
+            }),
         }))
     }
 
@@ -152,6 +155,38 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let outcome = call.await;
         let state = outcome.output.as_ref().and_then(wire::value);
         Ok(Response::new(StateReply { state, diagnostics: outcome.diagnostics }))
+    }
+
+    async fn move_resource_state(&self, request: Request<MoveRequest>) -> Answer<MoveReply> {
+        let MoveRequest {
+            source_type_name: from,
+            source_schema_version: version,
+            source_state,
+            target_type_name,
+            source_private,
+        } = request.into_inner();
+        let (resource, is_same_type) =
+            (self.catalog.resources.find(&target_type_name), from == target_type_name);
+        let call = self.calls.run(
+            "MoveResourceState",
+            &target_type_name,
+            source_private,
+            async move |_| {
+                let stored = source_state.unwrap_or_default().json;
+                if is_same_type {
+                    resource?.upgrade(version, &stored)
+                } else {
+                    resource?.take_over(&from, version, &stored)
+                }
+            },
+        );
+        let outcome = call.await;
+        let target_state = outcome.output.as_ref().and_then(wire::value);
+        Ok(Response::new(MoveReply {
+            target_state,
+            diagnostics: outcome.diagnostics,
+            target_private: outcome.private,
+        }))
     }
 
     async fn read_resource(&self, request: Request<ReadRequest>) -> Answer<ReadReply> {

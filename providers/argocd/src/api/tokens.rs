@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Api, Issued, RETRY_LIMIT, SHARED_FOR, check_name, unless_gone};
-use crate::jwt::{self, Claims};
+use interlock_http::jwt::{self, Claims};
 
 /// How long the checks and clean-up after a write may take. They ignore Ctrl-C.
 const FOLLOW_UP: Duration = Duration::from_secs(120);

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use interlock::file::LockedFile;
 use interlock::{Cx, Error, Guarded, Result, ResultExt, Secret, Warning};
-use interlock_http::{Client, Credentials, Failure, SignIn, SignInError};
+use interlock_http::{Client, Credentials, SignIn, SignInError};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::cli_config::CliContext;
 use crate::api::Issued;
-use crate::jwt::Claims;
+use interlock_http::jwt::Claims;
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -43,7 +43,7 @@ impl SignIn for Password {
         let sent = client.post(&["api", "v1", "session"]).json(&login).idempotent().send(cx).await;
         let reply = sent.map_err(|error| {
             let error = error.context(format!("Cannot sign in to Argo CD as {:?}", self.username));
-            refused_if(
+            SignInError::refused_if(
                 error,
                 &[401],
                 "Check `username` and `password`. Five failures lock an account for five minutes.",
@@ -51,14 +51,6 @@ impl SignIn for Password {
         })?;
         let Issued { token } = reply.json()?;
         Ok(self.carrier.carry(&token)?.lasting(Claims::of(&token)?.lifetime()))
-    }
-}
-
-fn refused_if(error: Error, statuses: &[u16], cure: &str) -> SignInError {
-    if Failure::reply(&error).is_some_and(|reply| statuses.contains(&reply.status())) {
-        SignInError::Refused(error.hint(cure))
-    } else {
-        SignInError::Failed(error)
     }
 }
 
@@ -116,7 +108,7 @@ impl SignIn for SingleSignOn {
             None => self.renew(client, cx).await.map_err(|error| {
                 let error =
                     error.context(format!("Cannot renew the token of {}", self.context.describe()));
-                refused_if(error, &[400, 401], "Run `argocd login --sso` again.")
+                SignInError::refused_if(error, &[400, 401], "Run `argocd login --sso` again.")
             })?,
         };
         self.spent.with(|spent| *spent = Some(token.clone()));

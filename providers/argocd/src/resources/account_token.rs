@@ -5,7 +5,7 @@ use interlock::{Config, Cx, Error, Model, Plan, Resource, Result, bail};
 use super::renewal::{Token, revoke_superseded};
 use crate::ArgoCd;
 use crate::api::{self, Api, Holder, check_name};
-use crate::jwt::Claims;
+use interlock_http::jwt::Claims;
 
 /// An API token of a local account. State holds the token in clear. Changing the account's
 /// password voids its tokens, and the server gives no sign of that.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Result, Secret, duration};
 
 use crate::api::{Api, Entry, Holder, Minted};
-use crate::jwt;
+use interlock_http::jwt;
 
 /// Private state: replaced tokens that are still to be revoked, as id and second of issue.
 const SUPERSEDED: &str = "superseded";

@@ -57,3 +57,21 @@ pub fn fill_defaults(ty: &Type, value: &mut Value) {
         }
     });
 }
+
+/// Whether `found` equals `wanted`, but for spelling and for the parts of `wanted` that are unknown.
+pub fn fulfils(ty: &Type, found: Value, wanted: &Value) -> bool {
+    fn fits(found: &Value, wanted: &Value) -> bool {
+        match (found, wanted) {
+            (_, Value::Unknown) => true,
+            (Value::List(found), Value::List(wanted)) => {
+                found.len() == wanted.len() && found.iter().zip(wanted).all(|(f, w)| fits(f, w))
+            }
+            (Value::Map(found), Value::Map(wanted)) => {
+                found.keys().eq(wanted.keys())
+                    && found.values().zip(wanted.values()).all(|(f, w)| fits(f, w))
+            }
+            _ => found == wanted,
+        }
+    }
+    fits(&respell(ty, wanted, found, Mode::Strict), wanted)
+}

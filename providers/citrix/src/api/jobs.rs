@@ -1,0 +1,134 @@
+//! Work that the service does in the background.
+
+use std::fmt;
+use std::time::Duration;
+
+use interlock::{Cx, Error, Result, Warning};
+use interlock_http::{Failure, Method, Reply, Request};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Api, parameter};
+
+/// The time for a job that only reads.
+const READ_LIMIT: Duration = Duration::from_secs(300);
+const CANCEL_LIMIT: Duration = Duration::from_secs(10);
+const CONNECTORS_DOWN: [&str; 2] =
+    ["No Citrix Workspace Cloud Connector was found", "connector is in outage mode"];
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Job {
+    id: String,
+    /// That of the request that started it.
+    transaction: String,
+}
+
+/// The cause inside the error of a job that has ended badly, as opposed to one that was lost sight of.
+#[derive(Debug)]
+pub struct JobFailed(String);
+
+impl fmt::Display for JobFailed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for JobFailed {}
+
+impl Job {
+    /// `None` if the service did the work at once.
+    pub fn started_by(reply: &Reply) -> Option<Self> {
+        let location = reply.header("location").filter(|_| reply.status() == 202)?;
+        let id = location.split('?').next()?.trim_end_matches('/').rsplit('/').next()?;
+        let transaction = reply.header("Citrix-TransactionId").unwrap_or("unknown");
+        Some(Self { id: id.to_owned(), transaction: transaction.to_owned() })
+    }
+
+    fn ids(&self) -> String {
+        format!("Job id: {}. Transaction id: {}.", self.id, self.transaction)
+    }
+
+    fn failure(&self, status: &str, job: &Value) -> Error {
+        let details = parameter(&job["ErrorParameters"], "ErrorDetails").unwrap_or_default();
+        let message = details
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("ErrorMessage")?.trim().strip_prefix(':'));
+        let reasons = [job["ErrorString"].as_str(), message].into_iter().flatten().map(str::trim);
+        let reasons: String =
+            reasons.filter(|text| !text.is_empty()).map(|text| format!(": {text}")).collect();
+        let error = Error::from(JobFailed(format!("The job ended as {status}{reasons}")));
+        if CONNECTORS_DOWN.iter().any(|sign| details.contains(sign)) {
+            return error
+                .hint("The Cloud Connectors of the connection's zone are down or unreachable.");
+        }
+        error
+    }
+}
+
+impl Api {
+    /// Polls until the job ends or `cx` does. Polls that fail in passing do not end the wait.
+    pub async fn wait_for(&self, cx: &Cx, job: &Job) -> Result<()> {
+        let mut wait = cx.waiter(Duration::MAX);
+        let polling = async {
+            loop {
+                let polled =
+                    self.request(cx, Method::GET, &["Jobs", &job.id]).await?.send(cx).await;
+                let state: Value = match polled {
+                    Err(error) if Failure::may_pass(&error) => {
+                        wait.again(error).await?;
+                        continue;
+                    }
+                    polled => polled.map_err(Failure::detach)?.json()?,
+                };
+                match state["Status"].as_str().unwrap_or("Unknown") {
+                    "Complete" => return Ok(()),
+                    status @ "CompleteWithWarning" => {
+                        let warning: Warning = job.failure(status, &state).hint(job.ids());
+                        return Ok(cx.warn(warning));
+                    }
+                    status @ ("Failed" | "Canceled" | "NonTerminatingError") => {
+                        return Err(job.failure(status, &state));
+                    }
+                    status => wait.again(format!("the job is {status}")).await?,
+                }
+            }
+        };
+        polling.await.map_err(|error: Error| error.hint(job.ids()))
+    }
+
+    /// Like [`wait_for`](Self::wait_for), and asks the service to drop a job that outlasts the timeout.
+    pub async fn finish(&self, cx: &Cx, job: &Job) -> Result<()> {
+        let finished = self.wait_for(cx, job).await;
+        if finished.is_err() && cx.time_left() == Some(Duration::ZERO) {
+            let cx = cx.uninterrupted(CANCEL_LIMIT);
+            let cancel = async {
+                self.request(&cx, Method::POST, &["Jobs", &job.id, "$cancel"])
+                    .await?
+                    .send(&cx)
+                    .await
+            };
+            if let Err(error) = cancel.await {
+                tracing::warn!("Cannot cancel job {}: {error}", job.id);
+            }
+            return finished.map_err(|error| error.hint("If it needs longer, raise `timeout`."));
+        }
+        finished
+    }
+
+    /// Sends a read as a job, since a slow one would be cut off, and returns its result.
+    pub(super) async fn read_as_job<T: DeserializeOwned>(
+        &self,
+        cx: &Cx,
+        request: Request<'_>,
+    ) -> Result<T> {
+        let cx = cx.with_timeout(READ_LIMIT);
+        let mut reply = request.query("async", "true").send(&cx).await?;
+        if let Some(job) = Job::started_by(&reply) {
+            self.wait_for(&cx, &job).await?;
+            let results = self.request(&cx, Method::GET, &["Jobs", &job.id, "Results"]).await?;
+            reply = results.send(&cx).await.map_err(Failure::detach)?;
+        }
+        reply.json_without_nulls()
+    }
+}

@@ -1,0 +1,175 @@
+//! Connections, zones and pools.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use interlock::{Cx, Error, Result, bail};
+use interlock_http::{Method, Written};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Api, Hypervisor, Job, LivePool, Node, SHARED_FOR, no_such, unless_gone};
+
+/// How long the effect of a write whose reply was lost is looked for. Its job id is lost too.
+const LOST_REPLY_WAIT: Duration = Duration::from_secs(10);
+const MAX_PAGES: usize = 1000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Page<T> {
+    items: Option<Vec<T>>,
+    #[serde(default)]
+    continuation_token: String,
+}
+
+impl Api {
+    async fn items<T: DeserializeOwned>(&self, cx: &Cx, route: &[&str]) -> Result<Vec<T>> {
+        let (mut items, mut token) = (Vec::new(), String::new());
+        for _ in 0..MAX_PAGES {
+            let request = self.request(cx, Method::GET, route).await?;
+            let request =
+                if token.is_empty() { request } else { request.query("continuationToken", &token) };
+            let page: Page<T> = request.send(cx).await?.json_without_nulls()?;
+            items.extend(page.items.unwrap_or_default());
+            token = page.continuation_token;
+            if token.is_empty() {
+                return Ok(items);
+            }
+        }
+        bail!("The list of {} has more than {MAX_PAGES} pages", route.join("/"))
+    }
+
+    /// The error for a missing member of the collection at `route`.
+    async fn lacking(&self, cx: &Cx, kind: &str, wanted: &str, route: &[&str]) -> Error {
+        match self.items::<Node>(cx, route).await {
+            Ok(items) => {
+                let known = items.iter().map(|item| format!("{:?} ({})", item.name, item.id));
+                no_such(kind, &format!("{wanted:?}"), known.collect())
+            }
+            Err(error) => Error::new(format!("There is no {kind} {wanted:?}"))
+                .hint(format!("Listing the others failed: {error}")),
+        }
+    }
+
+    pub async fn hypervisor(&self, cx: &Cx, name_or_id: &str) -> Result<Arc<Hypervisor>> {
+        let read = async {
+            match self.get(cx, &["hypervisors", name_or_id]).await? {
+                Some(hypervisor) => Ok(Arc::new(hypervisor)),
+                None => Err(self
+                    .lacking(cx, "hypervisor connection", name_or_id, &["hypervisors"])
+                    .await),
+            }
+        };
+        self.hypervisors.get(cx, name_or_id.to_lowercase(), SHARED_FOR, read).await
+    }
+
+    pub async fn zone(&self, cx: &Cx, name: &str) -> Result<Node> {
+        match self.get(cx, &["Zones", name]).await? {
+            Some(zone) => Ok(zone),
+            None => Err(self.lacking(cx, "zone", name, &["Zones"]).await),
+        }
+    }
+
+    pub async fn hypervisors_with_pools(&self, cx: &Cx) -> Result<Vec<Hypervisor>> {
+        self.items(cx, &["hypervisorsAndResourcePools"]).await
+    }
+
+    pub async fn pool(
+        &self,
+        cx: &Cx,
+        hypervisor: &str,
+        name_or_id: &str,
+    ) -> Result<Option<LivePool>> {
+        let pool: Option<LivePool> =
+            self.get(cx, &["hypervisors", hypervisor, "resourcePools", name_or_id]).await?;
+        if pool.as_ref().is_some_and(|pool| pool.id.is_empty() || pool.name.is_empty()) {
+            bail!("The service's reply for pool {name_or_id:?} has no id or name");
+        }
+        Ok(pool)
+    }
+
+    pub async fn existing_pool(
+        &self,
+        cx: &Cx,
+        hypervisor: &str,
+        name_or_id: &str,
+    ) -> Result<LivePool> {
+        match self.pool(cx, hypervisor, name_or_id).await? {
+            Some(pool) => Ok(pool),
+            None => Err(self
+                .lacking(
+                    cx,
+                    "resource pool",
+                    name_or_id,
+                    &["hypervisors", hypervisor, "resourcePools"],
+                )
+                .await),
+        }
+    }
+
+    /// Starts a change to the pools of `hypervisor`, and returns its job if it is still running.
+    /// After a lost reply it is sent again only if `is_done` stays false for a while.
+    pub async fn start<F: Future<Output = Result<bool>>>(
+        &self,
+        cx: &Cx,
+        method: Method,
+        (hypervisor, pool): (&str, Option<&str>),
+        body: Option<&Value>,
+        is_done: impl Fn(Cx) -> F,
+    ) -> Result<Option<Job>> {
+        let is_delete = method == Method::DELETE;
+        let route: Vec<&str> =
+            ["hypervisors", hypervisor, "resourcePools"].into_iter().chain(pool).collect();
+        let request = self.request(cx, method, &route).await?.query("async", "true");
+        let request = body.into_iter().fold(request, |request, body| request.json(body));
+        let is_done = &is_done;
+        let check = |finishing: Cx| async move {
+            let mut wait = cx.waiter(LOST_REPLY_WAIT);
+            while !is_done(finishing.clone()).await? {
+                if wait
+                    .again("looking for the effect of a request whose reply was lost")
+                    .await
+                    .is_err()
+                {
+                    return Ok(None);
+                }
+            }
+            Ok(Some(()))
+        };
+        let written = request.send_checked(cx, check).await;
+        Ok(match if is_delete { unless_gone(written)? } else { Some(written?) } {
+            Some(Written::Replied(reply)) => Job::started_by(&reply),
+            Some(Written::Found(())) | None => None,
+        })
+    }
+
+    /// What keeps the pool from being deleted, if anything does.
+    pub async fn delete_blockers(
+        &self,
+        cx: &Cx,
+        hypervisor: &str,
+        id: &str,
+    ) -> Result<Option<String>> {
+        let route = ["hypervisors", hypervisor, "resourcePools", id, "deletePreview"];
+        let request = self.request(cx, Method::GET, &route).await?;
+        let preview: Option<Value> = unless_gone(self.read_as_job(cx, request).await)?;
+        let Some(preview) = preview.filter(|preview| preview["CanBeDeleted"] != true) else {
+            return Ok(None);
+        };
+        let kinds = [
+            ("TotalImpactedCatalogCount", "catalog count"),
+            ("ImpactedCatalogs", "catalogs"),
+            ("ImpactedImageDefinitions", "image definitions"),
+            ("TaskReferences", "tasks"),
+            ("ProvisioningSchemeReferences", "provisioning schemes"),
+            ("HostsToBeDeleted", "hosts"),
+        ];
+        let blockers = kinds.iter().filter_map(|(member, kind)| {
+            let value = preview[member].to_string();
+            (!["null", "0", "[]", "{}"].contains(&value.as_str()))
+                .then(|| format!("; {kind}: {value}"))
+        });
+        Ok(Some(format!("the pool is in use{}", blockers.collect::<String>())))
+    }
+}

@@ -1,0 +1,85 @@
+//! Finds the site, and with it the prefix of every other route.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use interlock::{Backoff, Cx, Error, Result, ResultExt};
+use interlock_http::{Failure, Method, Reply};
+use serde_json::Value;
+
+use super::{Api, DORMANT};
+
+const GATEWAY: [&str; 2] = ["cvad", "manage"];
+const DIRECT: [&str; 3] = ["citrix", "orchestration", "api"];
+/// Where controllers from before the API's release serve it.
+const PREVIEW: [&str; 4] = ["citrix", "orchestration", "api", "techpreview"];
+const WAKING_LIMIT: Duration = Duration::from_secs(20 * 60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Routing {
+    /// Through the cloud's API gateway, which finds the site by a header.
+    Gateway,
+    Direct,
+}
+
+pub struct Site {
+    pub id: String,
+    pub prefix: Vec<String>,
+}
+
+impl Api {
+    pub(super) async fn site(&self, cx: &Cx) -> Result<Arc<Site>> {
+        let found = async {
+            self.find_site(cx).await.map_err(Failure::detach).context("Cannot find the DaaS site")
+        };
+        self.site.once(cx, (), found).await
+    }
+
+    async fn find_site(&self, cx: &Cx) -> Result<Arc<Site>> {
+        let (root, reply) = match self.routing {
+            Routing::Gateway => (&GATEWAY[..], self.me(cx, &GATEWAY).await?),
+            Routing::Direct => {
+                match Failure::absent_if(self.me(cx, &DIRECT).await, |reply| reply.status() == 404)?
+                {
+                    Some(reply) => (&DIRECT[..], reply),
+                    None => (&PREVIEW[..], self.me(cx, &PREVIEW).await?),
+                }
+            }
+        };
+        let me: Value = reply.json()?;
+        let id = me["Customers"][0]["Sites"][0]["Id"].as_str().ok_or_else(|| {
+            Error::new("These credentials have access to no site")
+                .hint("Give the API client or user a DaaS role.")
+        })?;
+        let in_route =
+            [self.customer.as_str(), id].into_iter().filter(|_| self.routing == Routing::Direct);
+        Ok(Arc::new(Site {
+            id: id.to_owned(),
+            prefix: root.iter().copied().chain(in_route).map(Into::into).collect(),
+        }))
+    }
+
+    /// Asks who we are, waking the site if it is dormant.
+    async fn me(&self, cx: &Cx, root: &[&str]) -> Result<Reply> {
+        let route = [root, &["me"]].concat();
+        let mut wait = cx
+            .waiter(WAKING_LIMIT)
+            .paced(Backoff::new(Duration::from_secs(1), Duration::from_secs(30)));
+        let mut woken = false;
+        loop {
+            let sent = self.traced(Method::GET, &route)?.send(cx).await;
+            if let Some(reply) = Failure::absent_if(sent, |reply| reply.status() == DORMANT)? {
+                return Ok(reply);
+            }
+            if !std::mem::replace(&mut woken, true) {
+                let request = self.traced(
+                    Method::POST,
+                    &["resourceprovider", &self.customer, "site", "activation"],
+                )?;
+                let woke = request.query("customerId", &self.customer).idempotent().send(cx).await;
+                woke.map_err(Failure::detach).context("Cannot wake the dormant site")?;
+            }
+            wait.again("the site is dormant, and is being woken").await?;
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! From the provider's settings to hosts and an HTTP client.
+
+use interlock::{Error, Result, Secret, bail};
+use interlock_http::{Client, Tls};
+
+use crate::api::{self, Api, Routing};
+use crate::sign_in::{Flow, Login};
+
+/// The customer id in on-premises routes.
+pub const ON_PREMISES: &str = "CitrixOnPremises";
+
+const SETTINGS: interlock_http::Settings = interlock_http::Settings {
+    address: "`hostname` (or `environment` and `customer_id`)",
+    ca: "the system's store or SSL_CERT_FILE",
+    insecure: "`disable_ssl_verification` (on-premises only)",
+    plain_text: None,
+    client_certificate: None,
+};
+
+struct Cloud {
+    name: &'static str,
+    /// For government clouds, the domain under which each customer has a host.
+    api_host: &'static str,
+    /// Government clouds sign in at a service of their own.
+    trust_host: Option<&'static str>,
+}
+
+const CLOUDS: [Cloud; 6] = [
+    Cloud { name: "Production", api_host: "api.cloud.com", trust_host: None },
+    Cloud { name: "Staging", api_host: "api.cloudburrito.com", trust_host: None },
+    Cloud { name: "Japan", api_host: "api.citrixcloud.jp", trust_host: None },
+    Cloud { name: "JapanStaging", api_host: "api.citrixcloudstaging.jp", trust_host: None },
+    Cloud {
+        name: "Gov",
+        api_host: "xendesktop.us",
+        trust_host: Some("trust.citrixworkspacesapi.us"),
+    },
+    Cloud {
+        name: "GovStaging",
+        api_host: "xdstaging.us",
+        trust_host: Some("trust.ctxwsstgapi.us"),
+    },
+];
+
+fn cloud(name: &str) -> Result<&'static Cloud> {
+    let name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or("Production");
+    CLOUDS.iter().find(|cloud| cloud.name == name).ok_or_else(|| {
+        Error::new(format!(
+            "expected one of {}, but found {name:?}",
+            CLOUDS.map(|cloud| cloud.name).join(", ")
+        ))
+    })
+}
+
+pub fn check_environment(name: &str) -> Result<()> {
+    cloud(name).map(drop)
+}
+
+/// The settings, with their three sources merged.
+pub struct Connection {
+    pub hostname: Option<String>,
+    pub environment: Option<String>,
+    /// `None` on-premises.
+    pub customer: Option<String>,
+    pub login: Option<(String, Secret)>,
+    pub access_token: Option<Secret>,
+    pub insecure: bool,
+    pub disabled: bool,
+}
+
+impl Connection {
+    pub fn api(&self) -> Result<Api> {
+        if self.disabled {
+            return Err(Error::new("The provider's `disable_daas_client` is set")
+                .hint("Pools and connections need DaaS; remove it."));
+        }
+        let hostname = self.hostname.as_deref().map(bare_host).transpose()?;
+        let (host, token_host, flow) = match &self.customer {
+            Some(customer) => self.in_the_cloud(customer, hostname)?,
+            None => {
+                let cure = "Set it (or CITRIX_HOSTNAME) for a delivery controller, or `customer_id` for Citrix Cloud.";
+                let host = hostname
+                    .ok_or_else(|| Error::new("The provider has no `hostname`").hint(cure))?;
+                (host.to_owned(), host.to_owned(), Flow::OnPremises)
+            }
+        };
+        let client = Client::builder(&format!("https://{host}"), SETTINGS)?
+            .tls(Tls::default().insecure(self.insecure))
+            .header("Accept", "application/json")?
+            .header(
+                "User-Agent",
+                concat!("citrix-terraform-provider/", env!("CARGO_PKG_VERSION"), " (Interlock)"),
+            )?
+            .rule(api::verdict)
+            .build()?;
+        let access_token = self.access_token.clone().filter(|_| self.customer.is_some());
+        let login =
+            Login::new(flow, format!("https://{token_host}"), self.login.clone(), access_token)?;
+        let routing = if self.customer.is_some() && host.starts_with("api.") {
+            Routing::Gateway
+        } else {
+            Routing::Direct
+        };
+        Ok(Api::new(
+            client.with_sign_in(login),
+            self.customer.as_deref().unwrap_or(ON_PREMISES),
+            routing,
+        ))
+    }
+
+    /// The API's host, the sign-in's host and the way to sign in.
+    fn in_the_cloud(
+        &self,
+        customer: &str,
+        hostname: Option<&str>,
+    ) -> Result<(String, String, Flow)> {
+        if self.insecure {
+            return Err(Error::new("`disable_ssl_verification` is for on-premises sites only")
+                .hint("Remove it, or remove `customer_id`."));
+        }
+        // It becomes part of a host name, to which the token is then sent.
+        if !customer.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') {
+            bail!("The provider's `customer_id` may hold only letters, digits, `-` and `_`");
+        }
+        let cloud = cloud(self.environment.as_deref().unwrap_or_default())?;
+        let (host, token_host, flow) = match cloud.trust_host {
+            Some(trust) => (
+                format!("{customer}.{}", cloud.api_host),
+                trust,
+                Flow::Government(customer.to_owned()),
+            ),
+            None => (cloud.api_host.to_owned(), cloud.api_host, Flow::Cloud(customer.to_owned())),
+        };
+        Ok((hostname.map_or(host, str::to_owned), token_host.to_owned(), flow))
+    }
+}
+
+fn bare_host(hostname: &str) -> Result<&str> {
+    let host = hostname.strip_prefix("https://").unwrap_or(hostname).trim_end_matches('/');
+    if host.contains('/') {
+        return Err(Error::new("The provider's `hostname` is not a host")
+            .hint("Write `host` or `host:port`; HTTPS is always used."));
+    }
+    Ok(host)
+}

@@ -1,0 +1,122 @@
+//! `citrix_hypervisor`, `citrix_hypervisor_resource_pool` and `citrix_zone`.
+
+use interlock::{
+    Catalog, Computed, Config, Cx, DataSource, Error, Maybe, Model, Path, Result, ResultExt, Set,
+};
+
+use crate::Citrix;
+use crate::pools::check_guid;
+
+pub fn register(catalog: &mut Catalog<Citrix>) {
+    catalog.data_source::<Hypervisor>().data_source::<Pool>().data_source::<Zone>();
+}
+
+#[derive(Model)]
+struct Named {
+    /// The GUID. Give this or `name`.
+    #[tf(optional, check = check_guid, canonical = str::to_lowercase)]
+    id: Computed<String>,
+    /// The name.
+    #[tf(optional)]
+    name: Computed<String>,
+}
+
+impl Named {
+    fn validate(config: &Config<Self>) -> Result<()> {
+        match (config.get(Self::ATTR.id), config.get(Self::ATTR.name)) {
+            (Maybe::Null, Maybe::Null) | (Maybe::Known(_), Maybe::Known(_)) => {
+                Err(Error::new("Give exactly one of `id` and `name`").at(Self::ATTR.name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn given(&self) -> Result<(&str, Path)> {
+        match self.id.known() {
+            Some(id) => Ok((id, Self::ATTR.id.path())),
+            None => Ok((self.name.get()?, Self::ATTR.name.path())),
+        }
+    }
+
+    fn found(id: &str, name: &str) -> Self {
+        Self { id: Computed::Known(id.to_owned()), name: Computed::Known(name.to_owned()) }
+    }
+}
+
+/// A hypervisor connection.
+#[derive(Model)]
+struct Hypervisor {
+    #[tf(flatten)]
+    named: Named,
+    /// The ids of its tenants; null if it has none.
+    tenants: Computed<Set<String>>,
+}
+
+impl DataSource for Hypervisor {
+    type Provider = Citrix;
+    const TYPE_NAME: &str = "citrix_hypervisor";
+
+    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        Named::validate(&config.part())
+    }
+
+    async fn read(self, citrix: &Citrix, cx: &Cx) -> Result<Self> {
+        let (given, path) = self.named.given()?;
+        let live = citrix.api()?.hypervisor(cx, given).await.at(path)?;
+        let tenants: Set<String> = live.tenants.iter().map(|tenant| tenant.id.clone()).collect();
+        let tenants = Some(tenants).filter(|tenants| !tenants.is_empty()).into();
+        Ok(Self { named: Named::found(&live.id, &live.name), tenants })
+    }
+}
+
+/// A resource pool of any platform.
+#[derive(Model)]
+struct Pool {
+    #[tf(flatten)]
+    named: Named,
+    /// The name of its hypervisor connection.
+    hypervisor_name: String,
+    /// The whole names of its networks, or on Azure of its subnets.
+    networks: Computed<Vec<String>>,
+}
+
+impl DataSource for Pool {
+    type Provider = Citrix;
+    const TYPE_NAME: &str = "citrix_hypervisor_resource_pool";
+
+    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        Named::validate(&config.part())
+    }
+
+    async fn read(self, citrix: &Citrix, cx: &Cx) -> Result<Self> {
+        let (api, (given, path)) = (citrix.api()?, self.named.given()?);
+        let connection =
+            api.hypervisor(cx, &self.hypervisor_name).await.at(Self::ATTR.hypervisor_name)?;
+        let live = api.existing_pool(cx, &self.hypervisor_name, given).await.at(path)?;
+        let networks = if live.subnets.is_empty() { live.networks } else { live.subnets };
+        Ok(Self {
+            named: Named::found(&live.id, &live.name),
+            hypervisor_name: connection.name.clone(),
+            networks: Computed::Known(networks.into_iter().map(|network| network.name).collect()),
+        })
+    }
+}
+
+/// A zone.
+#[derive(Model)]
+struct Zone {
+    /// The zone's name.
+    name: String,
+    /// Its GUID.
+    id: Computed<String>,
+}
+
+impl DataSource for Zone {
+    type Provider = Citrix;
+    const TYPE_NAME: &str = "citrix_zone";
+
+    async fn read(self, citrix: &Citrix, cx: &Cx) -> Result<Self> {
+        let live = citrix.api()?.zone(cx, &self.name).await.at(Self::ATTR.name)?;
+        Ok(Self { name: live.name, id: Computed::Known(live.id) })
+    }
+}

@@ -1,0 +1,172 @@
+//! The pool types. They share one life cycle, and a [`Platform`] adds only its attributes, its
+//! look-ups and its part of the request.
+
+mod aws;
+mod azure;
+mod daas;
+mod gcp;
+mod lifecycle;
+mod nutanix;
+mod openshift;
+mod parts;
+mod scvmm;
+mod storage;
+mod vsphere;
+mod xenserver;
+
+use std::time::Duration;
+
+use interlock::check::length;
+use interlock::schema::{HasPart, Schema};
+use interlock::{Catalog, Computed, Config, Cx, Error, Model, Plan, Result};
+
+use crate::Citrix;
+use crate::api::{Api, Hypervisor, LivePool, Lookup};
+
+pub fn register(catalog: &mut Catalog<Citrix>) {
+    catalog
+        .resource::<Pool<aws::Aws>>()
+        .resource::<Pool<aws::WorkSpaces>>()
+        .resource::<Pool<azure::Azure>>()
+        .resource::<Pool<daas::Daas>>()
+        .resource::<Pool<gcp::Gcp>>()
+        .resource::<Pool<nutanix::Nutanix>>()
+        .resource::<Pool<openshift::OpenShift>>()
+        .resource::<Pool<scvmm::Scvmm>>()
+        .resource::<Pool<vsphere::VSphere>>()
+        .resource::<Pool<xenserver::XenServer>>();
+}
+
+/// Members of a request's JSON.
+type Body = serde_json::Map<String, serde_json::Value>;
+
+/// Builds a [`Body`] from `"Name": value` pairs.
+macro_rules! body {
+    ($($name:literal: $value:expr),* $(,)?) => {
+        $crate::pools::Body::from_iter([$(($name.to_owned(), serde_json::json!($value))),*])
+    };
+}
+use body;
+
+/// What differs between the pool types. The model's doc comment describes the resource.
+trait Platform: Model + Clone + Default {
+    const TYPE_NAME: &'static str;
+    /// The `ConnectionType`s that it can be made on.
+    const CONNECTIONS: &'static [&'static str];
+    /// The `PluginId`, where the connection type alone is too wide.
+    const PLUGIN: Option<&'static str> = None;
+    /// The earlier names of the type.
+    const MOVED_FROM: &'static [&'static str] = &[];
+
+    /// The members of a create's body, or with `prior` of an update's. Every name is resolved
+    /// before anything is written.
+    fn body(
+        &self,
+        prior: Option<&Self>,
+        lookup: &Lookup,
+    ) -> impl Future<Output = Result<Body>> + Send;
+
+    /// Takes the served values. `self` is the default after an import.
+    fn absorb(&mut self, live: &LivePool);
+
+    /// Fills in what is computed, after a create.
+    fn complete(&mut self, _live: &LivePool) {}
+
+    fn connection_type(&self) -> &str {
+        Self::CONNECTIONS.first().copied().unwrap_or_default()
+    }
+
+    fn validate(_config: &Config<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    fn plan(
+        _plan: &mut Plan<Pool<Self>>,
+        _api: &Api,
+        _cx: &Cx,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    fn serves(connection: &Hypervisor) -> bool {
+        Self::CONNECTIONS.contains(&connection.connection_type.as_str())
+            && Self::PLUGIN.is_none_or(|plugin| plugin == connection.plugin_id)
+    }
+}
+
+/// The resource: what every pool has, and what its platform adds.
+#[derive(Clone, Default)]
+struct Pool<P> {
+    common: Common,
+    platform: P,
+}
+
+impl<P: Platform> Model for Pool<P> {
+    fn schema() -> Schema {
+        P::schema().with_part(Common::schema())
+    }
+
+    fn from_object(object: &interlock::Value) -> Result<Self> {
+        Ok(Self { common: Common::from_object(object)?, platform: P::from_object(object)? })
+    }
+
+    fn to_object(&self) -> interlock::Value {
+        self.platform.to_object().with_members_of(self.common.to_object())
+    }
+}
+
+impl<P> HasPart<P> for Pool<P> {}
+
+#[derive(Clone, Default, Model)]
+struct Common {
+    /// The pool's GUID.
+    #[tf(stable)]
+    id: Computed<String>,
+    /// The pool's name, unique across all connections of the site.
+    #[tf(check = length(1, 64))]
+    name: String,
+    /// The GUID of the hypervisor connection.
+    #[tf(replace, check = check_guid, canonical = str::to_lowercase)]
+    hypervisor: String,
+    /// How many minutes each operation may take.
+    timeout: Option<Timeouts>,
+}
+
+#[derive(Clone, Model)]
+struct Timeouts {
+    /// For a create.
+    #[tf(default = Timeouts::USUAL.create, check = check_minutes)]
+    create: f64,
+    /// For an update.
+    #[tf(default = Timeouts::USUAL.update, check = check_minutes)]
+    update: f64,
+    /// For a delete, including the wait for the pool to be unused.
+    #[tf(default = Timeouts::USUAL.delete, check = check_minutes)]
+    delete: f64,
+}
+
+impl Timeouts {
+    const USUAL: Self = Self { create: 10.0, update: 5.0, delete: 10.0 };
+}
+
+fn minutes(count: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(count * 60.0).ok().filter(|limit| !limit.is_zero())
+}
+
+fn check_minutes(count: &f64) -> Result<()> {
+    minutes(*count).map(drop).ok_or_else(|| {
+        Error::new(format!("expected a positive number of minutes, but found {count}"))
+    })
+}
+
+pub fn check_guid(text: &str) -> Result<()> {
+    let lengths = text
+        .split('-')
+        .map(|group| group.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(group.len()));
+    if !lengths.eq([8, 4, 4, 4, 12].map(Some)) {
+        let error = Error::new(format!("{text:?} is not a GUID"));
+        return Err(error
+            .hint("The citrix_hypervisor data source gives a connection's GUID from its name."));
+    }
+    Ok(())
+}

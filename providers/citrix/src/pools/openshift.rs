@@ -1,0 +1,51 @@
+//! `citrix_openshift_hypervisor_resource_pool`.
+
+use interlock::{Cx, Model, Plan, Result};
+
+use super::parts::{absorb_name, absorb_names, check_names, networks, relative_paths, whole_name};
+use super::storage::Storage;
+use super::{Body, Platform, Pool, body};
+use crate::api::{Api, LivePool, Lookup, Query, Wanted};
+
+/// A resource pool in one namespace of an OpenShift connection.
+#[derive(Clone, Default, Model)]
+pub struct OpenShift {
+    /// The namespace.
+    #[tf(replace, canonical = str::to_lowercase)]
+    namespace: String,
+    /// The names of the networks to provision into.
+    #[tf(check = check_names)]
+    networks: Vec<String>,
+    #[tf(flatten)]
+    storage: Storage,
+}
+
+impl Platform for OpenShift {
+    const TYPE_NAME: &str = "citrix_openshift_hypervisor_resource_pool";
+    const CONNECTIONS: &[&str] = &["OpenShift"];
+    const PLUGIN: Option<&str> = Some("OpenShiftPluginFactory");
+
+    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
+        plan.with_part(|plan: &mut Plan<Self>| plan.with_part(Storage::plan))
+    }
+
+    async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {
+        let wanted = Wanted::new("Namespace", "namespace", [&self.namespace], Self::ATTR.namespace);
+        let namespace = lookup.one(Query::all(""), wanted).await?;
+        let mut body = self.storage.body(&namespace.xd_path, prior.is_some(), lookup).await?;
+        let networks = lookup
+            .many(Query::all(&namespace.full_name), networks(&self.networks, Self::ATTR.networks))
+            .await?;
+        body.extend(body!("Networks": relative_paths(networks)));
+        if prior.is_none() {
+            body.extend(body!("RootPath": namespace.full_name));
+        }
+        Ok(body)
+    }
+
+    fn absorb(&mut self, live: &LivePool) {
+        absorb_name(&mut self.namespace, &live.root_path.name);
+        absorb_names(&mut self.networks, &live.networks, whole_name);
+        self.storage.absorb(live);
+    }
+}

@@ -1,0 +1,43 @@
+//! `citrix_xenserver_hypervisor_resource_pool`.
+
+use interlock::{Cx, Model, Plan, Result};
+
+use super::parts::{Tags, absorb_names, check_names, networks, whole_name, xd_paths};
+use super::storage::CachedStorage;
+use super::{Body, Platform, Pool, body};
+use crate::api::{Api, LivePool, Lookup, Query};
+
+/// A resource pool on a XenServer connection.
+#[derive(Clone, Default, Model)]
+pub struct XenServer {
+    /// The names of the networks to provision into.
+    #[tf(check = check_names)]
+    networks: Vec<String>,
+    #[tf(flatten)]
+    storage: CachedStorage,
+    #[tf(flatten)]
+    tags: Tags,
+}
+
+impl Platform for XenServer {
+    const TYPE_NAME: &str = "citrix_xenserver_hypervisor_resource_pool";
+    const CONNECTIONS: &[&str] = &["XenServer"];
+
+    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
+        plan.with_part(|plan: &mut Plan<Self>| plan.with_part(CachedStorage::plan))
+    }
+
+    async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {
+        let mut body = self.storage.body("", prior.is_some(), lookup).await?;
+        let networks =
+            lookup.many(Query::all(""), networks(&self.networks, Self::ATTR.networks)).await?;
+        body.extend(body!("Networks": xd_paths(networks)));
+        Ok(self.tags.add_to(body, prior.map(|prior| &prior.tags)))
+    }
+
+    fn absorb(&mut self, live: &LivePool) {
+        absorb_names(&mut self.networks, &live.networks, whole_name);
+        self.storage.absorb(live);
+        self.tags.absorb(live);
+    }
+}

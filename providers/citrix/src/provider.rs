@@ -1,0 +1,40 @@
+//! The configured provider.
+
+use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
+
+use crate::api::Api;
+use crate::connection::Connection;
+use crate::settings::Settings;
+use crate::{data_sources, pools};
+
+/// The configured provider. Nothing is contacted until a resource needs it.
+pub struct Citrix {
+    connection: Connection,
+    api: Lazy<Api>,
+}
+
+impl Citrix {
+    /// Fails on settings that cannot work, without contacting anything.
+    pub(crate) fn api(&self) -> Result<&Api> {
+        self.api.get(|| self.connection.api())
+    }
+}
+
+impl Provider for Citrix {
+    type Config = Settings;
+    const TYPE_NAME: &str = "citrix";
+
+    fn register(catalog: &mut Catalog<Self>) {
+        pools::register(catalog);
+        data_sources::register(catalog);
+    }
+
+    fn validate(config: &Config<Settings>, cx: &Cx) -> Result<()> {
+        Settings::validate(config, cx);
+        Ok(())
+    }
+
+    async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
+        Ok(Self { connection: settings.resolve(cx), api: Lazy::default() })
+    }
+}

@@ -1,0 +1,2 @@
+# A pool is imported by its GUID, or by CONNECTION_GUID,POOL_GUID.
+terraform import citrix_vsphere_hypervisor_resource_pool.desktops POOL_GUID

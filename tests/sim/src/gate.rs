@@ -79,19 +79,33 @@ impl Gates {
 
     /// Waits at each gate whose key `applies`.
     pub async fn pass(&self, applies: impl Fn(&str) -> bool) {
-        let gates: Vec<_> = self.0.lock().iter().filter(|(key, _)| applies(key)).cloned().collect();
-        for (_, gate) in gates {
-            let (hold, released) = oneshot::channel();
-            {
-                let mut state = gate.state.lock();
-                if state.open {
-                    continue;
-                }
-                state.held.push(hold);
+        for gate in self.matching(applies) {
+            if let Some(released) = gate.arrive() {
+                let _ = released.await;
             }
-            gate.arrived.notify_all();
-            // Dropping the sender is the signal.
-            let _ = released.await;
         }
+    }
+
+    /// Arrives at each gate whose key `applies`, for work that polls instead of waiting.
+    pub fn enter(&self, applies: impl Fn(&str) -> bool) -> Vec<oneshot::Receiver<()>> {
+        self.matching(applies).iter().filter_map(|gate| gate.arrive()).collect()
+    }
+
+    fn matching(&self, applies: impl Fn(&str) -> bool) -> Vec<Arc<Shared>> {
+        self.0.lock().iter().filter(|(key, _)| applies(key)).map(|(_, gate)| gate.clone()).collect()
+    }
+}
+
+impl Shared {
+    /// Gives nothing if the gate is open. Otherwise, dropping the sender is the signal to go on.
+    fn arrive(&self) -> Option<oneshot::Receiver<()>> {
+        let mut state = self.state.lock();
+        if state.open {
+            return None;
+        }
+        let (hold, released) = oneshot::channel();
+        state.held.push(hold);
+        self.arrived.notify_all();
+        Some(released)
     }
 }

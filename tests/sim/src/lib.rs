@@ -25,11 +25,14 @@
 //! `**` any number of them. [`ANY`] picks every request.
 
 pub mod argocd;
+pub mod citrix;
 mod clock;
 mod gate;
 mod http;
+mod proxy;
 mod uuid;
 
 pub use clock::Clock;
 pub use gate::Gate;
 pub use http::{ANY, Call, Fault, Journal, Pki, Reply, Request, Scripted, Server, Tls};
+pub use proxy::Proxy;

@@ -1,0 +1,108 @@
+//! The routes below a site's base.
+
+use serde_json::{Value, json};
+
+use super::error::{Error, Result};
+use super::jobs::{self, Work};
+use super::site::{Site, is_called, text};
+use super::{auth, pools, zones};
+use crate::{Reply, Request};
+
+/// A request that has passed the gateway.
+pub struct Call<'a> {
+    pub request: &'a Request,
+    pub customer: &'static str,
+    pub base: String,
+}
+
+impl Call<'_> {
+    pub fn answer(&self, site: &mut Site, path: &[&str]) -> Result<Reply> {
+        match (&*self.request.method, path) {
+            ("GET", ["Jobs", id]) => site.jobs.get(self.customer, id),
+            ("GET", ["Jobs", id, "Results"]) => site.jobs.results(self.customer, id),
+            ("POST", ["Jobs", id, "$cancel"]) => site.jobs.cancel(self.customer, id),
+            ("GET", ["Zones"]) => zones::page(site, self.request),
+            ("GET", ["Zones", key]) => {
+                let zone = site.zones.iter().find(|zone| is_called(zone, key));
+                Ok(Reply::json(200, zone.ok_or_else(Error::missing)?))
+            }
+            ("GET", ["hypervisors"]) => {
+                Ok(collection(site.connections.iter().map(|c| c.object.clone())))
+            }
+            ("GET", ["hypervisorsAndResourcePools"]) => {
+                Ok(collection(site.connections.iter().map(|connection| {
+                    let mut item = connection.object.clone();
+                    let pools = site.pools_of(text(&connection.object["Id"]));
+                    item["ResourcePools"] = pools.cloned().collect();
+                    item
+                })))
+            }
+            (_, ["hypervisors", key, rest @ ..]) => {
+                let connection = text(&site.connection(key)?.object["Id"]).to_owned();
+                self.on_connection(site, &connection, rest)
+            }
+            _ => Ok(no_route()),
+        }
+    }
+
+    fn on_connection(&self, site: &mut Site, connection: &str, path: &[&str]) -> Result<Reply> {
+        let work = match (&*self.request.method, path) {
+            ("GET", []) => return Ok(Reply::json(200, &site.connection(connection)?.object)),
+            ("GET", ["allResources"]) => Work::List {
+                path: self.request.parameter("path").unwrap_or_default(),
+                kind: self.request.parameter("type"),
+                fresh: self.flag("noCache"),
+            },
+            ("GET", ["resourcePools"]) => {
+                return Ok(collection(site.pools_of(connection).cloned()));
+            }
+            ("POST", ["resourcePools"]) => {
+                Work::Create { pool: pools::build(site, connection, &self.body()?)? }
+            }
+            (method, ["resourcePools", key, rest @ ..]) => {
+                let found = site.pools_of(connection).find(|pool| is_called(pool, key));
+                let found = found.ok_or_else(Error::missing)?;
+                let pool = text(&found["Id"]).to_owned();
+                match (method, rest) {
+                    ("GET", []) => return Ok(Reply::json(200, found)),
+                    ("GET", ["deletePreview"]) => Work::Preview { pool },
+                    ("DELETE", []) => Work::Delete { pool },
+                    ("PATCH", []) => {
+                        let body = self.body()?;
+                        pools::patched(site, &pool, &body)?;
+                        Work::Update { pool, body }
+                    }
+                    _ => return Ok(no_route()),
+                }
+            }
+            _ => return Ok(no_route()),
+        };
+        if self.flag("async") {
+            Ok(jobs::start(site, self.customer, &self.base, connection, work))
+        } else {
+            jobs::run_now(site, connection, work)
+        }
+    }
+
+    fn flag(&self, name: &str) -> bool {
+        self.request.parameter(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    fn body(&self) -> Result<Value> {
+        if !auth::has_type(self.request, "application/json") {
+            return Err(Error::new(415, "The body must be application/json."));
+        }
+        let body = self.request.json().ok().filter(Value::is_object);
+        body.ok_or_else(|| Error::new(400, "The body is not a JSON object."))
+    }
+}
+
+/// The web server's own page, not an error of the API.
+pub fn no_route() -> Reply {
+    Reply::html(404, "<h1>Not Found</h1>")
+}
+
+fn collection(items: impl Iterator<Item = Value>) -> Reply {
+    let items: Vec<_> = items.collect();
+    Reply::json(200, &json!({"TotalItems": items.len(), "Items": items, "ContinuationToken": null}))
+}

@@ -16,6 +16,12 @@ pub static ALL: &[Provider] = &[
         bench: bench::argocd::SCENARIOS,
     },
     Provider {
+        name: "citrix",
+        demo: demo::citrix::run,
+        #[cfg(unix)]
+        bench: bench::citrix::SCENARIOS,
+    },
+    Provider {
         name: "ipam",
         demo: demo::ipam::run,
         #[cfg(unix)]

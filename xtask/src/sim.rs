@@ -1,12 +1,15 @@
 //! `cargo xtask sim`: one simulator, to try a provider by hand.
 
 use std::any::Any;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use interlock_sim::argocd::Argocd;
+use interlock_sim::citrix::{Citrix, Platform};
 
 /// A new simulator adds one row.
-static ALL: &[Simulator] = &[Simulator { name: "argocd", start: argocd }];
+static ALL: &[Simulator] =
+    &[Simulator { name: "argocd", start: argocd }, Simulator { name: "citrix", start: citrix }];
 
 struct Simulator {
     name: &'static str,
@@ -35,4 +38,22 @@ pub fn run(name: &str) -> Result<()> {
 fn argocd() -> Result<Running> {
     let server = Argocd::start()?;
     Ok(Running { provider_block: server.provider_block(), _server: Box::new(server) })
+}
+
+/// One connection of each platform, with a pool for each in comments below the block.
+fn citrix() -> Result<Running> {
+    let server = Citrix::start()?;
+    server.configure(|settings| settings.write_job_time = Duration::from_secs(1));
+    let mut provider_block = server.provider_block();
+    for platform in Platform::ALL {
+        let name = platform.name();
+        let id = server.add_connection(platform, name, 19);
+        let arguments =
+            format!("name = \"{name}\"\nhypervisor = \"{id}\"\n{}", platform.pool_arguments(1));
+        provider_block += &format!(
+            "\n# resource \"citrix_{name}_hypervisor_resource_pool\" \"example\" {{\n#   {}\n# }}\n",
+            arguments.trim_end().replace('\n', "\n#   ")
+        );
+    }
+    Ok(Running { provider_block, _server: Box::new(server) })
 }

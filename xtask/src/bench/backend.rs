@@ -18,6 +18,11 @@ pub trait Backend {
         Ok(None)
     }
 
+    /// How many of those calls were sign-ins, where it counts them.
+    fn sign_ins(&self) -> Option<usize> {
+        None
+    }
+
     /// Why upstream cannot run against it, if so.
     fn bars_upstream(&self) -> Option<&'static str> {
         None

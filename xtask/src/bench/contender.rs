@@ -23,6 +23,8 @@ pub struct Figures {
     pub provider: Option<Usage>,
     /// Calls in one run, counted by the server if there is one.
     pub calls: Option<f64>,
+    /// How many of them were sign-ins.
+    pub sign_ins: Option<f64>,
 }
 
 pub struct Contender<'a> {
@@ -38,6 +40,7 @@ pub struct Contender<'a> {
     wall: Vec<f64>,
     provider: Vec<Usage>,
     calls: Vec<f64>,
+    sign_ins: Vec<f64>,
 }
 
 impl<'a> Contender<'a> {
@@ -48,7 +51,7 @@ impl<'a> Contender<'a> {
         cli: Cli,
         plugin: Option<Plugin>,
     ) -> Self {
-        let (cpu, wall, provider, calls) = Default::default();
+        let (cpu, wall, provider, calls, sign_ins) = Default::default();
         Self {
             scenario,
             backend,
@@ -60,6 +63,7 @@ impl<'a> Contender<'a> {
             wall,
             provider,
             calls,
+            sign_ins,
         }
     }
 
@@ -68,11 +72,12 @@ impl<'a> Contender<'a> {
         let reusable = self.scenario.work != Work::Apply;
 
         let ws = self.plain.take().map_or_else(|| self.prepare(false), Ok)?;
-        let before = self.backend.calls()?;
+        let (calls, sign_ins) = (self.backend.calls()?, self.backend.sign_ins());
         let (cpu, wall) = self.work(&ws)?;
         if self.plugin.is_some() {
-            let span = before.zip(self.backend.calls()?);
-            self.calls.extend(span.map(|(before, after)| (after - before) as f64));
+            let growth = |(before, after): (usize, usize)| (after - before) as f64;
+            self.calls.extend(calls.zip(self.backend.calls()?).map(growth));
+            self.sign_ins.extend(sign_ins.zip(self.backend.sign_ins()).map(growth));
         }
         self.cpu.push(cpu);
         self.wall.push(wall);
@@ -93,8 +98,15 @@ impl<'a> Contender<'a> {
             cpu: median(self.provider.iter().map(|usage| usage.cpu).collect()),
             peak_mb: median(self.provider.iter().map(|usage| usage.peak_mb).collect()),
         });
-        let calls = (!self.calls.is_empty()).then(|| median(self.calls.clone()));
-        Figures { cpu: median(self.cpu.clone()), wall: median(self.wall.clone()), provider, calls }
+        let [calls, sign_ins] = [&self.calls, &self.sign_ins]
+            .map(|counts| (!counts.is_empty()).then(|| median(counts.clone())));
+        Figures {
+            cpu: median(self.cpu.clone()),
+            wall: median(self.wall.clone()),
+            provider,
+            calls,
+            sign_ins,
+        }
     }
 
     fn prepare(&self, metered: bool) -> Result<Workspace> {

@@ -2,6 +2,7 @@
 
 pub mod argocd;
 mod backend;
+pub mod citrix;
 mod contender;
 pub mod ipam;
 pub mod meter;

@@ -1,6 +1,7 @@
 //! `cargo xtask demo`: one provider's showcase, in a throwaway workspace.
 
 pub mod argocd;
+pub mod citrix;
 pub mod ipam;
 
 use std::time::Instant;

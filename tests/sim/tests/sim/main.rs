@@ -1,5 +1,7 @@
 //! The simulators' own tests.
 
 mod argocd;
+mod citrix;
 mod client;
+mod proxy;
 mod server;

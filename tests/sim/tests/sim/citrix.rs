@@ -1,10 +1,11 @@
 //! The Citrix simulator, over HTTPS.
 
+use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use interlock_sim::citrix::{
-    CLIENT_ID, CLIENT_SECRET, CUSTOMER_ID, Citrix, JobKind, Outcome, Platform, SITE_ID,
+    CLIENT_ID, CLIENT_SECRET, CUSTOMER_ID, Citrix, JobKind, Outcome, Platform, SITE_ID, Seed,
 };
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -193,4 +194,76 @@ fn zones_come_in_pages() -> Result<()> {
         (&json!(id), &Value::Null)
     );
     Ok(())
+}
+
+/// The strings in `value`, at any depth.
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn recorded_requests_find_their_paths_and_make_the_recorded_pools() -> Result<()> {
+    let mut writes = 0;
+    for case in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/citrix"))? {
+        let case = case?.path();
+        if !case.join("updated").is_dir() {
+            continue;
+        }
+        let read =
+            |name: &str| anyhow::Ok(serde_json::from_slice::<Value>(&fs::read(case.join(name))?)?);
+        let s = Session::start(Platform::Nutanix)?;
+        s.citrix.seed(&read("objects.json")?, Seed::WithoutPools)?;
+        let requests = read("requests.json")?;
+        for (phase, objects) in [("create", "objects.json"), ("update", "updated/objects.json")] {
+            let mut served = Vec::new();
+            for request in requests[phase].as_array().context("no requests")? {
+                let call = request["call"].as_str().and_then(|call| call.split_once(' '));
+                let (method, path) = call.context("no call")?;
+                let query = ["path", "type"].map(|name| {
+                    let value = request["query"][name].as_str();
+                    value.map(|value| format!("{name}={}&", escape(value))).unwrap_or_default()
+                });
+                let body = &request["body"];
+                for field in ["Networks", "Subnets", "Storage", "TemporaryStorage"] {
+                    for sent in strings(&body[field]) {
+                        assert!(
+                            served.iter().any(|s| s == sent),
+                            "{case:?}: {sent} was not served"
+                        );
+                    }
+                }
+                let answer = s.call(method, &format!("{path}?{}", query.concat()), body)?;
+                assert!(answer.status < 300, "{case:?}: {request} got {answer:?}");
+                served.extend(strings(&answer.body["Children"]).into_iter().map(str::to_owned));
+                writes += usize::from(method != "GET");
+            }
+            for recorded in read(objects)?["pools"].as_array().context("no pools")? {
+                let made = s.citrix.pool(recorded["Id"].as_str().context("no id")?)?;
+                assert_eq!(essence(&made), essence(recorded), "{case:?}, {phase}");
+            }
+        }
+    }
+    assert_eq!(writes, 36);
+    Ok(())
+}
+
+/// Without the fields that only one side serves, and the id made up for a connection's root.
+fn essence(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(essence).collect(),
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(name, _)| match name.as_str() {
+                "FullName" | "FullRelativePath" | "IsContainer" => false,
+                "Id" => value["ResourceType"] != "Connection",
+                _ => true,
+            });
+            kept.map(|(name, field)| (name.clone(), essence(field))).collect()
+        }
+        other => other.clone(),
+    }
 }

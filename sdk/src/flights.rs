@@ -56,7 +56,7 @@ impl<K: Eq + Hash, V: Clone> Flights<K, V> {
         max_age: Duration,
         read: impl Future<Output = Result<V>>,
     ) -> Result<V> {
-        self.since(cx.last_write(), cx, key, max_age, read).await
+        self.since(cx.last_write(), cx, key, max_age, Box::pin(read)).await
     }
 
     /// Like [`get`](Self::get), but only a read that begins from now on will do.
@@ -67,12 +67,12 @@ impl<K: Eq + Hash, V: Clone> Flights<K, V> {
         max_age: Duration,
         read: impl Future<Output = Result<V>>,
     ) -> Result<V> {
-        self.since(cx.now(), cx, key, max_age, read).await
+        self.since(cx.now(), cx, key, max_age, Box::pin(read)).await
     }
 
     /// For a value that no write changes: the first success serves everyone from then on.
     pub async fn once(&self, cx: &Cx, key: K, read: impl Future<Output = Result<V>>) -> Result<V> {
-        self.since(Moment::default(), cx, key, Duration::MAX, read).await
+        self.since(Moment::default(), cx, key, Duration::MAX, Box::pin(read)).await
     }
 
     async fn since(

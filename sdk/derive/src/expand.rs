@@ -26,6 +26,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
     let names: Vec<_> = fields.iter().map(|field| &field.options.name).collect();
     let visibilities = fields.iter().map(|field| &field.source.vis);
     let codecs: Vec<_> = fields.iter().map(Field::codec).collect();
+    let decoders = fields.iter().map(Field::decoder);
     let schemas = fields.iter().map(Field::schema);
     let constructors = fields.iter().map(Field::handle);
 
@@ -38,7 +39,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
 
             fn from_object(object: &::interlock::Value) -> ::interlock::Result<Self> {
                 ::std::result::Result::Ok(Self {
-                    #(#idents: #codecs::decode(object.get(#names))
+                    #(#idents: #decoders
                         .map_err(|error| error.within(::interlock::Step::Attribute(#names)))?,)*
                     #(#part_idents: ::interlock::Model::from_object(object)?,)*
                 })
@@ -127,6 +128,29 @@ impl Field<'_> {
         }
     }
 
+    fn default(&self) -> Option<TokenStream> {
+        self.options.default.as_ref().map(|default| match default {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+                quote_spanned!(text.span()=> ::std::convert::From::from(#text))
+            }
+            other => quote!(#other),
+        })
+    }
+
+    /// Checks and hooks decode configurations, in which an omitted field is still null.
+    fn decoder(&self) -> TokenStream {
+        let (codec, name) = (self.codec(), &self.options.name);
+        let Some(default) = self.default() else {
+            return quote!(#codec::decode(object.get(#name)));
+        };
+        quote!(match object.get(#name) {
+            ::interlock::Value::Null => {
+                #codec::decode(&<#codec::Plain as ::interlock::Attribute>::encode(&#default))
+            }
+            given => #codec::decode(given),
+        })
+    }
+
     fn handle(&self) -> TokenStream {
         let (ty, name) = (&self.source.ty, &self.options.name);
         match self.options.syntax {
@@ -157,12 +181,7 @@ impl Field<'_> {
     fn typed_rules(&self) -> TokenStream {
         let options = &self.options;
         let min = options.min.iter();
-        let default = options.default.iter().map(|default| match default {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-                quote_spanned!(text.span()=> ::std::convert::From::from(#text))
-            }
-            other => quote!(#other),
-        });
+        let default = self.default().into_iter();
         let adapt = |f: &Expr| quote_spanned!(f.span()=> { let f = #f; move |value| f(value) });
         let (checks, canonical) =
             (options.checks.iter().map(adapt), options.canonical.iter().map(adapt));

@@ -184,7 +184,8 @@ impl Client {
             let agent = config.headers.remove(USER_AGENT);
             config.headers = agent.map(|agent| (USER_AGENT, agent)).into_iter().collect();
         }
-        config.build()
+        let auth = if matches!(self.auth, Auth::SigningIn) { Auth::SigningIn } else { Auth::None };
+        Ok(Self { auth, ..config.build()? })
     }
 
     /// The URL that routes are appended to.

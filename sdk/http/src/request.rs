@@ -1,5 +1,6 @@
 //! One request, with everything that is its own.
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -167,10 +168,10 @@ impl<'a> Request<'a> {
         let reads = &self.client.shared.reads;
         match self.max_age.filter(|_| !self.is_write()) {
             Some(max_age) if self.fresh => {
-                reads.fresh(cx, self.identity(), max_age, self.retrying(cx)).await
+                reads.fresh(cx, self.identity(), max_age, self.boxed(cx)).await
             }
-            Some(max_age) => reads.get(cx, self.identity(), max_age, self.retrying(cx)).await,
-            None => self.retrying(cx).await,
+            Some(max_age) => reads.get(cx, self.identity(), max_age, self.boxed(cx)).await,
+            None => self.boxed(cx).await,
         }
     }
 
@@ -186,7 +187,7 @@ impl<'a> Request<'a> {
         let config = &self.client.shared.config;
         let mut retrier = cx.retrier(config.retry_limit);
         loop {
-            let failure = match self.retrying(cx).await {
+            let failure = match self.boxed(cx).await {
                 Err(failure) if Failure::is_uncertain(&failure) => failure,
                 settled => return settled.map(Written::Replied),
             };
@@ -200,6 +201,11 @@ impl<'a> Request<'a> {
                 }
             }
         }
+    }
+
+    /// Inline, the whole exchange would be part of every caller's future, several times over.
+    fn boxed<'b>(&'b self, cx: &'b Cx) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send + 'b>> {
+        Box::pin(self.retrying(cx))
     }
 
     pub(crate) fn is_write(&self) -> bool {

@@ -44,7 +44,7 @@ impl Cx {
         let cx = limit.map_or_else(|| self.clone(), |limit| self.with_timeout(limit));
         tokio::select! {
             biased;
-            result = work(cx.clone()) => result,
+            result = Box::pin(work(cx.clone())) => result,
             error = cx.overdue(abandon) => Err(error),
         }
     }

@@ -47,6 +47,8 @@ pub fn serve<P: Provider>() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         // The calls mostly wait, and every idle worker costs start-up time.
         .worker_threads(2)
+        // An overflow cannot be caught, and unoptimised async code needs deep stacks.
+        .thread_stack_size(64 << 20)
         .enable_all()
         .build();
     let served = runtime.map_err(Error::from).and_then(|runtime| {

@@ -107,6 +107,11 @@ fn a_read_keeps_spelling_but_shows_drift() {
     assert_eq!(read("west", Mode::Strict).get("region"), &"west".into());
 }
 
+#[test]
+fn a_configuration_decodes_with_its_defaults() {
+    assert_eq!(Cluster::decode(&value::<Cluster>(&json!({}))).unwrap().workers, 3);
+}
+
 static COMPARISONS: AtomicUsize = AtomicUsize::new(0);
 
 fn counted(text: &str) -> String {

@@ -55,6 +55,7 @@ impl Backend for Shared {
         let projects = projects(resources);
         let tokens = resources - projects;
         ws.write("provider.tf", &self.server.provider_block)?;
+        // A reference would make the CLI copy every project for every token.
         ws.config(format!(
             r#"
             resource "argocd_project" "team" {{
@@ -80,7 +81,8 @@ impl Backend for Shared {
             }}
             resource "argocd_project_token" "robot" {{
               count      = {tokens}
-              project    = argocd_project.team[floor(count.index / {ROLES})].id
+              project    = "w{workspace}-${{floor(count.index / {ROLES})}}"
+              depends_on = [argocd_project.team]
               role       = "r${{count.index % {ROLES}}}"
               expires_in = "24h"
             }}"#

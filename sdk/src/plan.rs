@@ -6,7 +6,7 @@ use std::mem::take;
 use interlock_core::plan::Planned;
 
 use crate::schema::HasPart;
-use crate::{Attr, Attribute, Maybe, Model, Path, Result, Value};
+use crate::{Attr, Attribute, Error, Maybe, Model, Path, Result, Value};
 
 /// The configuration of an `M` as written.
 pub struct Config<M> {
@@ -30,6 +30,21 @@ impl<M> Config<M> {
     /// The configured value.
     pub fn get<T>(&self, attr: Attr<M, T>) -> Maybe<T> {
         attr.read(&self.value)
+    }
+
+    /// Fails if both or neither are set. An unknown value passes until it is known.
+    pub fn expect_one_of<A, B>(&self, a: Attr<M, A>, b: Attr<M, B>) -> Result<()> {
+        let is_set = |path: &Path| match self.value.at(path) {
+            Value::Unknown => None,
+            value => Some(!value.is_null() && *value != Value::List(Vec::new())),
+        };
+        let (a, b) = (a.path(), b.path());
+        match is_set(&a).zip(is_set(&b)) {
+            Some((first, second)) if first == second => {
+                Err(Error::new(format!("Give exactly one of `{a}` and `{b}`")).at(b))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -70,6 +85,11 @@ impl<M: Model> Plan<M> {
     /// The prior state; `None` for a create.
     pub fn prior(&self) -> Result<Option<M>> {
         (!self.prior.is_null()).then(|| M::from_object(&self.prior)).transpose()
+    }
+
+    /// How many elements the planned list has; none if that is unknown.
+    pub fn count<E>(&self, attr: Attr<M, Vec<E>>) -> usize {
+        self.planned.value.at(&attr.path()).elements().len()
     }
 
     /// The prior value; null for a create.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::{Cx, Interruption, Result};
+use crate::{Cx, Error, Interruption, Result};
 
 /// Pauses that double from a first length to a longest, each shortened by up to a quarter so
 /// that parallel callers spread out.
@@ -70,6 +70,15 @@ impl Waiter {
         } else {
             self.cx.sleep(self.backoff.pause().min(left)).await
         };
-        paused.map_err(|error| error.hint(format!("Last status: {}", self.status)))
+        paused.map_err(|error| self.with_last_status(error))
+    }
+
+    /// Adds the last status to the error of a poll, which the deadline can cut short too.
+    pub fn with_last_status(&self, error: Error) -> Error {
+        if self.status.is_empty() {
+            error
+        } else {
+            error.hint(format!("Last status: {}", self.status))
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use crate::{Attribute, Block, Maybe, Path, Result, Step, Value};
+use crate::{Attribute, Block, HasPart, Maybe, Path, Result, Step, Value};
 
 /// A place in model `M` that holds a `T`. `M::ATTR` has one for every field.
 pub struct Attr<M, T> {
@@ -50,6 +50,11 @@ impl<M, T> Attr<M, T> {
         let rest = if self.lone_block { self.rest.join(Step::Index(0)) } else { self.rest.clone() };
         let rest = rest.concat(&inner.path());
         Attr::new(self.name, rest, inner.lone_block, inner.decode, inner.encode)
+    }
+
+    /// This handle as one on a model `W` that has the fields of `M` flattened into it.
+    pub fn of_whole<W: HasPart<M>>(self) -> Attr<W, T> {
+        Attr::new(self.name, self.rest, self.lone_block, self.decode, self.encode)
     }
 
     /// Reads this place in `object`. A value that validation would refuse reads as unknown.

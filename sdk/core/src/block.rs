@@ -1,6 +1,6 @@
 //! How Rust types map to nested blocks.
 
-use crate::{Attribute, Maybe, Model, Result, Set, Step, Type, Value, bail};
+use crate::{Attribute, Computed, Maybe, Model, Result, Set, Step, Type, Value, bail};
 
 /// A type that a `#[tf(block)]` field can have.
 #[diagnostic::on_unimplemented(
@@ -14,6 +14,9 @@ pub trait Block: Sized + 'static {
     const MIN: usize = 0;
     /// The most blocks allowed.
     const MAX: Option<usize> = None;
+
+    /// Whether the provider gives the blocks when the configuration has none.
+    const COMPUTED: bool = false;
 
     /// The list or set type.
     fn ty() -> Type;
@@ -102,21 +105,30 @@ impl<M: Model> Block for Option<M> {
     }
 }
 
-impl<B: Block> Block for Maybe<B> {
-    wrapper!(B);
+macro_rules! three_way {
+    ($($rust:ident => $computed:literal),*) => {$(
+        impl<B: Block> Block for $rust<B> {
+            wrapper!(B);
+            const COMPUTED: bool = $computed;
 
-    fn decode(value: &Value) -> Result<Self> {
-        if has_no_blocks(value) { Ok(Self::Null) } else { Maybe::decode_with(value, B::decode) }
-    }
+            fn decode(value: &Value) -> Result<Self> {
+                if has_no_blocks(value) {
+                    return Ok(Self::Null);
+                }
+                Ok(Maybe::decode_with(value, B::decode)?.known().map_or(Self::Unknown, Self::Known))
+            }
 
-    fn encode(&self) -> Value {
-        match self {
-            Self::Unknown => Value::Unknown,
-            Self::Null => Value::List(Vec::new()),
-            Self::Known(blocks) => blocks.encode(),
+            fn encode(&self) -> Value {
+                match self {
+                    Self::Unknown => Value::Unknown,
+                    Self::Null => Value::List(Vec::new()),
+                    Self::Known(blocks) => blocks.encode(),
+                }
+            }
         }
-    }
+    )*};
 }
+three_way!(Maybe => false, Computed => true);
 
 macro_rules! collection {
     ($($rust:ident),*) => {$(

@@ -124,7 +124,12 @@ impl FieldBuilder<()> {
     /// Blocks held in a `B`.
     pub fn block<B: Block>(name: &'static str) -> FieldBuilder<B::Plain> {
         let mut builder = FieldBuilder::new(name, B::ty(), B::decode_plain, B::encode_plain);
-        builder.field.presence = if B::MIN > 0 { Presence::Required } else { Presence::Optional };
+        builder.field.presence = match B::MIN {
+            _ if B::COMPUTED => Presence::OptionalComputed,
+            0 => Presence::Optional,
+            _ => Presence::Required,
+        };
+        builder.field.stable = B::COMPUTED;
         builder.field.syntax = Syntax::Block { min: B::MIN, max: B::MAX };
         builder
     }

@@ -35,6 +35,7 @@ use proc_macro::TokenStream;
 /// | `deprecated = "text"` | Warns with `text` when set |
 /// | `name = "text"` | The name in HCL, if not the field's |
 /// | `block` | Nested blocks: `M` (exactly one), `Option<M>`, `Vec<M>` or `Set<M>`; a list or set in state |
+/// | `block` on `Computed<_>` | Blocks that the provider gives when the configuration has none, and that updates leave alone. Legacy resources and data sources only |
 /// | `block(min = n)` | The same, with at least `n` |
 /// | `block(single)` | One block, an object in state |
 /// | `flatten` | The fields of another model, as this one's own; see `Config::part` |

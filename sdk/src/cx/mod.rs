@@ -94,6 +94,7 @@ impl Cx {
     pub fn checkpoint<M: Model>(&self, resource: &M) {
         let (ty, mut value) = (M::ty(), resource.to_object());
         self.masker().add_fields(&ty, &value);
+        interlock_core::plan::clear_unknowns(&ty, &mut value);
         interlock_core::write_only::clear(&ty, &mut value);
         self.notes(|notes| match notes.model {
             Some(model) if model == TypeId::of::<M>() => notes.checkpoint = Some(value),

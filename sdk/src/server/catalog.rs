@@ -119,7 +119,7 @@ impl Shape {
     pub fn settle(&self, old: &Value, new: Value, mode: Mode, cx: &Cx) -> Value {
         cx.masker().add_fields(self.ty(), &new);
         let mut value = plan::respell(self.ty(), old, new, mode);
-        value.clear_unknowns();
+        plan::clear_unknowns(self.ty(), &mut value);
         interlock_core::write_only::clear(self.ty(), &mut value);
         value
     }

@@ -250,8 +250,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 Ok(resource.settle(&planned, applied, &cx))
             });
         let outcome = call.await;
-        let mut state = outcome.output.or(outcome.checkpoint);
-        state.iter_mut().for_each(Value::clear_unknowns);
+        let state = outcome.output.or(outcome.checkpoint);
         Ok(Response::new(ApplyReply {
             new_state: state.as_ref().map_or(unchanged, wire::value),
             private: outcome.private,

@@ -13,7 +13,8 @@ pub fn same(field: &Field, a: &Value, b: &Value, mode: Mode) -> bool {
 /// are left out.
 pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) -> bool) -> Value {
     let value = field.default.as_ref().filter(|_| value.is_null()).unwrap_or(value);
-    if mode == Mode::Legacy && !field.exact && is_zero(value) {
+    let zero_is_unset = mode == Mode::Legacy && !field.exact;
+    if zero_is_unset && is_zero(value) {
         return Value::Null;
     }
     let Some(canonical) = field.canonical.as_ref().filter(|_| !value.is_null()) else {
@@ -22,6 +23,9 @@ pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) 
     match canonical(value) {
         // The tag keeps a meaningless spelling from matching another's meaning.
         Value::Null => Value::List(vec![Value::Bool(false), value.clone()]),
+        meaning @ (Value::List(_) | Value::Map(_)) if zero_is_unset && is_zero(&meaning) => {
+            Value::Null
+        }
         meaning => Value::List(vec![Value::Bool(true), meaning]),
     }
 }

@@ -51,7 +51,7 @@ impl Merge {
             return Value::Null;
         }
         let wanted = field.default.as_ref().filter(|_| config.is_null()).unwrap_or(config);
-        if wanted.is_null() && field.presence.is_computed() {
+        if field.presence.is_computed() && (wanted.is_null() || *wanted == field.absent()) {
             // Were a `replace` field to turn unknown, every update would replace the resource.
             let kept = !self.changing || field.stable || replace::can_force(field);
             return prior.filter(|_| kept).cloned().unwrap_or(Value::Unknown);

@@ -49,6 +49,16 @@ pub fn respell(ty: &Type, old: &Value, new: Value, mode: Mode) -> Value {
     respell::value(ty, old, new, mode)
 }
 
+/// Turns unknown attributes into null and unknown blocks into none, as state requires.
+pub fn clear_unknowns(ty: &Type, value: &mut Value) {
+    ty.edit(value, &mut |field, member| {
+        if *member == Value::Unknown {
+            *member = field.absent();
+        }
+    });
+    value.clear_unknowns();
+}
+
 /// Gives omitted attributes their defaults and absent blocks their empty lists.
 pub fn fill_defaults(ty: &Type, value: &mut Value) {
     ty.edit(value, &mut |field, member| {

@@ -1,0 +1,262 @@
+//! The API's four verbs, made safe once for every kind of object.
+
+mod address;
+
+use std::fmt;
+use std::time::Duration;
+
+use interlock::{Cx, Error, Result, Secret, bail};
+use interlock_http::{Client, Failure, Method, Reply, Request, Verdict, Written};
+use serde_json::{Value, json};
+
+use crate::json::{self, list, text};
+pub use address::{Address, ClusterName};
+
+/// How long a write that the service keeps putting off is tried.
+const BUSY_LIMIT: Duration = Duration::from_secs(15 * 60);
+const CONFLICT_LIMIT: Duration = Duration::from_secs(120);
+const MODIFIED: &str = "the object has been modified";
+/// What the service says while a cluster is not ready for a change.
+const PASSING_REFUSALS: [&str; 3] =
+    ["SystemChecksSucceeded condition is not True", "update cannot be initiated", MODIFIED];
+
+pub struct Api {
+    http: Client,
+}
+
+pub struct Kubeconfig {
+    pub status: String,
+    /// Base64, as the service gives it.
+    pub encoded: Secret,
+}
+
+/// A successful reply that lacks the object, named here, which it should hold.
+#[derive(Debug)]
+pub struct Sparse(pub String);
+
+impl fmt::Display for Sparse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "The service's reply holds no {}", self.0)
+    }
+}
+
+impl std::error::Error for Sparse {}
+
+fn says(reply: &Reply, words: &str) -> bool {
+    ["message", "error"].iter().any(|member| text(&reply.member(member)).contains(words))
+}
+
+fn is_put_off(reply: &Reply) -> bool {
+    PASSING_REFUSALS.iter().any(|words| says(reply, words))
+}
+
+pub fn verdict(reply: &Reply) -> Option<Verdict> {
+    is_put_off(reply).then_some(Verdict::Retry)
+}
+
+pub fn has_status(error: &Error, status: u16) -> bool {
+    Failure::reply(error).is_some_and(|reply| reply.status() == status)
+}
+
+/// A 404 without the API's code is a proxy's, and must not drop anything from state.
+fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {
+    Failure::absent_if(result, |reply| reply.status() == 404 && !reply.member("code").is_null())
+}
+
+/// The error for a name that is in use, with the command that adopts its object.
+pub fn taken(type_name: &str, id: &str) -> Error {
+    Error::new(format!("{id} already exists")).hint(format!(
+        "If it is this resource's, left by a run that was killed, run the following with the resource's \
+         address. Otherwise choose another name.\n\n  terraform import '{type_name}.<name>' '{id}'"
+    ))
+}
+
+fn open(address: &Address, reply: &Reply) -> Result<Value> {
+    let object = reply
+        .json::<Value>()?
+        .get_mut(address.envelope)
+        .map(Value::take)
+        .filter(|object| object.is_object() && !json::is_empty(object));
+    object.ok_or_else(|| Sparse(format!("{} {:?}", address.envelope, address.name)).into())
+}
+
+/// Sends a write again for as long as the service says that it is not ready for it.
+async fn patiently<T, F: Future<Output = Result<T>>>(cx: &Cx, write: impl Fn() -> F) -> Result<T> {
+    let mut retrier = cx.retrier(BUSY_LIMIT);
+    loop {
+        match write().await {
+            Err(error) if Failure::reply(&error).is_some_and(is_put_off) => {
+                retrier.after(error).await?
+            }
+            result => return result,
+        }
+    }
+}
+
+impl Api {
+    pub fn new(http: Client) -> Self {
+        Self { http }
+    }
+
+    /// The service decodes a path before it routes it, so even an escaped `/` would change the route.
+    fn request<'a>(
+        &self,
+        method: Method,
+        route: impl IntoIterator<Item = &'a str>,
+        query: &[(&str, String)],
+    ) -> Result<Request<'_>> {
+        let route: Vec<&str> = ["v1alpha1"].into_iter().chain(route).collect();
+        if let Some(name) = route.iter().find(|name| name.contains('/')) {
+            bail!("{name:?} cannot be a name in TMC");
+        }
+        Ok(query.iter().fold(self.http.request(method, &route), |request, (name, value)| {
+            request.query(name, value)
+        }))
+    }
+
+    fn about(&self, method: Method, address: &Address) -> Result<Request<'_>> {
+        let name = (method != Method::POST).then_some(address.name.as_str());
+        let query =
+            if matches!(method, Method::GET | Method::DELETE) { &address.query[..] } else { &[] };
+        let request =
+            self.request(method, address.collection.iter().map(String::as_str).chain(name), query)?;
+        Ok(if address.confidential { request.confidential() } else { request })
+    }
+
+    pub async fn get(&self, cx: &Cx, address: &Address) -> Result<Option<Value>> {
+        unless_gone(self.about(Method::GET, address)?.send(cx).await)?
+            .map(|reply| open(address, &reply))
+            .transpose()
+    }
+
+    pub async fn existing(&self, cx: &Cx, address: &Address) -> Result<Value> {
+        let missing = || Error::new(format!("There is no {} {:?}", address.envelope, address.name));
+        self.get(cx, address).await?.ok_or_else(missing)
+    }
+
+    /// Creates an object whose name is known to be free; only then does finding it after a lost
+    /// reply prove it ours. `may_exist` is called once it may, so that the caller can checkpoint.
+    pub async fn create(
+        &self,
+        cx: &Cx,
+        address: &Address,
+        mut object: Value,
+        may_exist: impl Fn() + Sync,
+    ) -> Result<Value> {
+        json::object_at(&mut object, &[])["fullName"] = address.full_name.clone();
+        let body = json!({ address.envelope: object });
+        let was_lost = interlock::Guarded::new(false);
+        let check = async |cx: Cx| {
+            was_lost.with(|lost| *lost = true);
+            may_exist();
+            self.get(&cx, address).await
+        };
+        let send =
+            async || self.about(Method::POST, address)?.json(&body).send_checked(cx, &check).await;
+        let created = match patiently(cx, send).await {
+            Ok(Written::Found(live)) => return Ok(live),
+            Ok(Written::Replied(reply)) => {
+                open(address, &reply).ok().filter(|live| live["meta"]["uid"].is_string())
+            }
+            // The first request took the name after all.
+            Err(error) if has_status(&error, 409) && was_lost.with(|lost| *lost) => None,
+            Err(error) => return Err(error),
+        };
+        may_exist();
+        match created {
+            Some(live) => Ok(live),
+            None => self.existing(cx, address).await,
+        }
+    }
+
+    /// A POST that the service may have seen before.
+    pub async fn ensure(&self, cx: &Cx, address: &Address) -> Result<()> {
+        let body = json!({ address.envelope: { "fullName": address.full_name } });
+        let sent = self.about(Method::POST, address)?.json(&body).idempotent().send(cx).await;
+        Failure::absent_if(sent, |reply| reply.status() == 409).map(drop)
+    }
+
+    /// Applies `edit` to a fresh copy, again after every conflict, and says whether that changed
+    /// it. `tidy` first takes out what must not be sent back.
+    pub async fn update(
+        &self,
+        cx: &Cx,
+        address: &Address,
+        tidy: fn(&mut Value),
+        mut edit: impl FnMut(&mut Value),
+    ) -> Result<bool> {
+        let is_conflict = |reply: &Reply| reply.status() == 409 || says(reply, MODIFIED);
+        let (mut conflicts, mut refusals) = (cx.retrier(CONFLICT_LIMIT), cx.retrier(BUSY_LIMIT));
+        let mut may_have_written = false;
+        loop {
+            let mut live = self.existing(cx, address).await?;
+            json::remove(&mut live, "status");
+            tidy(&mut live);
+            let mut object = live.clone();
+            edit(&mut object);
+            if object == live {
+                return Ok(may_have_written);
+            }
+            let request =
+                self.about(Method::PUT, address)?.json(&json!({ address.envelope: object }));
+            // Every retry needs the version of a new read.
+            let Err(error) =
+                request.rule(|reply| is_put_off(reply).then_some(Verdict::Fail)).send(cx).await
+            else {
+                return Ok(true);
+            };
+            may_have_written |= Failure::is_uncertain(&error);
+            match Failure::reply(&error) {
+                Some(reply) if says(reply, "nothing to update") => return Ok(may_have_written),
+                Some(reply) if is_conflict(reply) => conflicts.after(error).await?,
+                Some(reply) if is_put_off(reply) => refusals.after(error).await?,
+                _ if Failure::is_uncertain(&error) => conflicts.after(error).await?,
+                _ => return Err(error),
+            }
+        }
+    }
+
+    pub async fn delete(&self, cx: &Cx, address: &Address) -> Result<()> {
+        let send =
+            async || unless_gone(self.about(Method::DELETE, address)?.idempotent().send(cx).await);
+        patiently(cx, send).await.map(drop)
+    }
+
+    pub async fn pools(&self, cx: &Cx, cluster: ClusterName<'_>) -> Result<Vec<Value>> {
+        let route = cluster.pool("").collection;
+        let request =
+            self.request(Method::GET, route.iter().map(String::as_str), &[])?.confidential();
+        let reply: Value = unless_gone(request.send(cx).await)?
+            .map(|reply| reply.json())
+            .transpose()?
+            .unwrap_or_default();
+        Ok(list(&reply["nodepools"]).to_vec())
+    }
+
+    pub async fn kubeconfig(
+        &self,
+        cx: &Cx,
+        cluster: ClusterName<'_>,
+    ) -> Result<Option<Kubeconfig>> {
+        let request =
+            self.request(Method::GET, ["clusters", cluster.name, "kubeconfig"], &cluster.query())?;
+        let reply = unless_gone(request.query("cli", "TANZU_CLI").confidential().send(cx).await)?;
+        let reply: Option<Value> = reply.map(|reply| reply.json()).transpose()?;
+        Ok(reply.map(|reply| Kubeconfig {
+            status: text(&reply["status"]),
+            encoded: text(&reply["kubeconfig"]).into(),
+        }))
+    }
+
+    /// The classes of the provisioner that are called `class.name`, or all if that is empty.
+    pub async fn classes(&self, cx: &Cx, class: ClusterName<'_>) -> Result<Vec<Value>> {
+        let query = [("searchScope.name", class.name.to_owned())];
+        let query = if class.name.is_empty() { &[] } else { &query[..] };
+        let request = self.request(
+            Method::GET,
+            class.provisioner_route().into_iter().chain(["clusterclasses"]),
+            query,
+        )?;
+        Ok(list(&request.send(cx).await?.json::<Value>()?["clusterClasses"]).to_vec())
+    }
+}

@@ -1,0 +1,276 @@
+//! `tanzu-mission-control_tanzu_kubernetes_cluster`.
+
+mod checks;
+mod spec;
+mod variables;
+mod wait;
+mod write;
+
+use std::time::Duration;
+
+use interlock::check::{between, not_blank};
+use interlock::{
+    Computed, Cx, Error, Interruption, Model, Operation, Plan, Resource, Result, ResultExt, bail,
+};
+
+use crate::Tmc;
+use crate::api::{Address, Api, ClusterName, Sparse, taken};
+use crate::meta::Meta;
+pub use spec::Spec;
+use spec::Take;
+use wait::{Goal, Watch};
+use write::Writer;
+
+const TYPE_NAME: &str = "tanzu-mission-control_tanzu_kubernetes_cluster";
+/// How long the last read of a failed or timed-out apply may take.
+const LAST_LOOK: Duration = Duration::from_secs(30);
+const HOW_TO_KEEP: &str = "The cluster is in state as tainted, so the next apply would replace it. To keep it, run \
+                           `terraform untaint` with this resource's address; the next apply then adds any missing pools.";
+
+/// A cluster made from a cluster class, with its node pools. It is in state from the moment that
+/// TMC accepts it.
+#[derive(Clone, Default, Model)]
+pub struct Cluster {
+    #[tf(flatten)]
+    pub names: Names,
+    /// Its labels, annotations and description.
+    #[tf(block)]
+    pub meta: Computed<Meta>,
+    /// What it consists of.
+    #[tf(block)]
+    pub spec: Spec,
+    /// How an apply waits. The defaults hold without the block too.
+    #[tf(block)]
+    timeout_policy: Option<TimeoutPolicy>,
+}
+
+#[derive(Clone, Default, Model)]
+pub struct Names {
+    /// The three names, joined by `/`.
+    #[tf(stable)]
+    pub id: Computed<String>,
+    /// The management cluster.
+    #[tf(replace, check = not_blank)]
+    management_cluster_name: String,
+    /// The provisioner within it.
+    #[tf(replace, check = not_blank)]
+    provisioner_name: String,
+    /// The name.
+    #[tf(replace, check = not_blank)]
+    pub name: String,
+}
+
+#[derive(Clone, Model)]
+pub struct TimeoutPolicy {
+    /// How many minutes to wait once everything is written; 0 for no limit.
+    #[tf(default = Self::USUAL.timeout, check = between(0.0, 1e6))]
+    timeout: f64,
+    /// Also wait until `kubeconfig` is there.
+    #[tf(default = Self::USUAL.wait_for_kubeconfig)]
+    wait_for_kubeconfig: bool,
+    /// Whether running out of time is an error rather than a warning.
+    #[tf(default = Self::USUAL.fail_on_timeout)]
+    fail_on_timeout: bool,
+}
+
+impl Names {
+    pub fn borrow(&self) -> ClusterName<'_> {
+        ClusterName {
+            management_cluster: &self.management_cluster_name,
+            provisioner: &self.provisioner_name,
+            name: &self.name,
+        }
+    }
+}
+
+impl TimeoutPolicy {
+    const USUAL: Self = Self { timeout: 60.0, wait_for_kubeconfig: true, fail_on_timeout: true };
+
+    fn limit(&self, cx: &Cx) -> Cx {
+        let limit =
+            Duration::try_from_secs_f64(self.timeout * 60.0).ok().filter(|limit| !limit.is_zero());
+        limit.map_or_else(|| cx.clone(), |limit| cx.with_timeout(limit))
+    }
+
+    /// Turns a timeout into a warning if the policy says so.
+    fn forgive(&self, waited: Result<()>, summary: &str, cx: &Cx) -> Result<()> {
+        let Err(error) = waited else { return Ok(()) };
+        if !matches!(error.find(), Some(Interruption::TimedOut(_))) {
+            return Err(error);
+        }
+        if self.fail_on_timeout {
+            return Err(error
+                .context(summary)
+                .hint("If it needs longer, raise `timeout` in `timeout_policy`."));
+        }
+        cx.warn(error.context(summary));
+        Ok(())
+    }
+}
+
+impl Cluster {
+    fn policy(&self) -> &TimeoutPolicy {
+        self.timeout_policy.as_ref().unwrap_or(&TimeoutPolicy::USUAL)
+    }
+
+    fn pool_names(&self) -> impl Iterator<Item = &str> {
+        self.spec.topology.nodepool.iter().map(|pool| pool.name.as_str())
+    }
+
+    fn pools_not_in(&self, other: &Self) -> Vec<&str> {
+        self.pool_names().filter(|name| other.pool_names().all(|kept| kept != *name)).collect()
+    }
+
+    /// Only a 404 for the cluster's own object means that it is gone.
+    async fn refreshed(mut self, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
+        let name = self.names.borrow();
+        let Some(live) = api.get(cx, &name.cluster()).await? else { return Ok(None) };
+        if !live["spec"]["topology"].is_object() {
+            return Err(Sparse(format!("topology for cluster {:?}", name.name)).into());
+        }
+        let (pools, kubeconfig) = (api.pools(cx, name).await?, api.kubeconfig(cx, name).await?);
+        self.names.id.set(name.id());
+        Meta::absorb(&mut self.meta, &live["meta"]);
+        self.spec.absorb(&live["spec"], take);
+        self.spec.topology.absorb_pools(&pools, take);
+        let served = kubeconfig
+            .map(|found| found.encoded.expose().to_owned())
+            .filter(|encoded| !encoded.is_empty());
+        self.spec.kubeconfig =
+            Computed::Known(served.or(self.spec.kubeconfig.known().cloned()).unwrap_or_default());
+        Ok(Some(self))
+    }
+
+    pub async fn find(names: Names, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let missing = Error::new(format!("There is no cluster {}", names.borrow().id()));
+        Self { names, ..Self::default() }.refreshed(Take::All, &tmc.api, cx).await?.ok_or(missing)
+    }
+
+    /// Writes the pools, waits, and returns what the service then has. After a failure the
+    /// checkpoint has that instead.
+    async fn finish(mut writer: Writer<'_>, prior: Option<&Self>) -> Result<Self> {
+        let (api, wanted, cx) = (writer.api, writer.wanted, writer.cx);
+        let mut failures = writer.pools().await;
+        let outcome = match failures.pop() {
+            Some(last) => Err(cx.check().err().unwrap_or_else(|| {
+                failures.into_iter().for_each(|failure| cx.error(failure));
+                last
+            })),
+            None => {
+                let policy = wanted.policy();
+                let goal = Goal {
+                    pools: wanted.pool_names().collect(),
+                    removed_pools: prior
+                        .map(|prior| prior.pools_not_in(wanted))
+                        .unwrap_or_default(),
+                    kubeconfig: policy.wait_for_kubeconfig
+                        && wanted.spec.kubeconfig.known().is_none_or(String::is_empty),
+                    doubt: writer.doubt,
+                };
+                let waited = Watch::new(api, wanted.names.borrow(), &policy.limit(cx))
+                    .until_ready(&goal)
+                    .await;
+                policy.forgive(waited, "The cluster is not ready yet", cx)
+            }
+        };
+        let patience = if outcome.is_ok() { cx.clone() } else { cx.with_timeout(LAST_LOOK) };
+        let seen = writer.actual.refreshed(Take::Ours, api, &patience).await;
+        if let Ok(Some(seen)) = &seen {
+            cx.checkpoint(seen);
+        }
+        outcome?;
+        seen?.ok_or_else(|| Error::new("The cluster has been deleted"))
+    }
+
+    async fn make(&self, api: &Api, cx: &Cx) -> Result<Self> {
+        let name = self.names.borrow();
+        let _writing = cx.lock(("cluster", name.id())).await?;
+        let namesake = Watch::new(api, name, &self.policy().limit(cx))
+            .until_gone(|phase| phase == "DELETING")
+            .await;
+        if namesake.context("Cannot tell whether the cluster's name is free")?.is_some() {
+            return Err(taken(TYPE_NAME, &name.id()).at(Names::ATTR.name));
+        }
+        let mut writer =
+            Writer { api, wanted: self, actual: Self::default(), doubt: Duration::ZERO, cx };
+        writer.cluster(true).await?;
+        Watch::new(api, name, cx).until_set_up().await?;
+        Self::finish(writer, None).await
+    }
+}
+
+impl Resource for Cluster {
+    type Provider = Tmc;
+    const TYPE_NAME: &str = TYPE_NAME;
+    const LEGACY: bool = true;
+
+    async fn plan(plan: &mut Plan<Self>, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        checks::against_class(plan, tmc, cx).await
+    }
+
+    async fn create(self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        self.make(&tmc.api, cx)
+            .await
+            .map_err(|error| if cx.has_checkpoint() { error.hint(HOW_TO_KEEP) } else { error })
+    }
+
+    async fn read(self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
+        self.refreshed(Take::Ours, &tmc.api, cx).await
+    }
+
+    async fn update(self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let same_but_for_policy =
+            Self { timeout_policy: self.timeout_policy.clone(), ..prior.clone() };
+        if interlock::fulfils(&same_but_for_policy, &self) {
+            return Ok(same_but_for_policy);
+        }
+        let _writing = cx.lock(("cluster", self.names.borrow().id())).await?;
+        let mut writer = Writer {
+            api: &tmc.api,
+            wanted: &self,
+            actual: same_but_for_policy,
+            doubt: Duration::ZERO,
+            cx,
+        };
+        writer.cluster(false).await?;
+        Self::finish(writer, Some(&prior)).await
+    }
+
+    async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        let (name, policy) = (self.names.borrow(), self.policy());
+        let _writing = cx.lock(("cluster", name.id())).await?;
+        tmc.api
+            .delete(cx, &Address { query: vec![("force", "false".to_owned())], ..name.cluster() })
+            .await?;
+        let waited = Watch::new(&tmc.api, name, &policy.limit(cx)).until_gone(|_| true).await;
+        policy.forgive(waited.map(drop), "The cluster is still being deleted", cx)
+    }
+
+    async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let Ok([management_cluster_name, provisioner_name, name]) =
+            <[String; 3]>::try_from(id.trim().split('/').map(str::to_owned).collect::<Vec<_>>())
+        else {
+            bail!("Write the import ID as management cluster/provisioner/name");
+        };
+        let mut cluster = Self::find(
+            Names { id: Computed::Null, management_cluster_name, provisioner_name, name },
+            tmc,
+            cx,
+        )
+        .await?;
+        let class_name = cluster.spec.topology.cluster_class.known().cloned().unwrap_or_default();
+        let classes =
+            tmc.classes(cx, ClusterName { name: &class_name, ..cluster.names.borrow() }).await?;
+        if let Some(class) = classes.iter().find(|class| class.name == class_name) {
+            let variables = &mut cluster.spec.topology.cluster_variables;
+            *variables = class.declared(&variables::parse(variables)?).to_string();
+        }
+        write::record_nothing(&cluster, cx)?;
+        Ok(cluster)
+    }
+
+    /// `timeout_policy` limits the waits, and every write has a limit of its own.
+    fn timeout(&self, operation: Operation) -> Option<Duration> {
+        (operation == Operation::Read).then_some(Duration::from_secs(20 * 60))
+    }
+}

@@ -1,0 +1,72 @@
+//! `tanzu-mission-control_kustomization`.
+
+use interlock::{Model, duration};
+use serde_json::{Value, json};
+
+use super::{Kind, Namespaced};
+use crate::json::text;
+
+/// A folder of a Git repository that Flux applies. Creating one turns on continuous delivery for
+/// its scope.
+#[derive(Clone, Default, Model)]
+pub struct Kustomization {
+    #[tf(flatten)]
+    namespaced: Namespaced,
+    /// What to apply.
+    #[tf(block)]
+    spec: Spec,
+}
+
+#[derive(Clone, Default, Model)]
+struct Spec {
+    /// The folder within the repository.
+    path: String,
+    /// Delete objects that are no longer in it.
+    #[tf(default = false)]
+    prune: bool,
+    /// How often to apply.
+    #[tf(default = "5m", check = duration::check, canonical = duration::canonical)]
+    interval: String,
+    /// The namespace to put the objects in.
+    target_namespace: Option<String>,
+    /// The repository.
+    #[tf(block)]
+    source: Source,
+}
+
+#[derive(Clone, Default, Model)]
+struct Source {
+    /// Its name.
+    name: String,
+    /// Its namespace.
+    namespace: String,
+}
+
+impl Kind for Kustomization {
+    const TYPE_NAME: &str = "tanzu-mission-control_kustomization";
+    const ENVELOPE: &str = "kustomization";
+    const COLLECTION: &[&str] = &["fluxcd", "kustomizations"];
+
+    fn spec(&self) -> Value {
+        let Spec { path, prune, interval, target_namespace, source } = &self.spec;
+        let source = json!({ "name": source.name, "namespace": source.namespace });
+        json!({ "path": path, "prune": prune.then_some(true), "interval": interval, "targetNamespace": target_namespace, "source": source })
+    }
+
+    fn absorb(&mut self, spec: &Value) {
+        self.spec = Spec {
+            path: text(&spec["path"]),
+            prune: spec["prune"] == true,
+            interval: text(&spec["interval"]),
+            target_namespace: Some(text(&spec["targetNamespace"])),
+            source: Source {
+                name: text(&spec["source"]["name"]),
+                namespace: text(&spec["source"]["namespace"]),
+            },
+        };
+    }
+
+    fn namespaced(&mut self) -> Option<&mut Namespaced> {
+        Some(&mut self.namespaced)
+    }
+}

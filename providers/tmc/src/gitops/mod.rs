@@ -1,0 +1,272 @@
+//! The objects that TMC puts on a cluster or on every cluster of a group. They share one life
+//! cycle, and a [`Kind`] adds only its spec.
+
+mod credential;
+mod git_repository;
+mod kustomization;
+mod scope;
+mod secret;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use interlock::check::length;
+use interlock::schema::{HasPart, Schema};
+use interlock::{Catalog, Computed, Config, Cx, Error, Model, Resource, Result, ResultExt};
+use serde_json::{Value, json};
+
+use crate::Tmc;
+use crate::api::{Address, Api, taken};
+use crate::json::{Strings, apply_changes, object_at, remove, text};
+use crate::meta::Meta;
+use scope::Scope;
+
+pub fn register(catalog: &mut Catalog<Tmc>) {
+    catalog
+        .resource::<Scoped<credential::Credential>>()
+        .resource::<Scoped<git_repository::GitRepository>>()
+        .resource::<Scoped<kustomization::Kustomization>>()
+        .resource::<Scoped<secret::KubernetesSecret>>();
+}
+
+/// What differs between the types. The model's doc comment describes the resource.
+trait Kind: Model + Clone + Default {
+    const TYPE_NAME: &'static str;
+    const ENVELOPE: &'static str;
+    const COLLECTION: &'static [&'static str];
+    /// Whether the spec's `data` is secret. Replies blank it, so every write carries all of it.
+    const SECRET: bool = false;
+
+    fn spec(&self) -> Value;
+    fn absorb(&mut self, spec: &Value);
+    fn namespaced(&mut self) -> Option<&mut Namespaced>;
+
+    fn validate(_config: &Config<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    /// For a secret: whether it is offered to all namespaces, which is an object of its own.
+    fn export(&mut self) -> Option<&mut bool> {
+        None
+    }
+}
+
+#[derive(Clone, Default, Model)]
+struct Common {
+    /// The object's unique id.
+    #[tf(stable)]
+    id: Computed<String>,
+    /// Its name.
+    #[tf(replace, check = length(1, 253))]
+    name: String,
+    /// Where it applies.
+    #[tf(block, replace)]
+    scope: Scope,
+    /// Its labels, annotations and description.
+    #[tf(block)]
+    meta: Computed<Meta>,
+}
+
+#[derive(Clone, Default, Model)]
+struct Namespaced {
+    /// The namespace on the cluster.
+    #[tf(replace, check = length(1, 253))]
+    namespace_name: String,
+    /// For a cluster, `state`: whether it is ready. For a group, `phase`. An apply does not wait
+    /// for either, since it may depend on other resources.
+    status: Computed<Strings>,
+}
+
+/// The resource: what every type has, and what its kind adds.
+#[derive(Clone, Default)]
+struct Scoped<K> {
+    common: Common,
+    kind: K,
+}
+
+impl<K: Kind> Model for Scoped<K> {
+    fn schema() -> Schema {
+        K::schema().with_part(Common::schema())
+    }
+
+    fn from_object(object: &interlock::Value) -> Result<Self> {
+        Ok(Self { common: Common::from_object(object)?, kind: K::from_object(object)? })
+    }
+
+    fn to_object(&self) -> interlock::Value {
+        self.kind.to_object().with_members_of(self.common.to_object())
+    }
+}
+
+impl<K: Kind> HasPart<K> for Scoped<K> {}
+impl<K> HasPart<Common> for Scoped<K> {}
+
+fn encode(text: &str) -> String {
+    STANDARD.encode(text)
+}
+
+fn decode(value: &Value) -> String {
+    String::from_utf8_lossy(&STANDARD.decode(text(value)).unwrap_or_default()).into_owned()
+}
+
+impl<K: Kind> Scoped<K> {
+    fn namespace(&self) -> Option<String> {
+        self.kind.clone().namespaced().map(|namespaced| namespaced.namespace_name.clone())
+    }
+
+    fn is_exported(&self) -> Option<bool> {
+        self.kind.clone().export().copied()
+    }
+
+    fn sibling(&self, envelope: &'static str, collection: &[&str]) -> Result<Address> {
+        self.common.scope.address(
+            envelope,
+            collection,
+            self.namespace().as_deref(),
+            &self.common.name,
+        )
+    }
+
+    fn address(&self) -> Result<Address> {
+        Ok(Address { confidential: K::SECRET, ..self.sibling(K::ENVELOPE, K::COLLECTION)? })
+    }
+
+    fn export_address(&self) -> Result<Address> {
+        self.sibling("secretExport", &["secretexports"])
+    }
+
+    fn spec_path(&self) -> &'static [&'static str] {
+        if self.common.scope.is_group() { &["spec", "atomicSpec"] } else { &["spec"] }
+    }
+
+    fn write(&self, prior: Option<&Self>, live: &mut Value) {
+        let meta = |scoped: &Self| json!({ "meta": Meta::to_json(&scoped.common.meta) });
+        apply_changes(live, &prior.map(meta).unwrap_or_default(), &meta(self));
+        let (spec, wanted) = (object_at(live, self.spec_path()), self.kind.spec());
+        apply_changes(spec, &prior.map(|prior| prior.kind.spec()).unwrap_or_default(), &wanted);
+        if K::SECRET {
+            spec["data"] = wanted["data"].clone();
+        }
+    }
+
+    fn absorb(&mut self, mut live: Value) {
+        self.common.id.set(text(&live["meta"]["uid"]));
+        Meta::absorb(&mut self.common.meta, &live["meta"]);
+        let (name, value) = match self.common.scope.is_group() {
+            true => ("phase", live["status"]["phase"].as_str()),
+            false => ("state", live["status"]["conditions"]["Ready"]["status"].as_str()),
+        };
+        if let Some(namespaced) = self.kind.namespaced() {
+            namespaced.status.set(
+                value
+                    .map(|value| (name.to_owned(), value.to_owned()))
+                    .into_iter()
+                    .collect::<Strings>(),
+            );
+        }
+        self.kind.absorb(object_at(&mut live, self.spec_path()));
+    }
+
+    /// Flux objects need it. It is never turned off, since others may use it.
+    async fn enable_delivery(&self, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        let scope = &self.common.scope;
+        let mut address =
+            scope.address("continuousDelivery", &["fluxcd", "continuousdelivery"], None, "")?;
+        remove(&mut address.full_name, "name");
+        let enabled = tmc.delivery.once(cx, scope.id()?, tmc.api.ensure(cx, &address)).await;
+        enabled.context("Cannot turn on continuous delivery").at(Common::ATTR.scope)
+    }
+
+    /// Makes or removes the export. Until that is done, the checkpoint has it as it `was`.
+    async fn set_export(&self, was: bool, api: &Api, cx: &Cx) -> Result<()> {
+        let mut so_far = self.clone();
+        so_far.kind.export().into_iter().for_each(|export| *export = was);
+        cx.checkpoint(&so_far);
+        match self.is_exported().filter(|wanted| *wanted != was) {
+            Some(true) => api.ensure(cx, &self.export_address()?).await?,
+            Some(false) => api.delete(cx, &self.export_address()?).await?,
+            None => {}
+        }
+        cx.checkpoint(self);
+        Ok(())
+    }
+}
+
+impl<K: Kind> Resource for Scoped<K> {
+    type Provider = Tmc;
+    const TYPE_NAME: &str = K::TYPE_NAME;
+    const LEGACY: bool = true;
+
+    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        Scope::validate(&config.part::<Common>(), Common::ATTR.scope)?;
+        K::validate(&config.part::<K>())
+    }
+
+    async fn create(mut self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let (api, address) = (&tmc.api, self.address()?);
+        if K::COLLECTION.contains(&"fluxcd") {
+            self.enable_delivery(tmc, cx).await?;
+        }
+        if api.get(cx, &address).await?.is_some() {
+            let parts = [Some(self.common.scope.id()?), self.namespace(), Some(address.name)];
+            let id = parts.into_iter().flatten().collect::<Vec<_>>().join("/");
+            return Err(taken(K::TYPE_NAME, &id).at(Common::ATTR.name));
+        }
+        let mut object = Value::Null;
+        self.write(None, &mut object);
+        let live = api.create(cx, &address, object, || cx.checkpoint(&self)).await?;
+        self.absorb(live);
+        self.set_export(false, api, cx).await?;
+        Ok(self)
+    }
+
+    async fn read(mut self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
+        let Some(live) = tmc.api.get(cx, &self.address()?).await? else { return Ok(None) };
+        self.absorb(live);
+        let address = self.export_address()?;
+        if let Some(export) = self.kind.export() {
+            *export = tmc.api.get(cx, &address).await?.is_some();
+        }
+        Ok(Some(self))
+    }
+
+    async fn update(mut self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let (api, address) = (&tmc.api, self.address()?);
+        if (self.kind.spec(), Meta::to_json(&self.common.meta))
+            != (prior.kind.spec(), Meta::to_json(&prior.common.meta))
+        {
+            api.update(cx, &address, |_| {}, |live| self.write(Some(&prior), live)).await?;
+        }
+        self.set_export(prior.is_exported() == Some(true), api, cx).await?;
+        self.absorb(api.existing(cx, &address).await?);
+        Ok(self)
+    }
+
+    async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        if self.is_exported().is_some() {
+            tmc.api.delete(cx, &self.export_address()?).await?;
+        }
+        tmc.api.delete(cx, &self.address()?).await
+    }
+
+    async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let mut imported = Self::default();
+        let names = if imported.namespace().is_some() { "NAMESPACE/NAME" } else { "NAME" };
+        let malformed = || {
+            Error::new(format!(
+                "Write the import ID as cluster/MANAGEMENT_CLUSTER/PROVISIONER/CLUSTER/{names} or cluster_group/GROUP/{names}"
+            ))
+        };
+        let (scope, rest) = Scope::from_id(id.trim()).ok_or_else(malformed)?;
+        imported.common.scope = scope;
+        imported.common.name = match (imported.kind.namespaced(), &rest[..]) {
+            (Some(namespaced), [namespace, name]) => {
+                namespaced.namespace_name = (*namespace).to_owned();
+                (*name).to_owned()
+            }
+            (None, [name]) => (*name).to_owned(),
+            _ => return Err(malformed()),
+        };
+        imported.absorb(tmc.api.existing(cx, &imported.address()?).await?);
+        Ok(imported)
+    }
+}

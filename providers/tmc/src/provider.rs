@@ -1,0 +1,40 @@
+//! The configured provider.
+
+use std::sync::Arc;
+
+use interlock::{Catalog, Cx, Flights, Provider, Result};
+
+use crate::api::Api;
+use crate::class::Class;
+use crate::cluster::Cluster;
+use crate::group::Group;
+use crate::settings::Settings;
+use crate::{data_sources, gitops};
+
+/// The configured provider. Nothing is contacted until a resource needs it.
+pub struct Tmc {
+    pub(crate) api: Api,
+    /// By management cluster, provisioner and name.
+    pub(crate) classes: Flights<[String; 3], Arc<Vec<Class>>>,
+    /// The scopes whose continuous delivery this process has turned on.
+    pub(crate) delivery: Flights<String, ()>,
+}
+
+impl Provider for Tmc {
+    type Config = Settings;
+    const TYPE_NAME: &str = "tanzu-mission-control";
+
+    fn register(catalog: &mut Catalog<Self>) {
+        catalog.resource::<Cluster>().resource::<Group>();
+        gitops::register(catalog);
+        data_sources::register(catalog);
+    }
+
+    async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
+        Ok(Self {
+            api: Api::new(settings.client(cx)?),
+            classes: Flights::default(),
+            delivery: Flights::default(),
+        })
+    }
+}

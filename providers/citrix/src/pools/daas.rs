@@ -170,7 +170,7 @@ impl Platform for Daas {
     }
 
     fn complete(&mut self, live: &LivePool) {
-        self.hypervisor_connection_type.fill(&live.connection_type);
+        self.hypervisor_connection_type.set(&live.connection_type);
     }
 
     fn connection_type(&self) -> &str {

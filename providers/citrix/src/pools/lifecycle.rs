@@ -39,9 +39,13 @@ impl<P: Platform> Pool<P> {
 
     /// Whether `live` is what this asks for, spelling apart.
     fn is_met_by(&self, live: &LivePool) -> bool {
-        let mut served = self.clone();
+        // State holds null for what an unfinished create never learnt, and that asks for nothing.
+        let mut wanted = self.clone();
+        wanted.common.id.set(&live.id);
+        wanted.platform.complete(live);
+        let mut served = wanted.clone();
         served.absorb(live);
-        interlock::fulfils(&served, self)
+        interlock::fulfils(&served, &wanted)
     }
 
     async fn body(

@@ -57,23 +57,14 @@ impl Platform for VSphere {
     }
 
     async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {
-        let (cluster, at) = (&self.cluster, |attr| Self::ATTR.cluster.then(attr));
-        let wanted = Wanted::new(
-            "datacenter",
-            "datacenter",
-            [&cluster.datacenter],
-            at(Cluster::ATTR.datacenter),
-        );
+        // Given a path inside a nested attribute, the CLIs would point at the whole resource.
+        let (cluster, at) = (&self.cluster, || Self::ATTR.cluster);
+        let wanted = Wanted::new("datacenter", "datacenter", [&cluster.datacenter], at());
         let datacenter =
             lookup.one(Query::of_kind(&lookup.hypervisor.xd_path, wanted.kind), wanted).await?;
         let wanted = match &cluster.host {
-            Some(host) => Wanted::new("computeresource", "host", [host], at(Cluster::ATTR.host)),
-            None => Wanted::new(
-                "cluster",
-                "cluster",
-                &cluster.cluster_name,
-                at(Cluster::ATTR.cluster_name),
-            ),
+            Some(host) => Wanted::new("computeresource", "host", [host], at()),
+            None => Wanted::new("cluster", "cluster", &cluster.cluster_name, at()),
         };
         let root = lookup.one(Query::of_kind(&datacenter.xd_path, wanted.kind), wanted).await?;
 

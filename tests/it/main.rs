@@ -1,7 +1,14 @@
 //! Acceptance tests under the real CLIs. They share one binary, so that the suite links once.
 
 mod argocd;
+mod citrix;
 mod ipam;
 #[cfg(target_os = "linux")]
 mod kube;
 mod sdk;
+
+use std::path::{Path, PathBuf};
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}

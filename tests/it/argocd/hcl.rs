@@ -1,14 +1,6 @@
 //! Configurations, written short.
 
-/// HCL wants a line for each argument and block. Tests part them with semicolons instead.
-pub fn block(header: &str, arguments: &str) -> String {
-    let body = arguments.replace("; ", "\n").replace("{ ", "{\n").replace(" }", "\n}");
-    format!("{header} {{\n{body}\n}}\n")
-}
-
-pub fn resource(kind: &str, label: &str, arguments: &str) -> String {
-    block(&format!("resource \"{kind}\" \"{label}\""), arguments)
-}
+pub use interlock_test::hcl::{block, resource};
 
 /// `argocd_project.p`.
 pub fn project(name: &str, spec: &str) -> String {

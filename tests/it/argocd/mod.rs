@@ -29,6 +29,7 @@ use serde_json::Value;
 
 use self::hcl::*;
 use self::server::{Argo, project_path, unique};
+use crate::in_repository;
 
 /// A workspace with `config`, and the provider block `provider`.
 fn workspace(cli: Cli, provider: &str, config: impl AsRef<str>) -> Result<Workspace> {
@@ -91,8 +92,4 @@ fn write_cli_file(path: &Path, yaml: &str) -> Result<()> {
 
 fn fixture(name: &str) -> PathBuf {
     in_repository("tests/fixtures/argocd").join(name)
-}
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }

@@ -4,7 +4,7 @@
 use std::fs;
 
 use interlock_test::cargo::Providers;
-use interlock_test::{both_clis, mirror};
+use interlock_test::{both_clis, mirror, schema};
 
 use super::*;
 
@@ -114,39 +114,7 @@ fn the_schema_accepts_all_that_upstreams_does(cli: Cli) -> Result<()> {
     for place in types.iter().map(String::as_str).chain(["/provider"]) {
         let (theirs, ours) =
             theirs.pointer(place).zip(ours.pointer(place)).context(place.to_owned())?;
-        // A higher version would stop upstream from reading the state again.
-        assert_eq!(ours["version"], theirs["version"], "{place}");
-        assert!(compare(place, &theirs["block"], &ours["block"]) > 0, "{place} is empty");
+        schema::expect_superset(place, theirs, ours)?;
     }
     Ok(())
-}
-
-/// Gives the number of attributes compared.
-fn compare(place: &str, theirs: &Value, ours: &Value) -> usize {
-    let members = |value: &Value| value.as_object().cloned().unwrap_or_default();
-    let settable = |a: &Value| a["required"] == true || a["optional"] == true;
-    let mut compared = 0;
-    for (name, old) in members(&theirs["attributes"]) {
-        let (place, new) = (format!("{place}/{name}"), &ours["attributes"][&name]);
-        assert_eq!(new["type"], old["type"], "{place}");
-        assert_eq!(
-            new["nested_type"]["nesting_mode"], old["nested_type"]["nesting_mode"],
-            "{place}"
-        );
-        assert!(new["sensitive"] == true || old["sensitive"] != true, "{place} is shown");
-        // SDKv2 marks every resource's `id` optional, yet refuses a configuration that sets it.
-        let is_implicit = name == "id" && old["computed"] == true;
-        assert!(settable(new) || !settable(&old) || is_implicit, "{place} cannot be set");
-        compared += 1 + compare(&place, &old["nested_type"], &new["nested_type"]);
-    }
-    for (name, new) in members(&ours["attributes"]) {
-        let was_required = theirs["attributes"][&name]["required"] == true;
-        assert!(new["required"] != true || was_required, "{place}/{name} is required");
-    }
-    for (name, old) in members(&theirs["block_types"]) {
-        let (place, new) = (format!("{place}/{name}"), &ours["block_types"][&name]);
-        assert_eq!(new["nesting_mode"], old["nesting_mode"], "{place}");
-        compared += compare(&place, &old["block"], &new["block"]);
-    }
-    compared
 }

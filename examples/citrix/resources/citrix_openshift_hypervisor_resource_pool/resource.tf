@@ -7,6 +7,6 @@ resource "citrix_openshift_hypervisor_resource_pool" "desktops" {
   hypervisor        = data.citrix_hypervisor.openshift.id
   namespace         = "desktops"
   networks          = ["VM Network"]
-  storage           = [{ storage_name = "fast" }, { storage_name = "bulk" }]
+  storage           = [{ storage_name = "fast" }]
   temporary_storage = [{ storage_name = "scratch" }]
 }

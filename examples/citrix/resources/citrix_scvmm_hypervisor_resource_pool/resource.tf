@@ -8,6 +8,6 @@ resource "citrix_scvmm_hypervisor_resource_pool" "desktops" {
   host_group        = "Branch"
   host              = "hv-02"
   networks          = ["VM Network"]
-  storage           = [{ storage_name = "fast" }, { storage_name = "bulk" }]
+  storage           = [{ storage_name = "fast" }]
   temporary_storage = [{ storage_name = "scratch" }]
 }

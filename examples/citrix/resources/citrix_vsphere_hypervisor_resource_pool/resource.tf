@@ -7,6 +7,6 @@ resource "citrix_vsphere_hypervisor_resource_pool" "desktops" {
   hypervisor        = data.citrix_hypervisor.vsphere.id
   cluster           = { datacenter = "Main DC", cluster_name = "Gold" }
   networks          = ["VM Network"]
-  storage           = [{ storage_name = "fast" }, { storage_name = "bulk" }]
+  storage           = [{ storage_name = "fast" }]
   temporary_storage = [{ storage_name = "scratch" }]
 }

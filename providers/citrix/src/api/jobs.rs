@@ -85,7 +85,8 @@ impl Api {
                     "Complete" => return Ok(()),
                     status @ "CompleteWithWarning" => {
                         let warning: Warning = job.failure(status, &state).hint(job.ids());
-                        return Ok(cx.warn(warning));
+                        cx.warn(warning);
+                        return Ok(());
                     }
                     status @ ("Failed" | "Canceled" | "NonTerminatingError") => {
                         return Err(job.failure(status, &state));

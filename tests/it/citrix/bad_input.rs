@@ -28,6 +28,8 @@ fn a_bad_argument_is_named() -> Result<()> {
             ("gcp", "subnets = []", "at least one"),
             ("azure", r#"subnets = ["apps", "apps"]"#, "given twice"),
             ("nutanix", "networks = [null]", "null"),
+            ("xenserver", "storage = []", "at least one"),
+            ("scvmm", r#"storage = [{ storage_name = "a" }, { storage_name = "a" }]"#, "twice"),
             ("azure", "metadata = []", "at least one"),
             ("azure", r#"metadata = [{ name = "managedby", value = "me" }]"#, "reserved"),
             ("azure", r#"metadata = [{ name = "Citrix_x", value = "1" }]"#, "reserved"),
@@ -46,14 +48,10 @@ fn a_bad_argument_is_named() -> Result<()> {
 }
 
 #[test]
-fn bad_storage_is_refused_on_every_platform() -> Result<()> {
+fn no_new_pool_starts_with_superseded_storage() -> Result<()> {
     let changes = r#"storage = [{ storage_name = "fast", superseded = true }]"#;
     let kinds = ["openshift", "scvmm", "vsphere", "xenserver"];
-    let mut cases = Vec::from(kinds.map(|kind| (kind, changes, "cannot have superseded storage")));
-    let twice = r#"temporary_storage = [{ storage_name = "a" }, { storage_name = "a" }]"#;
-    cases
-        .extend([("xenserver", "storage = []", "at least one"), ("vsphere", twice, "given twice")]);
-    expect_refused(Cli::Tofu, &cases)
+    expect_refused(Cli::Tofu, &kinds.map(|kind| (kind, changes, "cannot have superseded storage")))
 }
 
 #[test]

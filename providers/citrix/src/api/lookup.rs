@@ -114,7 +114,7 @@ impl<'a> Lookup<'a> {
 
     pub async fn list(&self, query: &Query, fresh: bool) -> Result<Arc<Vec<Node>>> {
         let (api, cx, id) = (self.api, self.cx, &self.hypervisor.id);
-        let read = Box::pin(async {
+        let read = async {
             let request =
                 api.request(cx, Method::GET, &["hypervisors", id, "allResources"]).await?;
             let given = [("path", query.path.as_deref()), ("type", query.kind)];
@@ -125,7 +125,7 @@ impl<'a> Lookup<'a> {
             let listing: Listing =
                 api.read_as_job(cx, request.query("noCache", &fresh.to_string())).await?;
             Ok(Arc::new(listing.children))
-        });
+        };
         let key = (id.clone(), query.clone());
         if fresh {
             api.listings.fresh(cx, key, SHARED_FOR, read).await

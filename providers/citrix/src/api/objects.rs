@@ -61,7 +61,7 @@ impl Api {
                     .await),
             }
         };
-        self.hypervisors.get(cx, name_or_id.to_lowercase(), SHARED_FOR, Box::pin(read)).await
+        self.hypervisors.get(cx, name_or_id.to_lowercase(), SHARED_FOR, read).await
     }
 
     pub async fn zone(&self, cx: &Cx, name: &str) -> Result<Node> {

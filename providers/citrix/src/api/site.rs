@@ -32,8 +32,7 @@ impl Api {
         let found = async {
             self.find_site(cx).await.map_err(Failure::detach).context("Cannot find the DaaS site")
         };
-        // Boxed, like the other shared reads: nested inline they overflow a debug build's stack.
-        self.site.once(cx, (), Box::pin(found)).await
+        self.site.once(cx, (), found).await
     }
 
     async fn find_site(&self, cx: &Cx) -> Result<Arc<Site>> {

@@ -1,6 +1,6 @@
 //! The storage of the platforms that run on the customer's own hosts.
 
-use interlock::{Error, Model, Path, Plan, Result, ResultExt};
+use interlock::{Error, Model, Path, Plan, Result};
 use serde_json::{Value, json};
 
 use super::parts::{check_names, in_our_order, whole_name};
@@ -11,8 +11,10 @@ use crate::api::{LivePool, Lookup, Node, Query, Wanted};
 pub struct Storage {
     /// Storage for the machines' operating system disks. Removing an entry stops updates and
     /// rollbacks of the machines on it for good; mark it `superseded` first.
+    #[tf(check = check_stores)]
     storage: Vec<Store>,
     /// Storage for their temporary data.
+    #[tf(check = check_stores)]
     temporary_storage: Vec<Store>,
 }
 
@@ -44,10 +46,9 @@ impl Storage {
     pub fn plan(plan: &mut Plan<Self>) -> Result<()> {
         for attr in [Self::ATTR.storage, Self::ATTR.temporary_storage] {
             let path = attr.path();
-            let Some(stores) = plan.get(attr).known() else { continue };
-            // Not a field's check, which would run before `superseded` has its default.
-            check_stores(&stores).context(format!("Invalid value for `{path}`")).at(path.clone())?;
-            if plan.is_create() && stores.iter().any(|store| store.superseded) {
+            if plan.is_create()
+                && plan.get(attr).known().is_some_and(|stores| stores.iter().any(|s| s.superseded))
+            {
                 let error = Error::new("A new pool cannot have superseded storage");
                 return Err(error.hint("Remove that entry, or its `superseded`.").at(path));
             }

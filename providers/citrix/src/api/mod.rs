@@ -44,12 +44,13 @@ fn parameter(list: &Value, name: &str) -> Option<String> {
     member(list.as_array()?.iter().find(is_wanted)?, "value")
 }
 
-/// A gateway's own 404 page says nothing about the object.
+/// A gateway's own 404, in HTML or plain text, says nothing about the object.
 fn is_gone(reply: &Reply) -> bool {
+    let is_services = matches!(reply.bytes().trim_ascii_start().first(), None | Some(b'{'));
     let says_so = ["detail", "ErrorMessage"]
         .iter()
         .any(|name| reply.member(name) == "Object does not exist.");
-    (reply.status() == 404 && !reply.is_html()) || (reply.status() == 500 && says_so)
+    (reply.status() == 404 && is_services) || (reply.status() == 500 && says_so)
 }
 
 fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {

@@ -11,6 +11,11 @@ pub fn run(args: &[String]) -> Result<()> {
         eprintln!("Using {} ({})", tool.version()?, path.display());
         test.env(tool.variable(), path);
     }
+    // Many acceptance tests wait on a service's clock rather than compute.
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        test.env("RUST_TEST_THREADS", (2 * cores).to_string());
+    }
     let status = test.args(["test", "--workspace", "--no-fail-fast"]).args(args).status()?;
     ensure!(status.success(), "the tests failed");
     Ok(())

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_destroy_names_what_blocks_it_and_waits_for_that_to_go() -> Result<()> {
-    let (site, ws) = applied(Cli::Terraform, pool("azure", "p", "timeout = { delete = 0.04 }"))?;
+    let (site, ws) = applied(Cli::Terraform, pool("azure", "p", "timeout = { delete = 0.12 }"))?;
     site.block_delete("p", "Sales desktops", usize::MAX)?;
     let errors = ws.try_run(&["destroy", "-auto-approve", "-json"])?.failure()?.errors();
     mentions(&errors, &["Sales desktops", "timeout.delete"])?;

@@ -58,7 +58,7 @@ fn a_job_that_completes_with_a_warning_has_made_its_pool() -> Result<()> {
 #[test]
 fn a_job_that_outlasts_the_timeout_is_named_and_cancelled() -> Result<()> {
     let site = Site::start()?;
-    let ws = site.workspace(Cli::Tofu, pool("aws", "p", "timeout = { create = 0.05 }"))?;
+    let ws = site.workspace(Cli::Tofu, pool("aws", "p", "timeout = { create = 0.15 }"))?;
     let jobs = site.hold_jobs(JobKind::Create);
     let errors = ws.apply_error()?;
     let cancel = site.journal().calls(route::CANCEL_JOB).pop().context("nothing was cancelled")?;
@@ -75,7 +75,7 @@ fn a_job_that_outlasts_the_timeout_is_named_and_cancelled() -> Result<()> {
 #[test]
 fn a_job_that_succeeds_after_the_timeout_loses_no_pool() -> Result<()> {
     let site = Site::start()?;
-    let ws = site.workspace(Cli::Terraform, pool("aws", "p", "timeout = { create = 0.05 }"))?;
+    let ws = site.workspace(Cli::Terraform, pool("aws", "p", "timeout = { create = 0.15 }"))?;
     let jobs = site.hold_jobs(JobKind::Create);
     site.configure(|settings| settings.cancellable = false);
     mentions(&ws.apply_error()?, &["Job id", "untaint"])?;

@@ -119,8 +119,10 @@ fn drift_is_seen_and_repaired() -> Result<()> {
 #[test]
 fn only_the_service_itself_can_say_that_a_pool_is_gone() -> Result<()> {
     let (site, ws) = applied(Cli::Tofu, pool("aws", "p", ""))?;
-    site.fault(route::GET_POOL, 1, Fault::Reply(Reply::html(404, "<h1>No such backend</h1>")));
-    mentions(&ws.plan_error()?, &["404"])?;
+    for page in [Reply::html(404, "<h1>No such backend</h1>"), Reply::text(404, "no route")] {
+        site.fault(route::GET_POOL, 1, Fault::Reply(page));
+        mentions(&ws.plan_error()?, &["404"])?;
+    }
     site.fault(route::GET_POOL, 1, error(500, "Object does not exist."));
     assert_eq!(ws.plan()?.actions(), [(&*address("aws", "p"), "create")]);
     Ok(())

@@ -217,3 +217,21 @@ impl<'a> Lookup<'a> {
         failure
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exact_name_wins_and_another_case_must_be_unique() {
+        let nodes =
+            ["Fast", "fast", "Bulk"].map(|name| Node { name: name.into(), ..Node::default() });
+        let wanted = Wanted::new("Storage", "storage", [], Path::root());
+        let pick = |name| {
+            let picked = wanted.pick(&nodes.each_ref(), name).map_err(|error| error.to_string())?;
+            Ok::<_, String>(picked.iter().map(|node| node.name.as_str()).collect::<Vec<_>>())
+        };
+        assert_eq!((pick("Fast"), pick("bulk")), (Ok(vec!["Fast"]), Ok(vec!["Bulk"])));
+        assert!(pick("FAST").unwrap_err().contains("could be \"Fast\" or \"fast\""));
+    }
+}

@@ -121,3 +121,11 @@ async fn ctrl_c_ends_a_read_and_lets_a_sent_write_finish() {
         assert_eq!(server.requests().len(), 1);
     }
 }
+
+#[tokio::test]
+async fn a_stalled_write_ends_as_uncertain() {
+    let server = Server::start(|_, _| std::future::pending()).await;
+    let client = builder(&server.url).timeout(Duration::from_millis(200)).build().unwrap();
+    let error = client.post(&["a"]).send(&cx()).await.err().unwrap();
+    assert!(Failure::is_uncertain(&error) && error.summary().contains("no reply within 200ms"));
+}

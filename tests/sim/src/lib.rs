@@ -30,6 +30,7 @@ mod clock;
 mod gate;
 mod http;
 mod proxy;
+pub mod tmc;
 mod uuid;
 
 pub use clock::Clock;

@@ -5,3 +5,4 @@ mod citrix;
 mod client;
 mod proxy;
 mod server;
+mod tmc;

@@ -8,6 +8,8 @@ use interlock_test::cargo::Providers;
 use crate::bench;
 use crate::demo;
 
+pub const TMC: &str = "tanzu-mission-control";
+
 pub static ALL: &[Provider] = &[
     Provider {
         name: "argocd",
@@ -27,6 +29,12 @@ pub static ALL: &[Provider] = &[
         #[cfg(unix)]
         bench: bench::ipam::SCENARIOS,
     },
+    Provider {
+        name: TMC,
+        demo: demo::tmc::run,
+        #[cfg(unix)]
+        bench: bench::tmc::SCENARIOS,
+    },
 ];
 
 pub struct Provider {
@@ -38,8 +46,13 @@ pub struct Provider {
     pub bench: &'static [bench::Scenario],
 }
 
+/// The type that a name on the command line stands for.
+pub fn type_name(name: &str) -> &str {
+    if name == "tmc" { TMC } else { name }
+}
+
 pub fn named(name: &str) -> Result<&'static Provider> {
-    ALL.iter().find(|provider| provider.name == name).with_context(|| {
+    ALL.iter().find(|provider| provider.name == type_name(name)).with_context(|| {
         let names: Vec<_> = ALL.iter().map(|provider| provider.name).collect();
         format!("there is no provider {name:?}; choose from: {}", names.join(", "))
     })

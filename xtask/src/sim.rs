@@ -6,10 +6,16 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use interlock_sim::argocd::Argocd;
 use interlock_sim::citrix::{Citrix, Platform};
+use interlock_sim::tmc::{CLASS, MANAGEMENT_CLUSTER, Mode, PROVISIONER, Tmc};
+
+use crate::providers::{TMC, type_name};
 
 /// A new simulator adds one row.
-static ALL: &[Simulator] =
-    &[Simulator { name: "argocd", start: argocd }, Simulator { name: "citrix", start: citrix }];
+static ALL: &[Simulator] = &[
+    Simulator { name: "argocd", start: argocd },
+    Simulator { name: "citrix", start: citrix },
+    Simulator { name: TMC, start: tmc },
+];
 
 struct Simulator {
     name: &'static str,
@@ -22,10 +28,11 @@ struct Running {
 }
 
 pub fn run(name: &str) -> Result<()> {
-    let simulator = ALL.iter().find(|simulator| simulator.name == name).with_context(|| {
-        let names: Vec<_> = ALL.iter().map(|simulator| simulator.name).collect();
-        format!("there is no simulator {name:?}; choose from: {}", names.join(", "))
-    })?;
+    let simulator =
+        ALL.iter().find(|simulator| simulator.name == type_name(name)).with_context(|| {
+            let names: Vec<_> = ALL.iter().map(|simulator| simulator.name).collect();
+            format!("there is no simulator {name:?}; choose from: {}", names.join(", "))
+        })?;
     let running = (simulator.start)()?;
     // Only the block goes to standard output, so that it can be redirected into a file.
     print!("{}", running.provider_block);
@@ -55,5 +62,19 @@ fn citrix() -> Result<Running> {
             arguments.trim_end().replace('\n', "\n#   ")
         );
     }
+    Ok(Running { provider_block, _server: Box::new(server) })
+}
+
+/// Self-managed, with what a cluster has to name in comments below the block.
+fn tmc() -> Result<Running> {
+    let server = Tmc::start()?;
+    server.configure(|settings| settings.create_time = Duration::from_secs(5));
+    let provider_block = format!(
+        "{}\n# The management cluster \"{MANAGEMENT_CLUSTER}\" has the provisioner \"{PROVISIONER}\".\n\
+         # Its class \"{CLASS}\" has the worker class \"node-pool\",\n\
+         # and requires the variables vmClass and storageClass.\n\
+         # The group \"default\" holds the attached cluster \"edge\".\n",
+        server.provider_block(Mode::SelfManaged)
+    );
     Ok(Running { provider_block, _server: Box::new(server) })
 }

@@ -80,11 +80,17 @@ fn the_demo_runs(cli: Cli) -> Result<()> {
     mentions(&output.stdout, &["201 added", "none overlaps", "No changes.", "201 destroyed"])
 }
 
+fn the_tmc_demo_runs_by_its_short_name(cli: Cli) -> Result<()> {
+    let output = xtask(&["demo", "tmc", "--cli", &cli.to_string()], &[])?.success()?;
+    mentions(&output.stdout, &["23 added", "No changes.", "23 destroyed", "no token"])
+}
+
 both_clis!(
     installed_providers_work_with_the_printed_lines,
     install_does_not_hide_an_xdg_configuration,
     install_says_what_to_add_to_an_explicit_installation_block,
     the_demo_runs,
+    the_tmc_demo_runs_by_its_short_name,
 );
 
 #[test]
@@ -103,5 +109,5 @@ fn the_benchmark_reports_every_contender() -> Result<()> {
 
 #[test]
 fn an_unknown_provider_is_refused() -> Result<()> {
-    mentions(&xtask(&["demo", "ipan"], &[])?.failure()?.stderr, &["ipan", "choose from: ipam"])
+    mentions(&xtask(&["demo", "ipan"], &[])?.failure()?.stderr, &["ipan", "choose from:", "ipam"])
 }

@@ -1,5 +1,7 @@
 //! What a scenario's providers work against.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use interlock_test::Workspace;
 
@@ -13,6 +15,16 @@ pub trait Backend {
         None
     }
 
+    /// Added to every plan and apply, the floor's too.
+    fn flags(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a run takes so long that one, under the meter, has to give all figures.
+    fn is_slow(&self) -> bool {
+        false
+    }
+
     /// How many calls the server has had so far.
     fn calls(&self) -> Result<Option<usize>> {
         Ok(None)
@@ -21,6 +33,16 @@ pub trait Backend {
     /// How many of those calls were sign-ins, where it counts them.
     fn sign_ins(&self) -> Option<usize> {
         None
+    }
+
+    /// How many connections it has accepted, where it counts them.
+    fn connections(&self) -> Option<usize> {
+        None
+    }
+
+    /// How long ago the last object of an apply came to be ready, where that takes time.
+    fn since_ready(&self) -> Result<Option<Duration>> {
+        Ok(None)
     }
 
     /// Why upstream cannot run against it, if so.

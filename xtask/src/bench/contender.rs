@@ -25,6 +25,9 @@ pub struct Figures {
     pub calls: Option<f64>,
     /// How many of them were sign-ins.
     pub sign_ins: Option<f64>,
+    pub connections: Option<f64>,
+    /// From the last object being ready to the end of an apply.
+    pub overrun: Option<f64>,
 }
 
 pub struct Contender<'a> {
@@ -34,13 +37,15 @@ pub struct Contender<'a> {
     plugin: Option<Plugin>,
     plain: Option<Workspace>,
     // The meter adds a process and hides the binary's size from the CLI's checksum, so whole-run
-    // figures come from runs without it.
+    // figures come from runs without it, unless the backend is slow.
     metered: Option<Workspace>,
     cpu: Vec<f64>,
     wall: Vec<f64>,
     provider: Vec<Usage>,
     calls: Vec<f64>,
     sign_ins: Vec<f64>,
+    connections: Vec<f64>,
+    overrun: Vec<f64>,
 }
 
 impl<'a> Contender<'a> {
@@ -51,7 +56,7 @@ impl<'a> Contender<'a> {
         cli: Cli,
         plugin: Option<Plugin>,
     ) -> Self {
-        let (cpu, wall, provider, calls, sign_ins) = Default::default();
+        let (cpu, wall, provider, calls, sign_ins, connections, overrun) = Default::default();
         Self {
             scenario,
             backend,
@@ -64,26 +69,40 @@ impl<'a> Contender<'a> {
             provider,
             calls,
             sign_ins,
+            connections,
+            overrun,
         }
     }
 
     pub fn run_once(&mut self) -> Result<()> {
         // Plans change nothing, so their workspaces serve every round.
         let reusable = self.scenario.work != Work::Apply;
+        let at_once = self.plugin.is_some() && self.backend.is_slow();
 
-        let ws = self.plain.take().map_or_else(|| self.prepare(false), Ok)?;
+        let ws = self.plain.take().map_or_else(|| self.prepare(at_once), Ok)?;
+        if at_once {
+            meter::reset(&ws)?;
+        }
+        let connections = self.backend.connections();
         let (calls, sign_ins) = (self.backend.calls()?, self.backend.sign_ins());
         let (cpu, wall) = self.work(&ws)?;
         if self.plugin.is_some() {
             let growth = |(before, after): (usize, usize)| (after - before) as f64;
             self.calls.extend(calls.zip(self.backend.calls()?).map(growth));
             self.sign_ins.extend(sign_ins.zip(self.backend.sign_ins()).map(growth));
+            self.connections.extend(connections.zip(self.backend.connections()).map(growth));
+            if self.scenario.work == Work::Apply {
+                self.overrun.extend(self.backend.since_ready()?.map(|time| time.as_secs_f64()));
+            }
+        }
+        if at_once {
+            self.provider.push(meter::total(&ws)?);
         }
         self.cpu.push(cpu);
         self.wall.push(wall);
         self.plain = reusable.then_some(ws);
 
-        if self.plugin.is_some() {
+        if self.plugin.is_some() && !at_once {
             let ws = self.metered.take().map_or_else(|| self.prepare(true), Ok)?;
             meter::reset(&ws)?;
             self.work(&ws)?;
@@ -98,14 +117,17 @@ impl<'a> Contender<'a> {
             cpu: median(self.provider.iter().map(|usage| usage.cpu).collect()),
             peak_mb: median(self.provider.iter().map(|usage| usage.peak_mb).collect()),
         });
-        let [calls, sign_ins] = [&self.calls, &self.sign_ins]
-            .map(|counts| (!counts.is_empty()).then(|| median(counts.clone())));
+        let [calls, sign_ins, connections, overrun] =
+            [&self.calls, &self.sign_ins, &self.connections, &self.overrun]
+                .map(|counts| (!counts.is_empty()).then(|| median(counts.clone())));
         Figures {
             cpu: median(self.cpu.clone()),
             wall: median(self.wall.clone()),
             provider,
             calls,
             sign_ins,
+            connections,
+            overrun,
         }
     }
 
@@ -122,7 +144,7 @@ impl<'a> Contender<'a> {
         }
         ws.init()?;
         if self.scenario.work == Work::NoChangePlan {
-            ws.apply()?;
+            ws.apply_with(self.backend.flags())?;
         }
         Ok(ws)
     }
@@ -136,7 +158,7 @@ impl<'a> Contender<'a> {
             Work::Apply => (&["apply", "-auto-approve"], format!("Resources: {count} added")),
         };
         let (before, start) = (meter::children()?.cpu, Instant::now());
-        let output = ws.run(args)?;
+        let output = ws.run(&[args, self.backend.flags()].concat())?;
         let (wall, after) = (start.elapsed(), meter::children()?.cpu);
         ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
         Ok((after - before, wall.as_secs_f64()))

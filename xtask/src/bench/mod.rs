@@ -7,6 +7,7 @@ mod contender;
 pub mod ipam;
 pub mod meter;
 mod report;
+pub mod tmc;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

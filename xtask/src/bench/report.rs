@@ -18,13 +18,12 @@ pub struct Row {
 pub fn print(rows: &[Row]) -> Result<()> {
     let cores = std::thread::available_parallelism()?;
     println!("\nMedians of interleaved runs on {OS} {ARCH}, {cores} cores.");
+    println!("CPU is that of the CLI and its plugins. Calls are all that the server got in a run.");
+    println!("After ready is from the last object being ready to the end of the apply.\n");
     println!(
-        "CPU is that of the CLI and its plugins. Calls are all that the server got in a run.\n"
+        "| Work | CLI | Provider | CPU | Wall | Provider CPU | Provider peak memory | Calls | Sign-ins | Connections | After ready |"
     );
-    println!(
-        "| Work | CLI | Provider | CPU | Wall | Provider CPU | Provider peak memory | Calls | Sign-ins |"
-    );
-    println!("|---|---|---|--:|--:|--:|--:|--:|--:|");
+    println!("|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|");
     for Row { title, cli, calls_per, floor, ours, upstream } in rows {
         let share = |calls: f64| match calls_per {
             Some((noun, count)) => format!("{calls} ({:.2} a {noun})", calls / *count as f64),
@@ -33,13 +32,19 @@ pub fn print(rows: &[Row]) -> Result<()> {
         let all =
             [("floor", Some(floor)), ("Interlock", Some(ours)), ("upstream", upstream.as_ref())];
         for (who, figures) in all {
-            let Some(Figures { cpu, wall, provider, calls, sign_ins }) = figures else { continue };
+            let Some(Figures { cpu, wall, provider, calls, sign_ins, connections, overrun }) =
+                figures
+            else {
+                continue;
+            };
             println!(
-                "| {title} | {cli} | {who} | {cpu:.3} s | {wall:.3} s | {} | {} | {} | {} |",
+                "| {title} | {cli} | {who} | {cpu:.3} s | {wall:.3} s | {} | {} | {} | {} | {} | {} |",
                 cell(provider.map(|usage| format!("{:.3} s", usage.cpu))),
                 cell(provider.map(|usage| format!("{:.1} MB", usage.peak_mb))),
                 cell(calls.map(share)),
                 cell(sign_ins.map(|count| count.to_string())),
+                cell(connections.map(|count| count.to_string())),
+                cell(overrun.map(|seconds| format!("{seconds:.1} s"))),
             );
         }
     }

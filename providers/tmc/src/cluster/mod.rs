@@ -243,7 +243,9 @@ impl Resource for Cluster {
             .delete(cx, &Address { query: vec![("force", "false".to_owned())], ..name.cluster() })
             .await?;
         let waited = Watch::new(&tmc.api, name, &policy.limit(cx)).until_gone(|_| true).await;
-        policy.forgive(waited.map(drop), "The cluster is still being deleted", cx)
+        // The CLIs do not say which resource a failed destroy is about.
+        let summary = format!("Cluster {} is still being deleted", name.id());
+        policy.forgive(waited.map(drop), &summary, cx)
     }
 
     async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::Tmc;
 use crate::api::{Address, Api, taken};
-use crate::json::{Strings, apply_changes, object_at, remove, text};
+use crate::json::{Strings, apply_changes, is_empty, members, object_at, remove, text};
 use crate::meta::Meta;
 use scope::Scope;
 
@@ -143,6 +143,12 @@ impl<K: Kind> Scoped<K> {
         apply_changes(live, &prior.map(meta).unwrap_or_default(), &meta(self));
         let (spec, wanted) = (object_at(live, self.spec_path()), self.kind.spec());
         apply_changes(spec, &prior.map(|prior| prior.kind.spec()).unwrap_or_default(), &wanted);
+        // Replies leave out defaults, but writes are only known to work with them spelt out.
+        for (name, value) in members(&wanted).filter(|(_, value)| !is_empty(value)) {
+            if spec[name].is_null() {
+                spec[name] = value.clone();
+            }
+        }
         if K::SECRET {
             spec["data"] = wanted["data"].clone();
         }

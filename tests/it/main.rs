@@ -6,6 +6,7 @@ mod ipam;
 #[cfg(target_os = "linux")]
 mod kube;
 mod sdk;
+mod tmc;
 
 use std::path::{Path, PathBuf};
 

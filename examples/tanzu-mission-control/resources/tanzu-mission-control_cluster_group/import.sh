@@ -1,0 +1,2 @@
+# The group's name.
+terraform import tanzu-mission-control_cluster_group.shop shop

@@ -1,0 +1,3 @@
+# cluster_group/GROUP/NAMESPACE/NAME, or
+# cluster/MANAGEMENT_CLUSTER/PROVISIONER/CLUSTER/NAMESPACE/NAME.
+terraform import tanzu-mission-control_git_repository.manifests cluster_group/shop/flux/manifests

@@ -1,0 +1,66 @@
+//! Bad input fails before any request, at its attribute.
+
+use super::*;
+
+#[test]
+fn each_bad_argument_is_named() -> Result<()> {
+    let repository = |name, spec| on_edge("git_repository", name, &format!("spec {{ {spec} }}"));
+    let secret = |name, spec| on_edge("kubernetes_secret", name, &format!("spec {{ {spec} }}"));
+    let credential = |name, rest: &str| resource("repository_credential", name, rest);
+    let login = r#"spec { data { username_password { username = "u"; password = "p" } } }"#;
+    let both = r#"scope { cluster { name = "a" }; cluster_group { name = "b" } }"#;
+    let registry =
+        r#"docker_config_json { image_registry_url = "r"; username = " "; password = "p" }"#;
+    let cases: [(String, &str, &[&str]); 14] = [
+        (cluster("a").raw_variables("\"vm: x\"").hcl(), "a", &["cluster_variables =", "not JSON"]),
+        (cluster("b").raw_variables("\"[]\"").hcl(), "b", &["cluster_variables =", "JSON object"]),
+        (cluster("c").plane("overrides = \"{\"").hcl(), "c", &["overrides =", "not JSON"]),
+        (cluster("d").pools(&[pool("p", 1, ""), pool("p", 2, "")]).hcl(), "d", &["two pools"]),
+        (cluster("e").policy("timeout = -1").hcl(), "e", &["timeout = -1"]),
+        (repository("f", r#"url = "git@host:path""#), "f", &["url =", "ssh://"]),
+        (repository("g", r#"url = "https://h"; interval = "soon""#), "g", &["interval ="]),
+        (repository("h", r#"url = "https://h"; git_implementation = "X""#), "h", &["LIB_GIT2"]),
+        (secret("i", "opaque = {}"), "i", &["opaque"]),
+        (secret("j", ""), "j", &["opaque", "docker_config_json"]),
+        (secret("k", registry), "k", &["username ="]),
+        (credential("l", &format!("{both}; {login}")), "l", &["cluster_group"]),
+        (credential("m", &format!("scope {{}}; {login}")), "m", &["cluster_group"]),
+        (credential("n", &format!("{ON_EDGE}; spec {{ data {{}} }}")), "n", &["ssh_key"]),
+    ];
+    let tmc = Service::start()?;
+    let config = String::from_iter(cases.iter().map(|(config, ..)| config.as_str()));
+    let errors = located_errors(&tmc.workspace(Cli::Terraform, config)?)?;
+    for (_, label, phrases) in cases {
+        said_of(&errors, label, phrases)?;
+    }
+    assert_eq!(tmc.journal().count(ANY), 0);
+    Ok(())
+}
+
+#[test]
+fn each_bad_setting_is_named() -> Result<()> {
+    let tmc = Service::start()?;
+    let mut ws = tmc.workspace(Cli::Tofu, group("g"))?;
+    let (host, token) = (tmc.addr(), "vmw_cloud_api_token = \"t\"");
+    let login = format!("self_managed {{ oidc_issuer = \"{host}\"; username = \"u\"");
+    let whole_login = format!("{login}; password = \"p\" }}");
+    let cases: [(String, &[&str]); 6] = [
+        (format!("{token}; {whole_login}"), &["`vmw_cloud_api_token` and `self_managed`"]),
+        (String::new(), &["no credentials"]),
+        (format!("{login} }}"), &["password", "TMC_SM_PASSWORD"]),
+        (format!("{token}; ca_cert = \"junk\""), &["ca_cert = ", "Cannot use `ca_cert`"]),
+        (format!("{token}; ca_file = \"absent.pem\""), &["ca_file = ", "absent.pem"]),
+        (format!("{token}; client_auth_cert = \"c\""), &["client_auth_cert = ", "client_auth_key"]),
+    ];
+    for (arguments, phrases) in cases {
+        ws.write("provider.tf", provider(&format!("endpoint = \"{host}\"; {arguments}")))?;
+        mentions(&located_errors(&ws)?, phrases)?;
+    }
+    ws.write("provider.tf", provider(token))?;
+    mentions(&located_errors(&ws)?, &["`endpoint`", "TMC_ENDPOINT"])?;
+    ws.write("provider.tf", tmc.provider_block(Mode::SelfManaged))?;
+    let errors = located_errors(ws.env("VMW_CLOUD_API_TOKEN", "t"))?;
+    mentions(&errors, &["VMW_CLOUD_API_TOKEN and `self_managed`"])?;
+    assert_eq!(tmc.journal().count(ANY), 0);
+    Ok(())
+}

@@ -1,8 +1,6 @@
 //! `citrix_hypervisor`, `citrix_hypervisor_resource_pool` and `citrix_zone`.
 
-use interlock::{
-    Catalog, Computed, Config, Cx, DataSource, Error, Maybe, Model, Path, Result, ResultExt, Set,
-};
+use interlock::{Catalog, Computed, Config, Cx, DataSource, Model, Path, Result, ResultExt, Set};
 
 use crate::Citrix;
 use crate::pools::check_guid;
@@ -23,12 +21,7 @@ struct Named {
 
 impl Named {
     fn validate(config: &Config<Self>) -> Result<()> {
-        match (config.get(Self::ATTR.id), config.get(Self::ATTR.name)) {
-            (Maybe::Null, Maybe::Null) | (Maybe::Known(_), Maybe::Known(_)) => {
-                Err(Error::new("Give exactly one of `id` and `name`").at(Self::ATTR.name))
-            }
-            _ => Ok(()),
-        }
+        config.expect_one_of(Self::ATTR.id, Self::ATTR.name)
     }
 
     fn given(&self) -> Result<(&str, Path)> {

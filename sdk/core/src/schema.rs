@@ -128,9 +128,12 @@ impl Schema {
         Self { description, fields }
     }
 
-    /// This schema with the fields of `part` too.
+    /// This schema with the fields of `part` too, and its description if this has none.
     #[must_use]
     pub fn with_part(mut self, part: Self) -> Self {
+        if self.description.is_empty() {
+            self.description = part.description;
+        }
         self.fields.extend(part.fields);
         self
     }

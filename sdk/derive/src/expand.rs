@@ -30,8 +30,26 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
     let schemas = fields.iter().map(Field::schema);
     let constructors = fields.iter().map(Field::handle);
 
+    let (parameters, arguments, bounds) = input.generics.split_for_impl();
+    // A generic model has only parts, and they have the handles.
+    let attr = input.generics.params.is_empty().then(|| {
+        quote! {
+            #[doc(hidden)]
+            #[allow(dead_code, missing_docs)]
+            #visibility struct #handles {
+                #(#visibilities #idents: ::interlock::Attr<#model, #codecs::Plain>,)*
+            }
+
+            impl #model {
+                /// A typed handle on each field.
+                #[allow(dead_code)]
+                #visibility const ATTR: #handles = #handles { #(#idents: #constructors,)* };
+            }
+        }
+    });
+
     Ok(quote! {
-        impl ::interlock::Model for #model {
+        impl #parameters ::interlock::Model for #model #arguments #bounds {
             fn schema() -> ::interlock::schema::Schema {
                 ::interlock::schema::Schema::new(#about, ::std::vec![#(#schemas),*])
                     #(.with_part(<#part_types as ::interlock::Model>::schema()))*
@@ -53,19 +71,9 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
 
-        #(impl ::interlock::schema::HasPart<#part_types> for #model {})*
+        #(impl #parameters ::interlock::schema::HasPart<#part_types> for #model #arguments #bounds {})*
 
-        #[doc(hidden)]
-        #[allow(dead_code, missing_docs)]
-        #visibility struct #handles {
-            #(#visibilities #idents: ::interlock::Attr<#model, #codecs::Plain>,)*
-        }
-
-        impl #model {
-            /// A typed handle on each field.
-            #[allow(dead_code)]
-            #visibility const ATTR: #handles = #handles { #(#idents: #constructors,)* };
-        }
+        #attr
     })
 }
 
@@ -80,10 +88,6 @@ fn fields(input: &DeriveInput) -> Result<Vec<Field<'_>>> {
         }
     };
     let mut errors = Vec::new();
-    if !input.generics.params.is_empty() {
-        let message = "a model has one schema, so it cannot be generic: write the concrete types";
-        errors.push(Error::new_spanned(&input.generics, message));
-    }
     if let Some(misplaced) = input.attrs.iter().find(|attribute| attribute.path().is_ident("tf")) {
         errors.push(Error::new_spanned(
             misplaced,
@@ -111,6 +115,13 @@ fn fields(input: &DeriveInput) -> Result<Vec<Field<'_>>> {
             }
         }
         fields.push(Field { ident, source, options });
+    }
+    if !input.generics.params.is_empty()
+        && fields.iter().any(|field| field.options.find("flatten").is_none())
+    {
+        let message =
+            "a model cannot be generic unless every field is `flatten`: write the concrete types";
+        errors.push(Error::new_spanned(&input.generics, message));
     }
     let combined = errors.into_iter().reduce(|mut all, error| {
         all.combine(error);

@@ -38,7 +38,7 @@ use proc_macro::TokenStream;
 /// | `block` on `Computed<_>` | Blocks that the provider gives when the configuration has none, and that updates leave alone. Legacy resources and data sources only |
 /// | `block(min = n)` | The same, with at least `n` |
 /// | `block(single)` | One block, an object in state |
-/// | `flatten` | The fields of another model, as this one's own; see `Config::part` |
+/// | `flatten` | The fields of another model, as this one's own; see `Config::part`. A struct of such fields alone may be generic |
 /// | `plain` | Nested objects published as a bare type, as SDKv2 does |
 /// | `exact` | In legacy mode, null still differs from `""`, `0`, `false` and empty |
 #[proc_macro_derive(Model, attributes(tf))]

@@ -218,7 +218,7 @@ impl<P: Platform> Resource for Pool<P> {
     }
 
     fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
-        P::validate(&config.part())
+        P::validate(&config.part::<P>())
     }
 
     async fn plan(plan: &mut Plan<Self>, citrix: &Citrix, cx: &Cx) -> Result<()> {

@@ -17,7 +17,6 @@ mod xenserver;
 use std::time::Duration;
 
 use interlock::check::length;
-use interlock::schema::{HasPart, Schema};
 use interlock::{Catalog, Computed, Config, Cx, Error, Model, Plan, Result};
 
 use crate::Citrix;
@@ -94,28 +93,14 @@ trait Platform: Model + Clone + Default {
     }
 }
 
-/// The resource: what every pool has, and what its platform adds.
-#[derive(Clone, Default)]
-struct Pool<P> {
-    common: Common,
+// The resource. It has no doc comment, so that the platform's describes it.
+#[derive(Clone, Default, Model)]
+struct Pool<P: Platform> {
+    #[tf(flatten)]
     platform: P,
+    #[tf(flatten)]
+    common: Common,
 }
-
-impl<P: Platform> Model for Pool<P> {
-    fn schema() -> Schema {
-        P::schema().with_part(Common::schema())
-    }
-
-    fn from_object(object: &interlock::Value) -> Result<Self> {
-        Ok(Self { common: Common::from_object(object)?, platform: P::from_object(object)? })
-    }
-
-    fn to_object(&self) -> interlock::Value {
-        self.platform.to_object().with_members_of(self.common.to_object())
-    }
-}
-
-impl<P> HasPart<P> for Pool<P> {}
 
 #[derive(Clone, Default, Model)]
 struct Common {

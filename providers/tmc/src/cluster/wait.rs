@@ -12,6 +12,7 @@ use crate::json::{members, text};
 const POLLS: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(5));
 /// Pools that are written during set-up race with it, and nothing says when it ends.
 const SET_UP: Duration = Duration::from_secs(30);
+const SET_UP_POLLS: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(10));
 const READY: &str = "READY";
 
 /// The phase, the health and the conditions that do not hold.
@@ -95,7 +96,7 @@ impl<'a> Watch<'a> {
 
     pub async fn until_set_up(&self) -> Result<()> {
         let started = Instant::now();
-        let mut pause = self.cx.waiter(SET_UP).paced(POLLS);
+        let mut pause = self.cx.waiter(SET_UP).paced(SET_UP_POLLS);
         while pause.again("the cluster is being set up; its node pools come next").await.is_ok()
             && started.elapsed() < SET_UP
         {

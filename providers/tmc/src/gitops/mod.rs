@@ -10,7 +10,6 @@ mod secret;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use interlock::check::length;
-use interlock::schema::{HasPart, Schema};
 use interlock::{Catalog, Computed, Config, Cx, Error, Model, Resource, Result, ResultExt};
 use serde_json::{Value, json};
 
@@ -76,29 +75,14 @@ struct Namespaced {
     status: Computed<Strings>,
 }
 
-/// The resource: what every type has, and what its kind adds.
-#[derive(Clone, Default)]
-struct Scoped<K> {
-    common: Common,
+// The resource. It has no doc comment, so that the kind's describes it.
+#[derive(Clone, Default, Model)]
+struct Scoped<K: Kind> {
+    #[tf(flatten)]
     kind: K,
+    #[tf(flatten)]
+    common: Common,
 }
-
-impl<K: Kind> Model for Scoped<K> {
-    fn schema() -> Schema {
-        K::schema().with_part(Common::schema())
-    }
-
-    fn from_object(object: &interlock::Value) -> Result<Self> {
-        Ok(Self { common: Common::from_object(object)?, kind: K::from_object(object)? })
-    }
-
-    fn to_object(&self) -> interlock::Value {
-        self.kind.to_object().with_members_of(self.common.to_object())
-    }
-}
-
-impl<K: Kind> HasPart<K> for Scoped<K> {}
-impl<K> HasPart<Common> for Scoped<K> {}
 
 fn encode(text: &str) -> String {
     STANDARD.encode(text)

@@ -80,8 +80,9 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         Ok(Response::new(SchemaReply {
             provider: Some(wire::provider_schema(self.settings.ty())),
             resource_schemas: resources.schemas(|r| wire::schema(r.shape().ty(), r.version())),
-            data_source_schemas: data_sources.schemas(|d| wire::schema(d.shape().ty(), 0)),
-            ephemeral_resource_schemas: ephemerals.schemas(|e| wire::schema(e.shape().ty(), 0)),
+            data_source_schemas: data_sources.schemas(|d| wire::stateless_schema(d.shape().ty())),
+            ephemeral_resource_schemas: ephemerals
+                .schemas(|e| wire::stateless_schema(e.shape().ty())),
             diagnostics: Vec::new(),
             server_capabilities: Some(ServerCapabilities {
                 get_provider_schema_optional: true,

@@ -41,6 +41,25 @@ pub fn schema(ty: &Type, version: u32) -> proto::Schema {
     proto::Schema { version: version.into(), block: Some(block(ty, description.to_owned(), false)) }
 }
 
+/// The same for a type that has no state, whose model may be shared with one that has.
+pub fn stateless_schema(ty: &Type) -> proto::Schema {
+    fn forget_replacement(ty: &mut Type) {
+        match ty {
+            Type::Object(schema) => schema.fields.iter_mut().for_each(|field| {
+                field.replace = false;
+                forget_replacement(&mut field.ty);
+            }),
+            Type::List(element) | Type::Set(element) | Type::Map(element) => {
+                forget_replacement(element)
+            }
+            _ => {}
+        }
+    }
+    let mut ty = ty.clone();
+    forget_replacement(&mut ty);
+    schema(&ty, 0)
+}
+
 /// The same without computed attributes, which mean nothing in a `provider` block.
 pub fn provider_schema(ty: &Type) -> proto::Schema {
     fn clear_attribute(attribute: &mut proto::Attribute) {

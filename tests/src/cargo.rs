@@ -77,7 +77,7 @@ impl Providers {
         let mut build = command();
         build.args(["build", "--message-format=json-render-diagnostics"]);
         let messages = stdout(build.args(args.iter().map(AsRef::as_ref)))?;
-        Ok(Self(Source::Built(messages.lines().filter_map(built_provider).collect())))
+        Ok(Self(Source::Built(messages.lines().filter_map(built_program).collect())))
     }
 
     /// Every provider of the workspace, built once per process in this program's own profile.
@@ -94,8 +94,13 @@ impl Providers {
 
     /// The executable of the provider `name`, if the set has it.
     pub fn find(&self, name: &str) -> Option<PathBuf> {
+        self.program(&format!("{PREFIX}{name}"))
+    }
+
+    /// The executable `name`, provider or not, if the set has it.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
         match &self.0 {
-            Source::Folder(folder) => Some(folder.join(file_name(name))).filter(|p| p.is_file()),
+            Source::Folder(folder) => Some(folder.join(executable(name))).filter(|p| p.is_file()),
             Source::Built(built) => built.get(name).cloned(),
         }
     }
@@ -114,9 +119,9 @@ pub fn file_name(name: &str) -> String {
     executable(&format!("{PREFIX}{name}"))
 }
 
-fn built_provider(message: &str) -> Option<(String, PathBuf)> {
+fn built_program(message: &str) -> Option<(String, PathBuf)> {
     let message: Value = serde_json::from_str(message).ok()?;
-    let name = message["target"]["name"].as_str()?.strip_prefix(PREFIX)?;
+    let name = message["target"]["name"].as_str()?;
     let path = message["executable"].as_str().filter(|_| message["profile"]["test"] == false)?;
     Some((name.to_owned(), path.into()))
 }

@@ -19,6 +19,8 @@
 //! | `INTERLOCK_TERRAFORM`, `INTERLOCK_TOFU` | The program to run, whatever PATH holds |
 //! | `INTERLOCK_PROVIDERS` | A folder of prebuilt providers, so that nothing is built |
 //! | `INTERLOCK_ETCD`, `INTERLOCK_KUBE_APISERVER`, and so on | The program to run, for each of [`tools::ALL`] |
+//! | `INTERLOCK_ENGINE` | A prebuilt `interlock-kustomize`, so that nothing is built |
+//! | `INTERLOCK_CORPUS` | The archive of real kustomizations, if not at [`kustomize::CORPUS`] |
 //! | `ARGOCD_SERVER_BIN` | A real `argocd-server`, to test against instead of the simulator |
 
 pub mod argocd;
@@ -29,6 +31,7 @@ mod daemons;
 mod fixture;
 pub mod hcl;
 pub mod kube;
+pub mod kustomize;
 pub mod mirror;
 mod output;
 pub mod pki;

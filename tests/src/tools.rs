@@ -26,11 +26,25 @@ pub static KUBE_CONTROLLER_MANAGER: Tool =
 /// The Kubernetes CLI.
 pub static KUBECTL: Tool =
     Tool::new("kubectl", &["version", "--client"], (1, 33), "kubernetes-client=1.34.3");
+/// The program whose bytes the [kustomize engine](crate::kustomize) must give.
+pub static KUSTOMIZE: Tool =
+    Tool::new("kustomize", &["version"], (5, 8), "kustomize=5.8.1").exactly("v5.8.1");
+/// Helm, which kustomize and the engine both run for `helmCharts`.
+pub static HELM: Tool = Tool::new("helm", &["version", "--short"], (3, 0), "kubernetes-helm=4.2.0");
 /// Every program that the test suite needs. Kubernetes servers are made for Linux only.
 pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
-    &[&TERRAFORM, &TOFU, &ETCD, &KUBE_APISERVER, &KUBE_CONTROLLER_MANAGER, &KUBECTL]
+    &[
+        &TERRAFORM,
+        &TOFU,
+        &ETCD,
+        &KUBE_APISERVER,
+        &KUBE_CONTROLLER_MANAGER,
+        &KUBECTL,
+        &KUSTOMIZE,
+        &HELM,
+    ]
 } else {
-    &[&TERRAFORM, &TOFU]
+    &[&TERRAFORM, &TOFU, &KUSTOMIZE, &HELM]
 };
 
 const KUBE_SERVER: &str = "kubernetes-server=1.34.3";
@@ -43,6 +57,7 @@ pub struct Tool {
     pub program: &'static str,
     version_args: &'static [&'static str],
     oldest: (u32, u32),
+    exact: Option<&'static str>,
     package: &'static str,
     found: OnceCell<PathBuf>,
 }
@@ -56,7 +71,13 @@ impl Tool {
         oldest: (u32, u32),
         package: &'static str,
     ) -> Self {
-        Self { program, version_args, oldest, package, found: OnceCell::new() }
+        Self { program, version_args, oldest, exact: None, package, found: OnceCell::new() }
+    }
+
+    /// Accepts one on PATH only if its version report is `report`.
+    pub const fn exactly(mut self, report: &'static str) -> Self {
+        self.exact = Some(report);
+        self
     }
 
     /// The variable that overrides the search, such as `INTERLOCK_TOFU`.
@@ -80,10 +101,14 @@ impl Tool {
             ensure!(path.is_file(), "{} names {}, not a file", self.variable(), path.display());
             return Ok(Some(path));
         }
-        Ok(on_path(self.program).find(|path| {
-            let report = self.version_at(path).ok();
-            report.as_deref().and_then(parse_version).is_some_and(|found| found >= self.oldest)
-        }))
+        Ok(on_path(self.program).find(|path| self.version_at(path).is_ok_and(|v| self.accepts(&v))))
+    }
+
+    fn accepts(&self, report: &str) -> bool {
+        match self.exact {
+            Some(exact) => report.trim() == exact,
+            None => parse_version(report).is_some_and(|found| found >= self.oldest),
+        }
     }
 
     /// The first line of the program's own version report.
@@ -123,8 +148,9 @@ impl Tool {
     fn create_prefix(&self, prefix: &Path) -> Result<()> {
         let Some(installer) = INSTALLERS.into_iter().flat_map(on_path).next() else {
             let (major, minor) = self.oldest;
+            let version = self.exact.map_or(format!("{major}.{minor} or later"), str::to_owned);
             bail!(
-                "{} {major}.{minor} or later is needed. Put it on PATH or name it in {}; or \
+                "{} {version} is needed. Put it on PATH or name it in {}; or \
                  install micromamba, mamba or conda, and {} is fetched from conda-forge for you",
                 self.program,
                 self.variable(),
@@ -169,7 +195,14 @@ fn parse_version(report: &str) -> Option<(u32, u32)> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_version;
+    use super::{KUSTOMIZE, TOFU, parse_version};
+
+    #[test]
+    fn only_the_oracle_must_be_one_exact_release() {
+        assert!(KUSTOMIZE.accepts("v5.8.1"));
+        assert!(["v5.8.0", "v5.8.10", "v5.9.0"].iter().all(|other| !KUSTOMIZE.accepts(other)));
+        assert!(TOFU.accepts("OpenTofu v1.12.0") && !TOFU.accepts("OpenTofu v1.10.0"));
+    }
 
     #[test]
     fn versions_are_read_as_numbers() {

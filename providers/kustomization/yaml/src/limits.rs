@@ -1,0 +1,27 @@
+//! Bounds on what is read, so that a hostile file costs little time, memory or stack.
+
+use crate::{Error, Result};
+
+/// The most bytes in one input.
+pub const MAX_INPUT: usize = 256 << 20;
+
+/// The most levels of lists and maps in a tree, with aliases expanded. Writers enforce it too.
+pub const MAX_DEPTH: usize = 256;
+
+/// The most that anchors and aliases may copy in one input: the text, plus 64 bytes a node.
+pub const MAX_ALIAS_BYTES: usize = 64 << 20;
+
+pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
+    if bytes.len() > MAX_INPUT {
+        let message = format!("the input is larger than {} MiB; split it", MAX_INPUT >> 20);
+        return Err(Error::at(0, message));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_depth(depth: usize, line: u32) -> Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(Error::at(line, format!("lists and maps nest more than {MAX_DEPTH} deep")));
+    }
+    Ok(())
+}

@@ -6,6 +6,7 @@ use crate::{Catalog, Config, Cx, Model, Result};
 ///
 /// Calls get it by `&`, on many threads at once. State that must change goes in a
 /// [`Guarded`](crate::Guarded), a [`Lazy`](crate::Lazy) or [`Batches`](crate::Batches).
+/// It is dropped when the CLI shuts the plugin down, so `Drop` can remove temporary files.
 pub trait Provider: Sized + Send + Sync + 'static {
     /// The `provider` block. An argument that may depend on other resources is a
     /// [`Maybe`](crate::Maybe), and the provider decides what its being unknown means. While any

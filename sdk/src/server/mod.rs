@@ -101,7 +101,7 @@ async fn run<P: Provider>() -> Result<()> {
         () = accepting => {}
         () = overdue => {}
     }
-    service.close_leftovers().await;
+    service.wind_up().await;
     Ok(())
 }
 
@@ -156,7 +156,7 @@ struct Controller<P>(Arc<Service<P>>, CancellationToken);
 impl<P: Provider> GrpcController for Controller<P> {
     async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
         // Before the reply, after which the CLI soon kills the process.
-        self.0.close_leftovers().await;
+        self.0.wind_up().await;
         self.1.cancel();
         Ok(Response::new(Empty {}))
     }

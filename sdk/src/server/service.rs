@@ -40,8 +40,15 @@ impl<P: Provider> Service<P> {
         }
     }
 
+    /// Drops the provider too, which the exit of the process would not wait for.
+    pub async fn wind_up(self: &Arc<Self>) {
+        self.close_leftovers().await;
+        let provider = std::mem::replace(&mut *self.provider.lock(), Arc::new(Configured::Not));
+        drop(provider);
+    }
+
     /// After Ctrl-C the CLIs shut a provider down without closing its ephemeral resources.
-    pub async fn close_leftovers(self: &Arc<Self>) {
+    async fn close_leftovers(self: &Arc<Self>) {
         let leftovers = std::mem::take(&mut *self.still_open.lock());
         let close = |opened| {
             let service = Arc::clone(self);

@@ -41,9 +41,11 @@ impl Parser<'_> {
             self.buffer.push_str(self.since(start));
             foldable = folds && self.peek() == b'\n';
             text_end = self.buffer.len();
-            self.copy_break();
+            let has_break = self.copy_break();
             line_end = self.buffer.len();
-            self.empty_lines(indent)?;
+            if has_break {
+                self.empty_lines(indent)?;
+            }
         }
         match header.chomping {
             Some(b'+') => {}

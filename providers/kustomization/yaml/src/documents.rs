@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use memchr::{memchr, memchr_iter, memmem};
 
 use crate::parse::Reader;
-use crate::{Body, Dialect, Entry, Error, Node, Result, Tag, Text, limits};
+use crate::write::Shape;
+use crate::{Body, Dialect, Entry, Error, Node, Result, Style, Tag, Text, limits};
 
 /// The content of a resource file.
 #[derive(Clone, Debug)]
@@ -36,6 +37,9 @@ pub fn read_documents(bytes: &[u8]) -> Result<Documents> {
             }
             if reader.saw_merge {
                 expand_merges(&mut node)?;
+            }
+            if let Some(text) = open_ended_block(&mut node).filter(|_| ends_in_comment(piece)) {
+                *text = format!("{text}\n").into();
             }
             documents.nodes.push(node);
         }
@@ -89,6 +93,28 @@ fn cut(text: &[u8], first_line: u32) -> Result<(&[u8], Option<&[u8]>)> {
     Ok((piece, Some(rest)))
 }
 
+/// The text of a `|+` block that ends the document. v3 writes a blank line above a document's
+/// closing comment, and reads it back as part of such a block.
+fn open_ended_block(node: &mut Node) -> Option<&mut Text> {
+    match &mut node.body {
+        _ if node.style == Style::Flow => None,
+        Body::Seq(items) => open_ended_block(items.last_mut()?),
+        Body::Map(entries) => open_ended_block(&mut entries.last_mut()?.value),
+        Body::Scalar(text) => {
+            let keeps = text == "\n" || text.ends_with("\n\n");
+            let is_block = |style| matches!(style, Style::Literal | Style::Folded);
+            (keeps && is_block(Shape::of(text, Dialect::V3).style(node.style))).then_some(text)
+        }
+    }
+}
+
+fn ends_in_comment(piece: &[u8]) -> bool {
+    let mut reader = Reader::new(Dialect::V3);
+    reader.keep_comments = true;
+    let comments = reader.first_document(piece).ok().flatten().and_then(|root| root.comments);
+    comments.is_some_and(|comments| !comments.foot.is_empty())
+}
+
 fn opens_brace(after_hash: &[u8]) -> bool {
     after_hash.iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'{')
 }
@@ -127,8 +153,10 @@ fn expand_merges(node: &mut Node) -> Result<()> {
                 let message = "duplicate merge key; list the maps under one `<<`";
                 return Err(Error::at(second.value.line, message));
             }
-            if let Some(merge) = merges.pop() {
-                add_missing(entries, crate::fields::merge_sources(merge.value)?);
+            match merges.pop() {
+                Some(merge) => add_missing(entries, crate::fields::merge_sources(merge.value)?),
+                // kyaml clears the field by name, so one in quotes goes too.
+                None => drop(entries.extract_if(.., |entry| entry.key == "<<").next()),
             }
             entries.iter_mut().try_for_each(|entry| expand_merges(&mut entry.value))
         }

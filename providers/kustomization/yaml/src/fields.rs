@@ -31,7 +31,7 @@ pub(crate) fn decoded(entries: &[Entry], route: Route, depth: usize) -> Result<C
         return Ok(entries.into());
     }
     let mut fields = Vec::new();
-    // The root is decoded into a map of strings, which takes any scalar's text as a key.
+    // The root is decoded into a map of strings, which takes any scalar but null as a key.
     let takes_any = depth == 1 && route != Route::Direct;
     gather(entries.to_vec(), route, takes_any, depth, &mut HashSet::new(), &mut fields)?;
     Ok(fields.into())
@@ -58,7 +58,7 @@ fn gather(
         }
         let quoted_in_flow =
             route == Route::Flow && tag == Tag::Timestamp && entry.key.contains(':');
-        if tag != Tag::Str && !takes_any && !quoted_in_flow {
+        if tag == Tag::Null || tag != Tag::Str && !takes_any && !quoted_in_flow {
             let message = format!("the key {:?} is not a string; put it in quotes", entry.key);
             return Err(Error::at(line, message));
         }
@@ -70,7 +70,7 @@ fn gather(
             }
             _ => drop(typed::look_with_tag(&entry.key, tag, Dialect::V3, line)?),
         }
-        if tag != Tag::Null && taken.insert(entry.key.clone()) {
+        if taken.insert(entry.key.clone()) {
             if route == Route::Flow {
                 carry_out_of_flow(&mut entry.value);
             }

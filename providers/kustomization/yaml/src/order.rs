@@ -4,6 +4,17 @@ use std::borrow::Borrow;
 
 use crate::{Dialect, Entry};
 
+/// The first of each run of ten decimal digits beyond ASCII, as of Unicode 15.
+const ZEROS: [u32; 67] = [
+    0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xde6,
+    0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810, 0x1946, 0x19d0, 0x1a80, 0x1a90, 0x1b50,
+    0x1bb0, 0x1c40, 0x1c50, 0xa620, 0xa8d0, 0xa900, 0xa9d0, 0xa9f0, 0xaa50, 0xabf0, 0xff10,
+    0x104a0, 0x10d30, 0x11066, 0x110f0, 0x11136, 0x111d0, 0x112f0, 0x11450, 0x114d0, 0x11650,
+    0x116c0, 0x11730, 0x118e0, 0x11950, 0x11c50, 0x11d50, 0x11da0, 0x11f50, 0x16a60, 0x16ac0,
+    0x16b50, 0x1d7ce, 0x1d7d8, 0x1d7e2, 0x1d7ec, 0x1d7f6, 0x1e140, 0x1e2f0, 0x1e4f0, 0x1e950,
+    0x1fbf0,
+];
+
 /// go-yaml's order has cycles, on which the standard sorts may panic; a merge sort cannot.
 pub(crate) fn sort<T: Borrow<Entry>>(entries: &mut Vec<T>, dialect: Dialect) {
     let before = |a: &T, b: &T| precedes(&a.borrow().key, &b.borrow().key, dialect);
@@ -30,12 +41,12 @@ fn precedes(a: &str, b: &str, dialect: Dialect) -> bool {
     let (Some(x), Some(y)) = (a.chars().next(), b.chars().next()) else {
         return a.len() < b.len();
     };
-    let mut digits_before = prefix.bytes().rev().take_while(u8::is_ascii_digit);
+    let mut digits_before = prefix.chars().rev().take_while(is_digit);
     match (is_letter(x), is_letter(y)) {
         (true, true) => x < y,
         (false, false) => {
             // Zeros count when they continue a number.
-            let continues = (x == '0' || y == '0') && digits_before.any(|digit| digit != b'0');
+            let continues = (x == '0' || y == '0') && digits_before.any(|digit| digit != '0');
             (leading_number(a, continues), x) < (leading_number(b, continues), y)
         }
         (letter, _) => letter == (dialect == Dialect::V3 && digits_before.next().is_some()),
@@ -46,10 +57,16 @@ fn is_letter(c: char) -> bool {
     c.is_alphabetic() && !c.is_numeric()
 }
 
-/// The value, wrapping as Go's does, and the number of digits.
+fn is_digit(c: &char) -> bool {
+    let in_run = |zero: &u32| (*zero..zero + 10).contains(&u32::from(*c));
+    c.is_ascii_digit() || !c.is_ascii() && ZEROS.iter().any(in_run)
+}
+
+/// The value, wrapping as Go's does, and the number of digits. In any script, a digit is worth its
+/// distance from the ASCII zero.
 fn leading_number(text: &str, continues: bool) -> (i64, usize) {
-    let digits = text.bytes().take_while(u8::is_ascii_digit);
+    let digits = text.chars().take_while(is_digit);
     digits.fold((continues.into(), 0), |(value, count), digit| {
-        (value.wrapping_mul(10).wrapping_add((digit - b'0').into()), count + 1)
+        (value.wrapping_mul(10).wrapping_add((u32::from(digit) - u32::from('0')).into()), count + 1)
     })
 }

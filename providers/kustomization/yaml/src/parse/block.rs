@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         matches!(self.peek(), b'|' | b'>') || in_map && self.at_indicator(b'-')
     }
 
-    fn at_line_end(&self) -> bool {
+    pub(super) fn at_line_end(&self) -> bool {
         self.peek() == b'#' || self.is_separator(0)
     }
 
@@ -102,6 +102,7 @@ impl<'a> Parser<'a> {
             let mut value = if has_value {
                 self.pos += 1;
                 key_comment = self.take_key_comment();
+                self.check_merged_alias(&key)?;
                 self.block_node(true)?
             } else {
                 self.blank(key.line)

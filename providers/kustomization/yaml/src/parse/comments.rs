@@ -105,6 +105,15 @@ impl<'a> Parser<'a> {
         self.pending.head = head;
     }
 
+    /// A comment straight under `---` has no node above it to belong to.
+    pub(super) fn feet_to_head(&mut self) {
+        let mut feet = self.take_feet(0);
+        if !feet.is_empty() && !self.pending.head.is_empty() {
+            feet.push('\n');
+        }
+        self.restore_head(feet);
+    }
+
     /// The comment straight after a key's colon.
     #[inline]
     pub(super) fn take_key_comment(&mut self) -> String {

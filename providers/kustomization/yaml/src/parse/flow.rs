@@ -48,6 +48,7 @@ impl<'a> Parser<'a> {
         let mut value = None;
         if self.peek() == b':' && (explicit || self.fits_key(start)) {
             self.pos += 1;
+            self.check_merged_alias(&first)?;
             // In a list, the pair makes a map of its own.
             let levels = usize::from(close == b']');
             self.depth += levels;

@@ -109,6 +109,8 @@ impl Parser<'_> {
         if self.at_marker() && self.peek() == b'-' {
             self.pos += 3;
             self.fresh = false;
+            self.skip();
+            self.feet_to_head();
         } else if has_directives {
             return self.fail("did not find the `---` that must follow a directive");
         } else if self.peek() == 0 {
@@ -162,8 +164,12 @@ impl Parser<'_> {
                 self.fresh = self.peek() == b',';
                 self.pos += 1;
             }
-            b'&' | b'*' => drop(self.name()?),
-            b'!' => drop(self.tag()?),
+            b'&' | b'!' => {
+                self.properties(&mut properties::Properties::default())?;
+                // What follows on the line may be a key that starts here.
+                return Ok(if self.at_line_end() { 1 } else { 3 });
+            }
+            b'*' => drop(self.name()?),
             b'|' | b'>' => drop(self.block_scalar()?),
             _ => drop(self.scalar()?),
         }
@@ -179,7 +185,7 @@ impl Parser<'_> {
             return Entry { key_tag: Tag::Other, key_style: Style::Flow, ..Entry::new("", value) };
         };
         let entry = Entry { key: text, key_tag: key.tag, key_style: key.style, value };
-        self.reader.saw_merge |= entry.key_tag == Tag::Other && entry.is_merge();
+        self.reader.saw_merge |= entry.key == "<<";
         entry
     }
 

@@ -110,6 +110,22 @@ impl<'a> Parser<'a> {
         Ok(node)
     }
 
+    /// After the colon of a `<<`, a list of maps may be written out but not named by an alias.
+    #[inline]
+    pub(super) fn check_merged_alias(&self, key: &Node) -> Result<()> {
+        if key.tag != Tag::Other || key.text() != "<<" || self.reader.keep_spelling {
+            return Ok(());
+        }
+        let alias = self.rest().trim_ascii_start().strip_prefix(b"*");
+        let name = alias.and_then(|rest| rest.split(|&byte| !is_word(byte)).next());
+        match name.and_then(|name| self.anchors.get(str::from_utf8(name).ok()?)) {
+            Some(Anchored { node: Node { body: Body::Seq(_), .. }, .. }) => {
+                self.fail("map merge cannot take an alias of a list; write `<<: [*one, *other]`")
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn spend(&mut self, bytes: usize) -> Result<()> {
         self.reader.alias_budget =
             self.reader.alias_budget.checked_sub(bytes).ok_or_else(|| {

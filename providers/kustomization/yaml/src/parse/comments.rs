@@ -16,6 +16,8 @@ pub(super) struct Pending {
     line: String,
     /// For the last field at or left of each one's column.
     feet: VecDeque<(isize, String)>,
+    /// The last line with a comment straight after a key's colon.
+    key_comment_line: u32,
 }
 
 impl Pending {
@@ -28,10 +30,11 @@ impl Pending {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn comment(&mut self) {
+    /// `from_line` is where the space before the comment began.
+    pub(super) fn comment(&mut self, from_line: u32) {
         let before = self.since(self.line_start).trim_end_matches([' ', '\t']);
         if before.is_empty() || self.fresh && !self.in_flow {
-            self.comment_lines();
+            self.comment_lines(from_line);
         } else {
             self.line_comment();
         }
@@ -51,14 +54,17 @@ impl<'a> Parser<'a> {
     }
 
     /// A run of comments on lines of their own. Between them, v3 lets tabs indent.
-    fn comment_lines(&mut self) {
+    fn comment_lines(&mut self, from_line: u32) {
         let keep = self.reader.keep_comments;
         let earlier = if keep { self.since(0) } else { "" };
         let previous = earlier.trim_end_matches(|c| c <= ' ');
         let breaks = earlier.bytes().skip(previous.len()).filter(|&byte| is_break(byte)).count();
         // Whether no blank line has come between the last node and here.
         let mut adjoins = breaks == 1 && !previous.is_empty();
-        let follows_value = !previous.ends_with(':');
+        // go-yaml takes the first line for no line, so what ends there has nothing below it.
+        let follows_value = !previous.ends_with(':')
+            && from_line != self.pending.key_comment_line
+            && from_line != self.reader.line;
         let (mut text, mut column) = (String::new(), 0);
         loop {
             if text.is_empty() {
@@ -105,21 +111,13 @@ impl<'a> Parser<'a> {
         self.pending.head = head;
     }
 
-    /// A comment straight under `---` has no node above it to belong to.
-    pub(super) fn feet_to_head(&mut self) {
-        let mut feet = self.take_feet(0);
-        if !feet.is_empty() && !self.pending.head.is_empty() {
-            feet.push('\n');
-        }
-        self.restore_head(feet);
-    }
-
     /// The comment straight after a key's colon.
     #[inline]
     pub(super) fn take_key_comment(&mut self) -> String {
         if self.reader.keep_comments && !self.fresh {
             self.skip_blanks();
             if self.peek() == b'#' {
+                self.pending.key_comment_line = self.line;
                 return self.rest_of_line().to_owned();
             }
         }

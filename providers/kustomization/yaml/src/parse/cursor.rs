@@ -115,11 +115,12 @@ impl<'a> Parser<'a> {
 
     /// Moves to the next token, or to a tab that is used as indentation.
     pub(super) fn skip(&mut self) {
+        let from_line = self.line;
         loop {
             match self.peek() {
                 b' ' => self.skip_spaces(),
                 b'\t' if self.in_flow || !self.fresh => self.pos += 1,
-                b'#' => self.comment(),
+                b'#' => self.comment(from_line),
                 byte if is_break(byte) => {
                     self.newline();
                     self.fresh = true;

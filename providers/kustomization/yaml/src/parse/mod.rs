@@ -109,8 +109,6 @@ impl Parser<'_> {
         if self.at_marker() && self.peek() == b'-' {
             self.pos += 3;
             self.fresh = false;
-            self.skip();
-            self.feet_to_head();
         } else if has_directives {
             return self.fail("did not find the `---` that must follow a directive");
         } else if self.peek() == 0 {

@@ -30,11 +30,39 @@ pub(crate) fn decoded(entries: &[Entry], route: Route, depth: usize) -> Result<C
     if entries.iter().all(has_ordinary_key) {
         return Ok(entries.into());
     }
+    decode(entries.to_vec(), route, depth).map(Cow::Owned)
+}
+
+/// Decodes the maps further down too, so that each level does not copy them again.
+fn decode(entries: Vec<Entry>, route: Route, depth: usize) -> Result<Vec<Entry>> {
     let mut fields = Vec::new();
     // The root is decoded into a map of strings, which takes any scalar but null as a key.
     let takes_any = depth == 1 && route != Route::Direct;
-    gather(entries.to_vec(), route, takes_any, depth, &mut HashSet::new(), &mut fields)?;
-    Ok(fields.into())
+    if entries.iter().all(has_ordinary_key) {
+        fields = entries;
+    } else {
+        gather(entries, route, takes_any, depth, &mut HashSet::new(), &mut fields)?;
+    }
+    for field in &mut fields {
+        decode_within(&mut field.value, route, depth + 1)?;
+    }
+    Ok(fields)
+}
+
+fn decode_within(node: &mut Node, route: Route, depth: usize) -> Result<()> {
+    let route = route.inside(node);
+    match &mut node.body {
+        Body::Scalar(_) => Ok(()),
+        Body::Seq(items) => {
+            limits::check_depth(depth, node.line)?;
+            items.iter_mut().try_for_each(|item| decode_within(item, route, depth + 1))
+        }
+        Body::Map(entries) => {
+            limits::check_depth(depth, node.line)?;
+            *entries = decode(std::mem::take(entries), route, depth)?;
+            Ok(())
+        }
+    }
 }
 
 fn gather(

@@ -21,6 +21,11 @@ pub(super) struct Pending {
 }
 
 impl Pending {
+    /// go-yaml loses a comment between empty brackets.
+    pub fn forget_line(&mut self) {
+        self.line.clear();
+    }
+
     /// Only at the top of a document does a blank line after a comment survive.
     pub fn set_document_head_apart(&mut self) {
         if self.head.ends_with('\n') {

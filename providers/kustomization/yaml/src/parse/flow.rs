@@ -25,6 +25,9 @@ impl<'a> Parser<'a> {
         let head = self.take_head();
         self.pos += 1;
         self.skip();
+        if self.peek() == close {
+            self.pending.forget_line();
+        }
         while self.peek() != close {
             self.flow_member(close, line)?;
         }

@@ -4,6 +4,8 @@ use super::Parser;
 use crate::{Body, Dialect, Error, MAX_ALIAS_BYTES, Node, Result, Tag, limits, number};
 
 const STANDARD_PREFIX: &str = "tag:yaml.org,2002:";
+/// Every use of a `%TAG` copies its prefix.
+const MAX_PREFIX: usize = 1024;
 /// What a copied node costs, besides its text.
 const NODE_BYTES: usize = 64;
 
@@ -204,6 +206,10 @@ impl<'a> Parser<'a> {
             "%TAG" => {
                 let handle = self.directive_word(|byte| byte > b' ');
                 let prefix = self.directive_word(is_uri);
+                if prefix.len() > MAX_PREFIX {
+                    return self
+                        .fail(&format!("a `%TAG` prefix is over {MAX_PREFIX} bytes; shorten it"));
+                }
                 handle.starts_with('!')
                     && handle_length(handle) == handle.len()
                     && !prefix.is_empty()

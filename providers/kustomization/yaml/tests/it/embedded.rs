@@ -24,6 +24,11 @@ fn embedded_comments() {
 }
 
 #[test]
+fn embedded_comments_in_brackets() {
+    rewrites("k: v\nl: [ # lost\n]\nm: [a, # kept\n  b]\n", "k: v\nl: []\nm: [a, # kept\n  b]");
+}
+
+#[test]
 fn embedded_styles() {
     rewrites(
         "k: v\nq: [\"a\", 'b', {c: 1.10}]\nb: |\n    text\nf: >-\n    a\n    b\n",

@@ -23,7 +23,7 @@ fn on_small_stack(test: fn()) {
 }
 
 /// Each way to nest that many levels.
-fn nested(depth: usize) -> [String; 6] {
+fn nested(depth: usize) -> [String; 7] {
     let wrap = |open: &str, inner: &str, close: &str, count| {
         format!("{}{inner}{}", open.repeat(count), close.repeat(count))
     };
@@ -31,6 +31,7 @@ fn nested(depth: usize) -> [String; 6] {
         wrap("[", "1", "]", depth),
         wrap("{\"a\":", "1", "}", depth),
         wrap("{<<: ", "{a: 1}", "}", depth - 1),
+        wrap("{<<: {<<: {b: 1}}, a: ", "1", "}", depth - 2),
         wrap("- ", ">\n", "", depth) + &wrap(" ", "a\n", "", 2 * depth),
         (0..depth).map(|level| format!("{}a: &a\n", " ".repeat(level))).collect(),
         format!("- &a {}\n- [*a]\n", wrap("[", "1", "]", depth - 2)),
@@ -96,4 +97,11 @@ fn the_documents_of_a_file_share_one_allowance() {
 #[test]
 fn an_anchor_cannot_hold_its_own_alias() {
     assert_refused(read_documents(b"a: &a [*a]\n"), "unknown anchor");
+}
+
+#[test]
+fn a_long_tag_prefix_is_refused() {
+    let text = |length| format!("%TAG !e! {}\n---\n!e!a b\n", "x".repeat(length));
+    assert_eq!(read_v2(text(1024).as_bytes()).unwrap().text(), "b");
+    assert_refused(read_v2(text(1025).as_bytes()), "over 1024 bytes");
 }

@@ -98,6 +98,7 @@ fn aliases() {
 
 #[test]
 fn merge_keys() {
+    prints("z: {<<: {<<: {a: 1}}, b: [{<<: {<<: {c: }}}]}\n", "z:\n  a: 1\n  b:\n  - c: \"\"\n");
     prints("z: {<<: [{a: 1, b: 1}, {b: 2, c: 2}], a: 0}\n", "z:\n  a: 0\n  b: 1\n  c: 2\n");
     prints("z: {<<: {m: {a: 1}}, m: {b: 2}}\n", "z:\n  m:\n    b: 2\n");
     prints("z: {<<: {<<: {a: 1}, b: 2}}\n", "z:\n  a: 1\n  b: 2\n");

@@ -1,0 +1,76 @@
+//! Everything that leaves the process: git, http, helm and plugins.
+
+mod download;
+mod flights;
+mod git;
+mod git_url;
+pub(crate) mod helm;
+mod plugin;
+mod process;
+mod redact;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) use download::{Download, is_http};
+pub(crate) use git_url::GitUrl;
+pub(crate) use plugin::External;
+pub(crate) use redact::redact;
+use tempfile::TempDir;
+
+use self::flights::Flights;
+use crate::error::{Error, Result};
+use crate::options::Stop;
+
+/// What an engine has fetched. Dropping it removes the clones.
+#[derive(Default)]
+pub(crate) struct Remotes {
+    clones: Flights<git::Revision, Arc<git::Checkout>>,
+    downloads: Flights<String, Download>,
+    tls: download::Tls,
+    /// The helm commands whose version was accepted.
+    helms: Flights<String, ()>,
+    /// The chart directories being pulled.
+    pulls: Flights<PathBuf, ()>,
+}
+
+impl Remotes {
+    /// The canonical root of a clone of the URL's repository at its ref.
+    pub(crate) fn checkout(&self, url: &GitUrl, stop: &Stop) -> Result<PathBuf> {
+        let clone = || git::Checkout::fetch(url, stop).map(Arc::new);
+        Ok(self.clones.get_within(&git::Revision::of(url), url.timeout, stop, clone)?.root.clone())
+    }
+
+    /// The reply to a GET of `url`.
+    pub(crate) fn download(&self, url: &str, stop: &Stop) -> Result<Download> {
+        let key = url.to_owned();
+        let reply = self.downloads.get(&key, stop, || download::get(url, &self.tls, stop))?;
+        if reply.is_transient() {
+            self.downloads.forget(&key);
+        }
+        Ok(reply)
+    }
+}
+
+/// A private directory that is removed when dropped.
+fn scratch() -> Result<TempDir> {
+    let made = tempfile::Builder::new().prefix("interlock-kustomize-").tempdir();
+    made.map_err(|error| Error::new(error).during("cannot make a temporary directory"))
+}
+
+/// Writes a file for a program to read.
+fn stage(directory: &TempDir, name: &str, content: &[u8]) -> Result<PathBuf> {
+    let path = directory.path().join(name);
+    std::fs::write(&path, content)
+        .map_err(|error| Error::new(format_args!("cannot write {}: {error}", path.display())))?;
+    Ok(path)
+}
+
+/// The booleans of Go's `strconv`.
+pub(crate) fn go_bool(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
+        "0" | "f" | "F" | "false" | "FALSE" | "False" => Some(false),
+        _ => None,
+    }
+}

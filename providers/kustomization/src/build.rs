@@ -1,0 +1,59 @@
+//! `kustomization_build`, and `kustomization`, its older name.
+
+use interlock::{Config, Cx, DataSource, Model, Result, ResultExt};
+
+use crate::Kustomize;
+use crate::options::How;
+use crate::outputs::Outputs;
+
+/// The objects that `kustomize build` gives for a directory or a git URL.
+#[derive(Model)]
+pub struct Build {
+    /// A directory, absolute or relative to the CLI's working directory, or a git URL such as
+    /// `https://example.com/org/repo//deploy?ref=v1&timeout=90s`.
+    path: String,
+    #[tf(flatten)]
+    how: How,
+    #[tf(flatten)]
+    outputs: Outputs,
+}
+
+impl DataSource for Build {
+    type Provider = Kustomize;
+    const TYPE_NAME: &str = "kustomization_build";
+
+    fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
+        How::validate(&config.part(), cx);
+        Ok(())
+    }
+
+    async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+        let path = self.path.clone();
+        let building = provider
+            .builder
+            .run(cx, &self.how, move |engine, options| engine.build(&path, options));
+        // The engine's message has the path, without any credentials in it.
+        let outputs = building.await?.context("Cannot build the kustomization")?;
+        Ok(Self { outputs, ..self })
+    }
+}
+
+/// The older name of `kustomization_build`.
+#[derive(Model)]
+pub struct OldName {
+    #[tf(flatten)]
+    build: Build,
+}
+
+impl DataSource for OldName {
+    type Provider = Kustomize;
+    const TYPE_NAME: &str = "kustomization";
+
+    fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
+        Build::validate(&config.part(), cx)
+    }
+
+    async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+        Ok(Self { build: self.build.read(provider, cx).await? })
+    }
+}

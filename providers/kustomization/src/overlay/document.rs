@@ -1,0 +1,168 @@
+//! An overlay as the text of a kustomization, with one line for each argument or list entry, so
+//! that the engine's line numbers lead back to the configuration.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use interlock::{Error, Path, Result, Step};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Overlay;
+
+const HEADER: &str = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n";
+/// What the engine calls the text in its errors.
+const FILE: &str = "Kustomization";
+
+/// An element of one of a kustomization's lists.
+pub trait Entry: Serialize {
+    /// The entry as JSON, given its fields that are set. It has at least one.
+    fn finish(&self, fields: Value) -> Result<String> {
+        Ok(fields.to_string())
+    }
+}
+
+impl Entry for String {}
+
+pub struct Document {
+    text: String,
+    lines: usize,
+    /// The argument behind each line.
+    origins: BTreeMap<usize, Path>,
+}
+
+impl Document {
+    pub fn new() -> Self {
+        Self { text: HEADER.to_owned(), lines: HEADER.lines().count(), origins: BTreeMap::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Adds the argument `at` under its name in camel case, unless it is empty.
+    pub fn field(&mut self, at: impl Into<Path>, value: &impl Serialize) -> Result<()> {
+        let (at, value) = (at.into(), without_nulls(value)?);
+        if !is_empty(&value) {
+            self.line(&format!("{}: {value}", camel_case(&at)), at);
+        }
+        Ok(())
+    }
+
+    /// Adds the entries of the argument `at` that are not empty.
+    pub fn list<'a, E: Entry + 'a>(
+        &mut self,
+        at: impl Into<Path>,
+        entries: impl IntoIterator<Item = &'a E>,
+    ) -> Result<()> {
+        let at = at.into();
+        let mut heading = Some(format!("{}:", camel_case(&at)));
+        for (index, entry) in entries.into_iter().enumerate() {
+            let (place, mut fields) = (at.join(Step::Index(index)), without_nulls(entry)?);
+            if let Value::Object(fields) = &mut fields {
+                // An empty object stays: `target {}` is not the same as no target.
+                fields.retain(|_, field| field.is_object() || !is_empty(field));
+            }
+            if is_empty(&fields) {
+                continue;
+            }
+            let json = entry.finish(fields).map_err(|error| {
+                let name = place.concat(error.path());
+                let error =
+                    Error::new(format!("Invalid value for `{name}`")).hint(error.to_string());
+                blame(error, &name)
+            })?;
+            if let Some(heading) = heading.take() {
+                self.line(&heading, at.clone());
+            }
+            self.line(&format!("- {json}"), place);
+        }
+        Ok(())
+    }
+
+    /// Turns the engine's account of a failure into one that names arguments in place of lines.
+    pub fn explain(&self, failure: &str) -> Error {
+        let mut culprit = None;
+        let lines = failure.lines().map(|line| {
+            let lead = if line.starts_with("  from ") { "  from " } else { "" };
+            match line.strip_prefix(lead).and_then(|line| self.origin(line)) {
+                Some((origin, rest)) => {
+                    culprit = Some(origin);
+                    format!("{lead}{origin}{rest}")
+                }
+                None => line.to_owned(),
+            }
+        });
+        let error = Error::new(lines.collect::<Vec<_>>().join("\n"));
+        blame(error.context("Cannot build the overlay"), culprit.unwrap_or(&Path::root()))
+    }
+
+    /// The argument that `text` starts by pointing at, and the rest of `text`.
+    fn origin<'a>(&self, text: &'a str) -> Option<(&Path, &'a str)> {
+        let text = text.strip_prefix(FILE)?.strip_prefix(':')?;
+        let (line, rest) = text.split_at(text.find(':').unwrap_or(text.len()));
+        Some((self.origins.get(&line.parse().ok()?)?, rest))
+    }
+
+    fn line(&mut self, text: &str, origin: Path) {
+        for c in text.chars() {
+            match c {
+                // JSON leaves these bare; YAML refuses them or takes them for line breaks.
+                '\u{7f}'..='\u{9f}'
+                | '\u{2028}'
+                | '\u{2029}'
+                | '\u{feff}'
+                | '\u{fffe}'
+                | '\u{ffff}' => _ = write!(self.text, "\\u{:04x}", u32::from(c)),
+                _ => self.text.push(c),
+            }
+        }
+        self.text.push('\n');
+        self.lines += 1;
+        self.origins.insert(self.lines, origin);
+    }
+}
+
+/// The CLIs quote the configuration that an error points at, so none points at a secret.
+fn blame(error: Error, place: &Path) -> Error {
+    let is_secret = place.steps().starts_with(Overlay::ATTR.secret_generator.path().steps());
+    if is_secret { error } else { error.at(place.clone()) }
+}
+
+fn camel_case(argument: &Path) -> String {
+    let mut name = String::new();
+    for (index, word) in argument.to_string().split('_').enumerate() {
+        let mut letters = word.chars();
+        if index > 0 {
+            name.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        }
+        name.extend(letters);
+    }
+    name
+}
+
+fn without_nulls(value: &impl Serialize) -> Result<Value> {
+    fn prune(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(prune);
+            }
+            Value::Array(elements) => elements.iter_mut().for_each(prune),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(value)?;
+    prune(&mut value);
+    Ok(value)
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(elements) => elements.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}

@@ -5,6 +5,10 @@ mod citrix;
 mod ipam;
 #[cfg(target_os = "linux")]
 mod kube;
+mod kustomization;
+mod kustomize;
+#[cfg(unix)]
+mod kustomize_outside;
 mod sdk;
 mod tmc;
 

@@ -101,18 +101,21 @@ impl Kustomization {
                 fail!("Found multiple kustomization files under '{}'; keep one", loader.label(""))
             }
         };
-        let mut this = Self::parse(content, loader).map_err(|error| error.in_file(&label))?;
+        let has_inline = overlay.is_some_and(|overlay| !overlay.inline.is_empty());
+        let mut this =
+            Self::parse(content, has_inline, loader).map_err(|error| error.in_file(&label))?;
         (this.file_name, this.label) = (file_name, label);
         Ok(this)
     }
 
-    fn parse(content: &[u8], loader: &Loader) -> Result<Box<Self>> {
+    fn parse(content: &[u8], has_inline: bool, loader: &Loader) -> Result<Box<Self>> {
         let mut node = read_v2(content)?;
         if loader.options().dialect == Dialect::V5_7 {
             drop_unknown_patch_options(&mut node);
         }
+        join_respelled_maps(&mut node);
         let mut this: Box<Self> = decode(&node, Mode::Strict)?;
-        if !node.entries().iter().any(says_something) {
+        if !has_inline && !node.entries().iter().any(says_something) {
             fail!("kustomization.yaml is empty; give it `resources` or another field");
         }
         this.check_kinds()?;
@@ -173,6 +176,19 @@ fn drop_unknown_patch_options(kustomization: &mut Node) {
             if let Body::Map(options) = &mut options.body {
                 options.retain(|o| matches!(&*o.key, "allowNameChange" | "allowKindChange"));
             }
+        }
+    }
+}
+
+/// A map field that is written twice, in different cases, holds the pairs of both.
+fn join_respelled_maps(kustomization: &mut Node) {
+    let mut earlier = std::collections::HashMap::new();
+    for field in crate::tree::entries_mut(kustomization) {
+        if let interlock_goyaml::Body::Map(pairs) = &mut field.value.body
+            && let Some(before) = earlier.insert(field.key.to_ascii_lowercase(), pairs)
+            && let Some(pairs) = earlier.get_mut(&field.key.to_ascii_lowercase())
+        {
+            pairs.splice(..0, before.drain(..));
         }
     }
 }

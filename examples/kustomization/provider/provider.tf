@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    kustomization = { source = "terraform.local/interlock/kustomization" }
+  }
+}
+
+provider "kustomization" {}

@@ -1,0 +1,81 @@
+//! The kustomization provider's data sources, as its users see them. None needs a cluster.
+
+mod arguments;
+mod bad_input;
+mod examples;
+#[cfg(unix)]
+mod parallel;
+mod secrets;
+mod upstream;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use interlock_test::hcl::{block, data};
+use interlock_test::{Cli, Workspace, both_clis, mentions};
+use serde_json::{Value, json};
+
+use crate::in_repository;
+
+const PROVIDER: &str = "kustomization";
+
+fn fixture(name: &str) -> PathBuf {
+    in_repository("tests/fixtures/kustomization").join(name)
+}
+
+/// A workspace whose directory `base` builds to the ConfigMap `one`.
+fn workspace(cli: Cli) -> Result<Workspace> {
+    let ws = Workspace::new(cli, &[PROVIDER])?;
+    ws.write("base/kustomization.yaml", "resources: [one.yaml]")?;
+    ws.write("base/one.yaml", object("v1", "ConfigMap", "one"))?;
+    Ok(ws)
+}
+
+fn object(api_version: &str, kind: &str, name: &str) -> String {
+    format!("apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n")
+}
+
+fn overlay(label: &str, arguments: &str) -> String {
+    data("kustomization_overlay", label, arguments)
+}
+
+fn build(label: &str, arguments: &str) -> String {
+    data("kustomization_build", label, arguments)
+}
+
+/// Copies `from` with its subfolders, and with the permissions of its scripts.
+fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from).with_context(|| from.display().to_string())? {
+        let entry = entry?;
+        if entry.path().is_dir() {
+            copy_tree(&entry.path(), &to.join(entry.file_name()))?;
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn script(ws: &Workspace, name: &str, body: &str) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    ws.write(name, format!("#!/bin/sh\n{body}\n"))?;
+    Ok(fs::set_permissions(ws.path(name), fs::Permissions::from_mode(0o755))?)
+}
+
+/// The object `id` among the manifests of a data source.
+fn manifest(attributes: &Value, id: &str) -> Result<Value> {
+    let text = attributes["manifests"][id].as_str();
+    Ok(serde_json::from_str(text.with_context(|| format!("no {id} in {}", attributes["ids"]))?)?)
+}
+
+/// Fails unless the diagnostics of the data source labelled `label` hold each of `phrases`.
+fn expect_about(diagnostics: &str, label: &str, phrases: &[&str]) -> Result<()> {
+    let is_its = |line: &&str| {
+        line.split_once(": ").is_some_and(|(address, _)| address.ends_with(&format!(".{label}")))
+    };
+    let own: String = diagnostics.lines().filter(is_its).collect();
+    mentions(&own, phrases).with_context(|| format!("{label}, among:\n{diagnostics}"))
+}

@@ -35,6 +35,8 @@ mod schema;
 mod selector;
 mod sort;
 mod specs;
+#[cfg(test)]
+mod tests;
 mod transform;
 mod tree;
 mod vars;

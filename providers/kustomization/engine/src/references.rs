@@ -71,6 +71,9 @@ fn subject_namespaces(node: &Node, object: &Object) -> Result<Vec<Text>> {
             fail!("each of subjects must be a map");
         }
         match subject.get("namespace") {
+            Some(_) if subject.get("kind").is_some_and(|kind| !tree::is_string(kind)) => {
+                fail!("a subject's kind is blank or not a string")
+            }
             _ if subject.get("kind").is_none_or(|kind| kind.text() != "ServiceAccount") => {}
             Some(namespace) if tree::is_string(namespace) => namespaces.push(tree::text(namespace)),
             Some(_) => fail!("a subject's namespace is blank or not a string; set it or remove it"),

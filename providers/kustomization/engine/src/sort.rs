@@ -46,10 +46,23 @@ pub(crate) fn sort(
         }
         Some("fifo") => {}
         None if order == Order::AsLoaded => {}
-        Some("legacy") | None => objects.sort_by_cached_key(|object| key(object, kinds)),
+        Some("legacy") | None => {
+            objects.sort_by_cached_key(|object| key(object, kinds));
+            let both_namespaces = |a: &Object, b: &Object| is_namespace(a) && is_namespace(b);
+            // The core Namespace leads those of other groups.
+            for run in objects.chunk_by_mut(both_namespaces) {
+                run.sort_by_key(|Object { id, .. }| {
+                    Reverse(id.group.is_empty().then(|| spelling(id.gvk()).collect::<Vec<_>>()))
+                });
+            }
+        }
         Some(_) => fail!("the field 'sortOptions.order' must be one of [fifo, legacy]"),
     }
     Ok(())
+}
+
+fn is_namespace(object: &Object) -> bool {
+    object.id.kind == "Namespace"
 }
 
 fn key(object: &Object, kinds: Option<&KindOrder>) -> impl Ord + use<> {
@@ -59,9 +72,7 @@ fn key(object: &Object, kinds: Option<&KindOrder>) -> impl Ord + use<> {
         None => rank(&id.kind, &FIRST, &LAST),
     };
     let kind: Vec<u8> = spelling(id.gvk()).collect();
-    // Where Namespace has a rank of its own, the core one leads those of other groups.
-    let leads = (rank != 0 && id.kind == "Namespace" && id.group.is_empty()).then(|| kind.clone());
-    (rank, Reverse(leads), kind, [or(&id.namespace, "~X"), or(&id.name, "~N")].join("|"))
+    (rank, kind, [or(&id.namespace, "~X"), or(&id.name, "~N")].join("|"))
 }
 
 /// The order that field specs are kept in.

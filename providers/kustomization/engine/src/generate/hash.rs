@@ -1,7 +1,7 @@
 //! The suffix that gives a generated object a new name when its content changes.
 
 use aws_lc_rs::digest::{SHA256, digest};
-use interlock_goyaml::{Entry, Node, Style, Tag, write_json};
+use interlock_goyaml::{Entry, Node, Numbers, Style, Tag, through_json, write_json};
 
 use crate::engine::Build;
 use crate::error::{Result, fail};
@@ -42,6 +42,12 @@ fn suffix(object: &Node, kind: &str) -> Result<String> {
     };
     if object.get(optional).is_some_and(|value| !value.is_scalar()) {
         fields.push(field(optional));
+    }
+    // kustomize hashes a number as the nearest float.
+    for Entry { value, .. } in &mut fields {
+        if !value.entries().iter().all(|entry| entry.value.tag == Tag::Str) {
+            through_json(value, Numbers::Float)?;
+        }
     }
     let mut json = String::new();
     write_json(&Node::map(fields), &mut json)?;

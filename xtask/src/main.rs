@@ -10,6 +10,7 @@ mod host;
 mod install;
 mod providers;
 mod sim;
+mod synthetic;
 mod test;
 
 use anyhow::Result;
@@ -57,10 +58,10 @@ enum Command {
     /// Measure whole CLI runs beside terraform_data and upstream providers
     #[cfg(unix)]
     Bench(bench::Options),
-    /// Run a provider and record what it used; `bench` puts this between the CLI and the provider
+    /// Run a program and record what it used; `bench` puts this between the CLI and a provider
     #[cfg(unix)]
     #[command(hide = true)]
-    Meter { log: std::path::PathBuf, provider: std::path::PathBuf },
+    Meter { log: std::path::PathBuf, program: std::path::PathBuf, args: Vec<String> },
 }
 
 fn main() -> Result<()> {
@@ -74,6 +75,6 @@ fn main() -> Result<()> {
         #[cfg(unix)]
         Command::Bench(options) => bench::run(&options),
         #[cfg(unix)]
-        Command::Meter { log, provider } => bench::meter::run(&log, &provider),
+        Command::Meter { log, program, args } => bench::meter::run(&log, &program, &args),
     }
 }

@@ -8,6 +8,7 @@ use interlock_test::cargo::Providers;
 use crate::bench;
 use crate::demo;
 
+pub const KUSTOMIZATION: &str = "kustomization";
 pub const TMC: &str = "tanzu-mission-control";
 
 pub static ALL: &[Provider] = &[
@@ -28,6 +29,12 @@ pub static ALL: &[Provider] = &[
         demo: demo::ipam::run,
         #[cfg(unix)]
         bench: bench::ipam::SCENARIOS,
+    },
+    Provider {
+        name: KUSTOMIZATION,
+        demo: demo::kustomization::run,
+        #[cfg(unix)]
+        bench: bench::kustomization::SCENARIOS,
     },
     Provider {
         name: TMC,

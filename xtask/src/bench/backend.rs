@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use interlock_test::Workspace;
+use interlock_test::{Output, Workspace};
 
 /// One is started for each row, and serves all of its contenders.
 pub trait Backend {
@@ -18,6 +18,11 @@ pub trait Backend {
     /// Added to every plan and apply, the floor's too.
     fn flags(&self) -> &'static [&'static str] {
         &[]
+    }
+
+    /// Fails if what a provider's run printed shows that it did other work than the rest.
+    fn check(&self, _run: &Output) -> Result<()> {
+        Ok(())
     }
 
     /// Whether a run takes so long that one, under the meter, has to give all figures.

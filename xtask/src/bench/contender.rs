@@ -161,11 +161,14 @@ impl<'a> Contender<'a> {
         let output = ws.run(&[args, self.backend.flags()].concat())?;
         let (wall, after) = (start.elapsed(), meter::children()?.cpu);
         ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
+        if self.plugin.is_some() {
+            self.backend.check(&output)?;
+        }
         Ok((after - before, wall.as_secs_f64()))
     }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

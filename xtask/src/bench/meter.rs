@@ -35,12 +35,12 @@ pub fn children() -> Result<Usage> {
     })
 }
 
-/// `xtask meter`: runs `provider` on our own streams, then appends its usage to `log`.
-pub fn run(log: &Path, provider: &Path) -> Result<()> {
-    let status = Command::new(provider).status()?;
+/// `xtask meter`: runs `program` on our own streams, then appends its usage to `log`.
+pub fn run(log: &Path, program: &Path, args: &[String]) -> Result<()> {
+    let status = Command::new(program).args(args).status()?;
     let line = serde_json::to_string(&children()?)? + "\n";
     OpenOptions::new().append(true).create(true).open(log)?.write_all(line.as_bytes())?;
-    ensure!(status.success(), "{} ended with {status}", provider.display());
+    ensure!(status.success(), "{} ended with {status}", program.display());
     Ok(())
 }
 

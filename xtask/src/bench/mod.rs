@@ -4,7 +4,9 @@ pub mod argocd;
 mod backend;
 pub mod citrix;
 mod contender;
+mod engine;
 pub mod ipam;
+pub mod kustomization;
 pub mod meter;
 mod report;
 pub mod tmc;
@@ -68,17 +70,27 @@ pub struct Scenario {
 pub fn run(options: &Options) -> Result<()> {
     let only = options.provider.as_deref().map(providers::named).transpose()?;
     let peers = options.peers.as_deref().map(Providers::in_folder).transpose()?;
+    let wanted = |title: &str| options.only.as_ref().is_none_or(|text| title.contains(text));
     let mut jobs = Vec::new();
     for provider in providers::ALL.iter().filter(|p| only.is_none_or(|only| only.name == p.name)) {
         for scenario in provider.bench {
-            if options.only.as_ref().is_none_or(|text| scenario.title.contains(text)) {
+            if wanted(scenario.title) {
                 let clis =
                     scenario.clis.iter().filter(|cli| options.cli.is_none_or(|c| c == **cli));
                 jobs.extend(clis.map(|&cli| (provider.name, scenario, cli)));
             }
         }
     }
-    ensure!(!jobs.is_empty(), "no benchmark matches these options");
+    let with_engine = only.is_none_or(|only| only.name == providers::KUSTOMIZATION);
+    let builds =
+        Vec::from_iter(engine::COMPARISONS.iter().filter(|c| with_engine && wanted(c.title)));
+    ensure!(!jobs.is_empty() || !builds.is_empty(), "no benchmark matches these options");
+    if !builds.is_empty() {
+        engine::run(&builds, options)?;
+    }
+    if jobs.is_empty() {
+        return Ok(());
+    }
 
     let ours = providers::build_release()?;
     let mut rows = Vec::new();

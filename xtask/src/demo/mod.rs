@@ -3,6 +3,7 @@
 pub mod argocd;
 pub mod citrix;
 pub mod ipam;
+pub mod kustomization;
 pub mod tmc;
 
 use std::time::Instant;

@@ -67,7 +67,7 @@ impl Case {
             let words: Vec<_> = header.split(' ').collect();
             let path = format!("{ROOT}/{}", words[0]);
             match &words[1..] {
-                ["->", target] => link(target, &tree.path().join(path))?,
+                ["->", target] => link(target, tree.path().join(path))?,
                 [] if header == "./" && text.is_empty() => {}
                 conversions => {
                     let name = if path.ends_with('/') { "kustomization.yaml" } else { "" };

@@ -51,8 +51,12 @@ fn fix_one(
         .and_then(|role| Some((tree::text(role.get("apiGroup")?), tree::text(role.get("kind")?))));
     let role = role.as_ref().map(|(group, kind)| Gvk { group, kind, version: "" });
     let kind = object.original_id().gvk;
+    let has_null_version = node.get("apiVersion").is_some_and(|v| v.value() != v.text());
     for references in all {
         for spec in references.field_specs.iter().filter(|spec| spec.gvk().selects(kind)) {
+            if has_null_version {
+                fail!("apiVersion is null; set it");
+            }
             let role = role.filter(|_| spec.path.ends_with("roleRef/name"));
             let target = references.target();
             let referrer = Referrer { object, objects, moves, also_sees: &also_sees, target, role };

@@ -35,6 +35,8 @@ pub(crate) struct At<T> {
 }
 
 const AT: &str = "$At";
+/// In a spec or a selector, these take only strings, whatever the mode.
+const ID_FIELDS: [&str; 5] = ["group", "version", "kind", "name", "namespace"];
 
 impl<T> Deref for At<T> {
     type Target = T;
@@ -207,6 +209,9 @@ impl<'de> de::Deserializer<'de> for Decoder<'de> {
             match names.iter().find(|name| name.eq_ignore_ascii_case(key)) {
                 Some(_) if value.is_null() => {}
                 Some(name) => {
+                    if names.contains(&"group") && ID_FIELDS.contains(name) {
+                        decode::<&str>(value, Mode::Strict).map_err(|error| error.during(name))?;
+                    }
                     fields.retain(|(earlier, _)| earlier != name);
                     fields.push((name, value));
                 }

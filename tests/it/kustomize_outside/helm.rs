@@ -84,19 +84,24 @@ fn values_are_merged_as_kustomize_merges_them() -> Result<()> {
 #[test]
 fn fields_and_flags_reach_helm() -> Result<()> {
     let site = site_with_chart("app/vendor")?;
-    site.kustomization(
-        "app",
-        "namespace: outer
-helmGlobals: {chartHome: x/../vendor}
-helmCharts:
-- {name: demo, includeCRDs: true, skipTests: true}
-- {name: demo, nameTemplate: 'by-{{ 1 }}', namespace: inner, skipHooks: true, debug: true,
-   kubeVersion: 1.30.0, apiVersions: [b/v1], devel: true}",
-    )?;
     let flags = ["--enable-helm", "--helm-kube-version=1.29.0", "--helm-api-versions", "a/v1"];
-    let phrases = ["name: crd", "name: hook", "name: by-1", "v1.29.0", "v1.30.0", "false true"];
-    let text = site.builds("app", &flags, &phrases)?;
-    assert!(!text.contains("name: test"), "{text}");
+    // One chart a build: kustomize lets a chart's `apiVersions` overwrite the flag for the others.
+    let build = |fields: &str, phrases: &[&str]| {
+        let shared = "namespace: outer\nhelmGlobals: {chartHome: x/../vendor}";
+        site.kustomization("app", format!("{shared}\nhelmCharts: [{{name: demo, {fields}}}]"))?;
+        let text = site.builds("app", &flags, phrases)?;
+        assert!(!text.contains("name: test"), "{text}");
+        anyhow::Ok(())
+    };
+    build(
+        "includeCRDs: true, skipTests: true",
+        &["name: crd", "name: hook", "v1.29.0", "true false"],
+    )?;
+    build(
+        "nameTemplate: 'by-{{ 1 }}', namespace: inner, skipHooks: true, debug: true, \
+         kubeVersion: 1.30.0, apiVersions: [b/v1], devel: true",
+        &["name: by-1", "v1.30.0", "false true"],
+    )?;
 
     site.kustomization(
         "app",

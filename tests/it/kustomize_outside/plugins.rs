@@ -74,7 +74,7 @@ fn a_function_can_change_rename_add_and_drop_objects() -> Result<()> {
     };
     for (script, names) in [
         ("sed 's/value: old/value: new/; s/^    name: c/    name: z/'", "baz"),
-        (&bare(&["n", "a", "c"]), "can"),
+        (&bare(&["p", "a", "c"]), "cap"),
         (r#"echo '{"kind": "ResourceList", "items": []}'"#, ""),
         ("true", ""),
     ] {

@@ -105,7 +105,7 @@ impl Document {
     }
 
     fn line(&mut self, text: &str, origin: Path) {
-        for c in text.chars() {
+        for c in fold_next_lines(text).chars() {
             match c {
                 // JSON leaves these bare; YAML refuses them or takes them for line breaks.
                 '\u{7f}'..='\u{9f}'
@@ -121,6 +121,22 @@ impl Document {
         self.lines += 1;
         self.origins.insert(self.lines, origin);
     }
+}
+
+/// Upstream reads its JSON as YAML, where U+0085 is a line break inside a quoted string: one becomes
+/// a space, each further one a newline, and the spaces around them go. Name hashes depend on it.
+fn fold_next_lines(json: &str) -> String {
+    const NEXT_LINE: char = '\u{85}';
+    let (mut folded, mut rest) = (String::new(), json);
+    while let Some((before, after)) = rest.split_once(NEXT_LINE) {
+        rest = after.trim_start_matches([' ', NEXT_LINE]);
+        folded.push_str(before.trim_end_matches(' '));
+        match after[..after.len() - rest.len()].matches(NEXT_LINE).count() {
+            0 => folded.push(' '),
+            further => folded.push_str(&"\\n".repeat(further)),
+        }
+    }
+    folded + rest
 }
 
 /// The CLIs quote the configuration that an error points at, so none points at a secret.

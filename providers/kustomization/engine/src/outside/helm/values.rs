@@ -81,9 +81,14 @@ fn node(value: &Value) -> Node {
     match value {
         Value::Null => Node::null(),
         Value::Bool(truth) => Node::scalar(truth.to_string(), Tag::Bool),
-        Value::Number(n) => {
-            Node::scalar(n.to_string(), if n.is_f64() { Tag::Float } else { Tag::Int })
-        }
+        Value::Number(n) => match n.as_f64() {
+            // Kustomize holds every inline number as a float, which rounds integers past 2^53.
+            Some(rounded) if !n.is_f64() => {
+                let fits = rounded > i64::MIN as f64 && rounded < u64::MAX as f64;
+                Node::scalar(rounded.to_string(), if fits { Tag::Int } else { Tag::Float })
+            }
+            _ => Node::scalar(n.to_string(), Tag::Float),
+        },
         Value::String(text) => Node::string(text.as_str()),
         Value::Array(items) => Node::seq(items.iter().map(node).collect()),
         Value::Object(values) => map_node(values),

@@ -17,7 +17,7 @@ const DECLARATIONS: [&str; 2] = ["config.kubernetes.io/function", "config.k8s.io
 const COUNTERS: [(&str, usize); 5] = [
     ("config.kubernetes.io/index", 0),
     ("internal.config.kubernetes.io/index", 0),
-    ("internal.config.k8s.io/annotations-migration-resource-id", 0),
+    ("internal.config.kubernetes.io/annotations-migration-resource-id", 0),
     ("internal.config.kubernetes.io/id", 1),
     ("config.k8s.io/id", 1),
 ];

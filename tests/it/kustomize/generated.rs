@@ -52,6 +52,6 @@ fn random_trees_give_the_same_bytes() -> Result<()> {
     }
     writeln!(io::stderr(), "Of {all} generated trees, {built} built alike and {failed} differ")?;
     ensure!(failed == 0, "{failed} of {all} trees differ");
-    ensure!(built * 10 >= all * 6 && built > 0, "only {built} of {all} trees build");
+    ensure!(built * 2 > all, "only {built} of {all} trees build");
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::{fs, thread};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use interlock_test::kustomize::Program;
 use interlock_test::tools;
 
@@ -175,7 +175,7 @@ fn with_repository(site: &Site, work: impl FnOnce(&str) -> Result<()> + Send) ->
     work(&format!("http://{address}"))?;
     // An empty request ends the server.
     drop(TcpStream::connect(address)?);
-    server.join().unwrap()
+    server.join().map_err(|_| anyhow!("the chart server panicked"))?
 }
 
 #[test]

@@ -10,6 +10,11 @@ pub trait Backend {
     /// Writes a configuration that both upstream and our provider accept.
     fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()>;
 
+    /// Makes the configuration's objects and state, for a plan with no changes.
+    fn populate(&self, ws: &Workspace, _resources: usize) -> Result<()> {
+        ws.apply_with(self.flags()).map(drop)
+    }
+
     /// Which server it is, if it is one.
     fn name(&self) -> Option<&'static str> {
         None

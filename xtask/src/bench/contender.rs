@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use interlock_test::{Cli, Workspace, mirror};
+use serde_json::Value;
 
 use super::meter::{self, Usage};
 use super::{Backend, Scenario, Work};
@@ -144,7 +145,10 @@ impl<'a> Contender<'a> {
         }
         ws.init()?;
         if self.scenario.work == Work::NoChangePlan {
-            ws.apply_with(self.backend.flags())?;
+            match self.plugin {
+                Some(_) => self.backend.populate(&ws, resources)?,
+                None => populate_floor(&ws, resources)?,
+            }
         }
         Ok(ws)
     }
@@ -166,6 +170,20 @@ impl<'a> Contender<'a> {
         }
         Ok((after - before, wall.as_secs_f64()))
     }
+}
+
+/// Copies one applied instance, since an apply rewrites the whole state after each resource.
+fn populate_floor(ws: &Workspace, resources: usize) -> Result<()> {
+    ws.apply_with(&["-target=terraform_data.floor[0]"])?;
+    let mut state = ws.state()?.json;
+    let instances = &mut state["resources"][0]["instances"];
+    let first = instances[0].take();
+    *instances = Value::from_iter((0..resources).map(|index| {
+        let mut instance = first.clone();
+        instance["index_key"] = index.into();
+        instance
+    }));
+    ws.write("terraform.tfstate", format!("{state:#}"))
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {

@@ -1,4 +1,4 @@
-//! The kustomization provider's row. Upstream is kbst/kustomization.
+//! The kustomization provider's rows. Upstream is kbst/kustomization.
 
 use std::cell::OnceCell;
 use std::net::{Ipv4Addr, TcpListener};
@@ -8,23 +8,43 @@ use interlock_test::kustomize::{CORPUS, Corpus};
 use interlock_test::{Cli, Output, Workspace};
 use serde_json::json;
 
-use super::{Backend, Scenario, Work};
+use super::{Backend, Scenario, Work, live_objects};
 use crate::synthetic::{self, IMAGE};
 
 const OVERLAYS: usize = 20;
 const OBJECTS: usize = 50;
 const TARGETS: usize = 20;
 
-pub const SCENARIOS: &[Scenario] = &[Scenario {
-    title: "plan 20 overlays of 50 objects",
-    work: Work::Plan,
-    clis: &Cli::ALL,
-    resources: 1,
-    start,
-    calls_per: None,
-    rounds: 5,
-    with_upstream: true,
-}];
+pub const SCENARIOS: &[Scenario] = &[
+    Scenario {
+        title: "plan 20 overlays of 50 objects",
+        work: Work::Plan,
+        clis: &Cli::ALL,
+        resources: 1,
+        start,
+        calls_per: None,
+        rounds: 5,
+        with_upstream: true,
+    },
+    live("no-change plan, 100 live objects", Work::NoChangePlan, 100, 5),
+    live("no-change plan, 1,000 live objects", Work::NoChangePlan, 1_000, 3),
+    live("no-change plan, 10,000 live objects", Work::NoChangePlan, 10_000, 1),
+    live("apply 1,000 live objects", Work::Apply, 1_000, 3),
+];
+
+const fn live(title: &'static str, work: Work, resources: usize, rounds: usize) -> Scenario {
+    let (start, calls_per) = (live_objects::start, Some(("resource", resources)));
+    Scenario {
+        title,
+        work,
+        clis: &Cli::ALL,
+        resources,
+        start,
+        calls_per,
+        rounds,
+        with_upstream: true,
+    }
+}
 
 fn start() -> Result<Box<dyn Backend>> {
     let corpus = Corpus::find()?;

@@ -7,7 +7,9 @@ mod contender;
 mod engine;
 pub mod ipam;
 pub mod kustomization;
+mod live_objects;
 pub mod meter;
+mod relay;
 mod report;
 pub mod tmc;
 

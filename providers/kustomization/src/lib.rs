@@ -1,4 +1,4 @@
-//! Kustomize builds as data sources, on an engine that runs any number of them at once.
+//! Kustomize builds as data sources, and their objects as resources, on an engine that runs any number of them at once.
 
 mod build;
 mod builder;
@@ -6,7 +6,9 @@ pub mod id;
 mod options;
 mod outputs;
 mod overlay;
+mod patch;
 mod provider;
+mod resource;
 mod settings;
 
 pub use provider::Kustomize;

@@ -1,15 +1,26 @@
 //! The configured provider.
 
-use interlock::{Catalog, Cx, Provider, Result};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result};
 
 use crate::build::{Build, OldName};
 use crate::builder::Builder;
 use crate::overlay::Overlay;
-use crate::settings::Settings;
+use crate::patch::Schemas;
+use crate::resource::Object;
+use crate::settings::{Access, Settings};
 
 /// The configured provider. Dropping it removes the repositories that its builds fetched.
 pub struct Kustomize {
     pub(crate) builder: Builder,
+    pub(crate) access: Access,
+    pub(crate) gzip: bool,
+    /// By group and version.
+    pub(crate) schemas: Flights<(String, String), Arc<Schemas>>,
+    /// The ids of the objects that this process has refreshed, and so knows to be in state.
+    pub(crate) refreshed: Guarded<HashSet<String>>,
 }
 
 impl Provider for Kustomize {
@@ -18,9 +29,16 @@ impl Provider for Kustomize {
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.data_source::<Build>().data_source::<OldName>().data_source::<Overlay>();
+        catalog.resource::<Object>();
     }
 
-    async fn configure(settings: Settings, _cx: &Cx) -> Result<Self> {
-        Ok(Self { builder: Builder::new(settings.id_format()) })
+    async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
+        Ok(Self {
+            builder: Builder::new(settings.id_format()),
+            gzip: settings.gzip(),
+            access: settings.access(cx)?,
+            schemas: Flights::default(),
+            refreshed: Guarded::new(HashSet::new()),
+        })
     }
 }

@@ -19,7 +19,10 @@ use super::Masker;
 const MAX_LINE_BYTES: usize = 60 * 1024;
 
 /// Libraries whose chatter holds raw frames and headers. Only their warnings pass.
-const TRANSPORTS: [&str; 8] = [
+const TRANSPORTS: [&str; 11] = [
+    "kube_client",
+    "tokio_tungstenite",
+    "tungstenite",
     "h2",
     "hyper",
     "hyper_util",

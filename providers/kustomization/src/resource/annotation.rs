@@ -1,0 +1,77 @@
+//! The annotation in which an object keeps the manifest that was last applied to it.
+
+use std::io::{Read, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use interlock::{Error, Result};
+use serde_json::Value;
+
+use super::manifest::Manifest;
+
+const PLAIN: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const GZIP: &str = "kustomization.kubestack.com/last-applied-config-gzip";
+pub const KEYS: [&str; 2] = [GZIP, PLAIN];
+
+/// The server's limit on all the keys and values of an object's annotations.
+const LIMIT: usize = 256 << 10;
+/// The server takes no object near this size.
+const MAX_UNPACKED_BYTES: u64 = 16 << 20;
+
+/// The manifest last applied to `live`. One that is damaged, or that a controller copied from
+/// another object, counts as none.
+pub fn last_applied(live: &Value, declared: &Manifest) -> Option<Manifest> {
+    KEYS.into_iter().find_map(|key| {
+        let text = live["metadata"]["annotations"][key].as_str()?;
+        let text = if key == GZIP { unpack(text)? } else { text.to_owned() };
+        Manifest::read(text.trim_end_matches(['\r', '\n']))
+            .ok()
+            .filter(|m| m.is_same_object(declared))
+    })
+}
+
+/// Puts `text` into the annotations of `body`. If it fits in no form, that is an error only when
+/// it `is_needed`.
+pub fn record(body: &mut Value, text: &str, may_pack: bool, is_needed: bool) -> Result<()> {
+    let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut) else {
+        return Ok(());
+    };
+    let mut all = match metadata.remove("annotations") {
+        Some(Value::Object(all)) => all,
+        _ => serde_json::Map::new(),
+    };
+    all.retain(|key, _| !KEYS.contains(&key.as_str()));
+    let used: usize =
+        all.iter().map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
+    let fits = |key: &str, value: &str| used + key.len() + value.len() <= LIMIT;
+    if fits(PLAIN, text) {
+        all.insert(PLAIN.into(), text.into());
+    } else if let Some(packed) = may_pack.then(|| pack(text)).transpose()?.filter(|p| fits(GZIP, p))
+    {
+        all.insert(GZIP.into(), packed.into());
+    } else if is_needed {
+        let other_cure =
+            if may_pack { "" } else { ", or `gzip_last_applied_config` in the provider" };
+        return Err(Error::new(
+            "The manifest is too long for the 262144 bytes of an object's annotations",
+        )
+        .hint(format!("Set `server_side_apply`{other_cure}.")));
+    }
+    metadata.insert("annotations".into(), all.into());
+    Ok(())
+}
+
+fn pack(text: &str) -> Result<String> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(text.as_bytes())?;
+    Ok(STANDARD.encode(encoder.finish()?))
+}
+
+fn unpack(packed: &str) -> Option<String> {
+    let (bytes, mut text) = (STANDARD.decode(packed).ok()?, String::new());
+    GzDecoder::new(&bytes[..]).take(MAX_UNPACKED_BYTES).read_to_string(&mut text).ok()?;
+    Some(text)
+}

@@ -1,0 +1,119 @@
+//! The JSON of one object.
+
+use std::fmt;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use interlock::{Cx, Error, Result, bail};
+use serde_json::Value;
+
+use crate::id::{Format, ObjectId};
+
+/// Masking a shorter value would garble other messages, and errors about Secrets quote none.
+const SHORTEST_MASKED: usize = 6;
+
+pub struct Manifest {
+    /// As written.
+    pub text: String,
+    pub value: Value,
+    pub id: ObjectId,
+    /// Whether no value of it may be shown.
+    pub is_confidential: bool,
+}
+
+pub fn text_at<'a>(value: &'a Value, pointer: &str) -> &'a str {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub fn check(text: &str) -> Result<()> {
+    Manifest::read(text).map(drop)
+}
+
+/// Equal for two spellings of one object. `kubectl apply` adds empty annotations.
+pub fn meaning(text: &str) -> Option<String> {
+    let mut value: Value = serde_json::from_str(without_bom(text)).ok()?;
+    let metadata = value.get_mut("metadata")?.as_object_mut()?;
+    if metadata.get("annotations").and_then(Value::as_object).is_some_and(|all| all.is_empty()) {
+        metadata.remove("annotations");
+    }
+    value.sort_all_objects();
+    Some(value.to_string())
+}
+
+fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+impl Manifest {
+    /// Also masks a Secret's values from now on.
+    pub fn parse(text: &str, is_sensitive: bool, cx: &Cx) -> Result<Self> {
+        let mut manifest = Self::read(text)?;
+        manifest.is_confidential |= is_sensitive;
+        for field in ["data", "stringData"].into_iter().filter(|_| manifest.is_secret()) {
+            let values = manifest.value[field].as_object().into_iter().flat_map(|all| all.values());
+            for value in values.filter_map(Value::as_str) {
+                let decoded = STANDARD.decode(value.replace('\n', "")).unwrap_or_default();
+                let forms = [value, str::from_utf8(&decoded).unwrap_or_default()];
+                forms
+                    .into_iter()
+                    .filter(|form| form.len() >= SHORTEST_MASKED)
+                    .for_each(|form| cx.mask(form));
+            }
+        }
+        Ok(manifest)
+    }
+
+    pub fn read(text: &str) -> Result<Self> {
+        let cure = "Give one object as JSON: an element of a data source's `manifests`, jsonencode({...}), \
+                    or jsonencode(yamldecode(...)) for YAML.";
+        let text = without_bom(text);
+        let value: Value = serde_json::from_str(text)
+            .map_err(|error| Error::new(format!("The manifest is not JSON: {error}")).hint(cure))?;
+        if !value.is_object() {
+            return Err(Error::new("The manifest is not a JSON object").hint(cure));
+        }
+        let api_version = text_at(&value, "/apiVersion");
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let id = ObjectId {
+            group: group.into(),
+            version: version.into(),
+            kind: text_at(&value, "/kind").into(),
+            namespace: text_at(&value, "/metadata/namespace").into(),
+            name: text_at(&value, "/metadata/name").into(),
+        };
+        for (field, given) in
+            [("apiVersion", version), ("kind", &id.kind), ("metadata.name", &id.name)]
+        {
+            if given.is_empty() {
+                bail!("The manifest needs a string `{field}`");
+            }
+        }
+        let annotations = &value["metadata"]["annotations"];
+        if !annotations.is_null() && !annotations.is_object() {
+            bail!("The manifest's `metadata.annotations` must be an object");
+        }
+        let mut manifest = Self { text: text.into(), value, id, is_confidential: false };
+        manifest.is_confidential = manifest.is_secret();
+        Ok(manifest)
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.id.group.is_empty() && self.id.kind == "Secret"
+    }
+
+    /// Whether both name one object, at whatever version.
+    pub fn is_same_object(&self, other: &Self) -> bool {
+        let (a, b) = (&self.id, &other.id);
+        (&a.group, &a.kind, &a.namespace, &a.name) == (&b.group, &b.kind, &b.namespace, &b.name)
+    }
+
+    pub fn means(&self, text: &str) -> bool {
+        self.text == text || meaning(&self.text) == meaning(text)
+    }
+}
+
+impl fmt::Display for Manifest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.id.format(Format::Current))
+    }
+}

@@ -1,0 +1,162 @@
+//! `kustomization_resource`: one object in a cluster.
+
+mod annotation;
+mod create;
+mod delete;
+mod drift;
+mod field_path;
+mod immutable;
+mod manifest;
+mod ownership;
+mod plan;
+mod read;
+mod ready;
+mod target;
+mod update;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use interlock::check::one_of;
+use interlock::{
+    Computed, Config, Cx, Model, Operation, Plan, Resource, Result, ResultExt, Set, duration,
+};
+
+use self::manifest::Manifest;
+use self::target::Options;
+use crate::Kustomize;
+
+/// One Kubernetes object, patched as `kubectl apply` would. The plan checks each change with a dry
+/// run, and replaces the object if a field that cannot change does.
+#[derive(Clone, Model)]
+pub struct Object {
+    /// The object as JSON, such as an element of a data source's `manifests`.
+    #[tf(check = manifest::check, canonical = manifest::meaning)]
+    manifest: Option<String>,
+    /// Instead of `manifest`, for an object that plans must not show.
+    #[tf(sensitive, check = manifest::check, canonical = manifest::meaning)]
+    sensitive_manifest: Option<String>,
+    /// After a create or update, wait until a Deployment, StatefulSet or DaemonSet has rolled out.
+    #[tf(default = false)]
+    wait: bool,
+    /// After a create or update, wait for these conditions in the object's status, such as
+    /// `Ready`, `Degraded=False` or a Job's `Complete`.
+    #[tf(check = ready::check_conditions)]
+    wait_for: Option<Set<String>>,
+    /// Take over an object that exists already, instead of failing.
+    adopt: Option<bool>,
+    /// Use server-side apply. The fields that client-side applies own are handed over first.
+    server_side_apply: Option<bool>,
+    /// With `server_side_apply`, take fields that another manager owns, instead of failing.
+    force_conflicts: Option<bool>,
+    /// What a live change to a declared field causes: `warn` (the default) warns if it was made with
+    /// kubectl; `repair` plans an update whoever made it; `ignore` does nothing.
+    #[tf(check = one_of(&["warn", "repair", "ignore"]))]
+    on_drift: Option<String>,
+    /// Fields whose live values are no drift, and that updates keep until their declared value
+    /// changes, such as `spec.replicas` or `webhooks[*].clientConfig.caBundle`.
+    #[tf(check = field_path::check)]
+    ignore_fields: Option<Vec<String>>,
+    /// Let a change to an immutable field replace a PersistentVolumeClaim, PersistentVolume,
+    /// Namespace or CustomResourceDefinition, which deletes what it holds.
+    allow_data_loss: Option<bool>,
+    /// With `on_drift = "repair"`, the live value of each field that has drifted.
+    #[tf(stable)]
+    drift: Computed<BTreeMap<String, String>>,
+    /// The object's `metadata.uid`.
+    #[tf(optional, stable)]
+    id: Computed<String>,
+    /// Limits on each operation, its waits included.
+    #[tf(block(single))]
+    timeouts: Option<Timeouts>,
+}
+
+#[derive(Clone, Model)]
+struct Timeouts {
+    /// The default is `5m`.
+    #[tf(check = duration::check)]
+    create: Option<String>,
+    /// The default is `5m`.
+    #[tf(check = duration::check)]
+    update: Option<String>,
+    /// The default is `10m`.
+    #[tf(check = duration::check)]
+    delete: Option<String>,
+}
+
+impl Object {
+    fn declared(&self, cx: &Cx) -> Result<Manifest> {
+        match (&self.sensitive_manifest, &self.manifest) {
+            (Some(text), _) => Manifest::parse(text, true, cx).at(Self::ATTR.sensitive_manifest),
+            (None, text) => Manifest::parse(text.as_deref().unwrap_or_default(), false, cx)
+                .at(Self::ATTR.manifest),
+        }
+    }
+
+    fn options(&self) -> Options {
+        Options {
+            server_side: self.server_side_apply == Some(true),
+            force: self.force_conflicts == Some(true),
+            ignored: self.ignore_fields.clone().unwrap_or_default(),
+        }
+    }
+
+    fn has_drifted(&self) -> bool {
+        self.drift.known().is_some_and(|drift| !drift.is_empty())
+    }
+}
+
+impl Resource for Object {
+    type Provider = Kustomize;
+    const TYPE_NAME: &str = "kustomization_resource";
+
+    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
+        config.expect_one_of(Self::ATTR.sensitive_manifest, Self::ATTR.manifest)
+    }
+
+    async fn plan(plan: &mut Plan<Self>, provider: &Kustomize, cx: &Cx) -> Result<()> {
+        plan::refine(plan, provider, cx).await
+    }
+
+    async fn create(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+        let manifest = self.declared(cx)?;
+        let created = create::create(self, &manifest, provider, cx).await;
+        created.context(format!("Cannot create {manifest}"))
+    }
+
+    async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Option<Self>> {
+        read::refresh(self, provider, cx).await
+    }
+
+    async fn update(self, prior: Self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+        let manifest = self.declared(cx)?;
+        let updated = update::update(self, &prior, &manifest, provider, cx).await;
+        updated.context(format!("Cannot update {manifest}"))
+    }
+
+    async fn delete(self, provider: &Kustomize, cx: &Cx) -> Result<()> {
+        let manifest = self.declared(cx)?;
+        delete::delete(&self, &manifest, provider, cx)
+            .await
+            .context(format!("Cannot delete {manifest}"))
+    }
+
+    async fn import(id: &str, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+        read::import(id, provider, cx).await
+    }
+
+    fn timeout(&self, operation: Operation) -> Option<Duration> {
+        let timeouts = self.timeouts.as_ref();
+        let (given, minutes) = match operation {
+            Operation::Create => (timeouts.and_then(|all| all.create.as_deref()), 5),
+            Operation::Update => (timeouts.and_then(|all| all.update.as_deref()), 5),
+            Operation::Delete => (timeouts.and_then(|all| all.delete.as_deref()), 10),
+            Operation::Read => (None, 5),
+        };
+        Some(
+            given
+                .and_then(|text| duration::parse(text).ok())
+                .unwrap_or(Duration::from_mins(minutes)),
+        )
+    }
+}

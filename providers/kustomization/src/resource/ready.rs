@@ -1,0 +1,121 @@
+//! Waiting until an object has rolled out, or has the conditions that were asked for.
+
+use std::time::Duration;
+
+use interlock::{Error, Result, ResultExt, Set, bail};
+use serde_json::Value;
+
+use super::Object;
+use super::create::POLLS;
+use super::manifest::text_at;
+use super::target::{Target, is_unserved};
+use crate::id::ObjectId;
+
+/// The condition's type and the status that it must have.
+fn split(condition: &str) -> (&str, &str) {
+    condition.split_once('=').unwrap_or((condition, "True"))
+}
+
+pub fn check_conditions(conditions: &Set<String>) -> Result<()> {
+    match conditions.iter().find(|text| matches!(split(text), ("", _) | (_, ""))) {
+        Some(odd) => {
+            bail!("{odd:?} is not a condition; write one like \"Ready\" or \"Degraded=False\"")
+        }
+        None => Ok(()),
+    }
+}
+
+pub async fn wait(object: &Object, target: &Target<'_>, mut live: Value) -> Result<()> {
+    let id = &target.manifest.id;
+    let mut waiter = target.cx.waiter(Duration::MAX).paced(POLLS);
+    let timed_out = || format!("It was written, but {} {} did not become ready", id.kind, id.name);
+    while let Some(why) = lacks(object, id, &live).context(timed_out())? {
+        waiter.again(why).await.context(timed_out())?;
+        match target.get().await {
+            Ok(Some(now)) => live = now,
+            Ok(None) => bail!("It was deleted before it became ready"),
+            Err(error) if is_unserved(&error) => {}
+            Err(error) => return Err(waiter.with_last_status(error).context(timed_out())),
+        }
+    }
+    Ok(())
+}
+
+/// Why the object is not ready yet. An error if it never will be.
+fn lacks(object: &Object, id: &ObjectId, live: &Value) -> Result<Option<String>> {
+    let mut wanted =
+        object.wait_for.iter().flat_map(|all| all.iter()).map(|text| split(text)).peekable();
+    let rolls_out = object.wait
+        && id.group == "apps"
+        && matches!(id.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
+    let generation = &live["metadata"]["generation"];
+    let is_stale = |part: &Value| {
+        part["observedGeneration"].as_i64().is_some_and(|seen| Some(seen) < generation.as_i64())
+    };
+    let is_unseen = rolls_out && live["status"]["observedGeneration"].is_null();
+    if is_unseen || ((rolls_out || wanted.peek().is_some()) && is_stale(&live["status"])) {
+        return Ok(Some("Its controller has not seen the change yet".into()));
+    }
+    let conditions = live["status"]["conditions"].as_array().map_or(&[][..], Vec::as_slice);
+    let find =
+        |name: &str| conditions.iter().find(|c| text_at(c, "/type").eq_ignore_ascii_case(name));
+    if let Some(why) = rollout(&id.kind, live).filter(|_| rolls_out) {
+        let trouble = conditions
+            .iter()
+            .filter(|c| (c["status"] == "False") != (c["type"] == "ReplicaFailure"));
+        return Ok(Some(
+            [why].into_iter().chain(trouble.map(describe)).collect::<Vec<_>>().join("; "),
+        ));
+    }
+    for (name, status) in wanted {
+        let found = find(name);
+        if found.is_some_and(|c| text_at(c, "/status").eq_ignore_ascii_case(status) && !is_stale(c))
+        {
+            continue;
+        }
+        let is_job = (id.group.as_str(), id.kind.as_str()) == ("batch", "Job");
+        if let Some(failed) = find("Failed").filter(|failed| is_job && failed["status"] == "True") {
+            return Err(Error::new(format!("The Job failed: {}", describe(failed))));
+        }
+        return Ok(Some(found.map_or_else(|| format!("It has no condition {name}"), describe)));
+    }
+    Ok(None)
+}
+
+fn describe(condition: &Value) -> String {
+    let [name, status, reason, message] =
+        ["/type", "/status", "/reason", "/message"].map(|p| text_at(condition, p));
+    format!("{name} is {status} {reason} {message}").trim_end().to_owned()
+}
+
+fn rollout(kind: &str, live: &Value) -> Option<String> {
+    let count = |name: &str| live["status"][name].as_i64().unwrap_or(0);
+    let strategy = &live["spec"]["updateStrategy"];
+    let (wanted, updated, available, present) = match kind {
+        "DaemonSet" => {
+            let wanted = count("desiredNumberScheduled");
+            let ready = count("numberReady").min(wanted.saturating_sub(count("numberUnavailable")));
+            (wanted, count("updatedNumberScheduled"), ready, wanted)
+        }
+        _ => {
+            let wanted = live["spec"]["replicas"].as_i64().unwrap_or(1);
+            let available =
+                count("availableReplicas").min(wanted.saturating_sub(count("unavailableReplicas")));
+            (wanted, count("updatedReplicas"), available, count("replicas"))
+        }
+    };
+    // These strategies leave old pods in place on purpose.
+    let held_back = match strategy["type"] == "OnDelete" {
+        true => wanted,
+        false => strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0),
+    };
+    if updated < wanted.saturating_sub(held_back) {
+        Some(format!("{updated} of {wanted} replicas are updated"))
+    } else if present > wanted {
+        Some(format!("{} old replicas are still there", present.saturating_sub(wanted)))
+    } else if available < wanted {
+        Some(format!("{} of {wanted} replicas are available", available.max(0)))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,156 @@
+//! Which kinds a cluster serves, and where. Each group version is read when it is first needed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use interlock::{Cx, Flights, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::cluster::Cluster;
+use crate::failure::Status;
+
+/// How long the news that a kind is missing serves the other calls that are waiting for it.
+const MISS_LASTS: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(crate) struct Discovery {
+    kinds: Flights<(String, String), Arc<Vec<Resource>>>,
+    versions: Flights<String, Arc<Vec<String>>>,
+}
+
+/// A kind at one version that the cluster serves.
+#[derive(Clone, Debug)]
+pub struct Kind {
+    /// Empty for the core group.
+    pub group: String,
+    /// The version.
+    pub version: String,
+    /// Its name in routes, such as `deployments`.
+    pub resource: String,
+    /// Whether its objects have a namespace.
+    pub is_namespaced: bool,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    name: String,
+    kind: String,
+    namespaced: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Resources {
+    resources: Option<Vec<Resource>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Group {
+    versions: Vec<Version>,
+    preferred_version: Option<Version>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    version: String,
+}
+
+/// The route under which a group version is served.
+pub fn api_route<'a>(group: &'a str, version: &'a str) -> Vec<&'a str> {
+    if group.is_empty() { vec!["api", version] } else { vec!["apis", group, version] }
+}
+
+impl Kind {
+    /// The route of its objects in `namespace`, which counts only if they have one.
+    pub fn collection<'a>(&'a self, namespace: &'a str) -> Vec<&'a str> {
+        let mut route = api_route(&self.group, &self.version);
+        if self.is_namespaced {
+            route.extend(["namespaces", namespace]);
+        }
+        route.push(&self.resource);
+        route
+    }
+
+    /// The route of one object.
+    pub fn object<'a>(&'a self, namespace: &'a str, name: &'a str) -> Vec<&'a str> {
+        let mut route = self.collection(namespace);
+        route.push(name);
+        route
+    }
+}
+
+impl Cluster {
+    /// The kind, if it is served at this version. A miss is asked about again; a hit is not.
+    pub async fn kind(
+        &self,
+        cx: &Cx,
+        group: &str,
+        version: &str,
+        kind: &str,
+    ) -> Result<Option<Kind>> {
+        let key = || (group.to_owned(), version.to_owned());
+        let read = async || {
+            let list: Resources = self.or_nothing(cx, &api_route(group, version)).await?;
+            Ok(Arc::new(list.resources.unwrap_or_default()))
+        };
+        let find = |resources: &[Resource]| {
+            let found = resources.iter().find(|r| r.kind == kind && !r.name.contains('/'))?;
+            let (group, version) = key();
+            Some(Kind {
+                group,
+                version,
+                resource: found.name.clone(),
+                is_namespaced: found.namespaced,
+            })
+        };
+        let kinds = &self.discovery.kinds;
+        if let Some(found) = find(&kinds.once(cx, key(), read()).await?) {
+            return Ok(Some(found));
+        }
+        Ok(find(&kinds.get(cx, key(), MISS_LASTS, read()).await?))
+    }
+
+    /// The kind at the first version that serves it, the group's preferred one leading.
+    pub async fn kind_at_any_version(
+        &self,
+        cx: &Cx,
+        group: &str,
+        kind: &str,
+    ) -> Result<Option<Kind>> {
+        let read = async {
+            if group.is_empty() {
+                return Ok(Arc::new(vec!["v1".to_owned()]));
+            }
+            let Group { versions, preferred_version } =
+                self.or_nothing(cx, &["apis", group]).await?;
+            Ok(Arc::new(preferred_version.into_iter().chain(versions).map(|v| v.version).collect()))
+        };
+        for version in self.discovery.versions.get(cx, group.into(), MISS_LASTS, read).await?.iter()
+        {
+            if let Some(found) = self.kind(cx, group, version, kind).await? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Makes later calls ask about `group` afresh.
+    pub fn forget_group(&self, group: &str) {
+        self.discovery.kinds.forget(|(known, _)| known == group);
+        self.discovery.versions.forget(|known| known == group);
+    }
+
+    async fn or_nothing<T: Default + DeserializeOwned>(
+        &self,
+        cx: &Cx,
+        route: &[&str],
+    ) -> Result<T> {
+        match self.get(route).send(cx).await {
+            Err(error) if Status::of(&error).is_some_and(|status| status.code == 404) => {
+                Ok(T::default())
+            }
+            reply => reply?.json(),
+        }
+    }
+}

@@ -1,6 +1,9 @@
 //! The configured provider.
 
+use std::ops::Deref;
+
 use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
+use interlock_kube::Tunnel;
 
 use crate::api::Api;
 use crate::connection::Connection;
@@ -10,12 +13,47 @@ use crate::settings::Settings;
 /// The configured provider. Files are read, and the server is contacted, only when a resource needs it.
 pub struct ArgoCd {
     connection: Connection,
-    api: Lazy<Api>,
+    link: Lazy<Link>,
+}
+
+struct Link {
+    api: Api,
+    tunnel: Option<Tunnel>,
+}
+
+/// One call's use of the API. If that ends with the tunnel broken, the call warns of the reason,
+/// since its requests saw only hang-ups.
+pub(crate) struct InUse<'a> {
+    link: &'a Link,
+    cx: &'a Cx,
+}
+
+impl Deref for InUse<'_> {
+    type Target = Api;
+
+    fn deref(&self) -> &Api {
+        &self.link.api
+    }
+}
+
+impl Drop for InUse<'_> {
+    fn drop(&mut self) {
+        if let Some(failure) = self.link.tunnel.as_ref().and_then(Tunnel::failure) {
+            self.cx.warn(failure);
+        }
+    }
 }
 
 impl ArgoCd {
-    pub(crate) fn api(&self) -> Result<&Api> {
-        self.api.get(|| self.connection.client().map(Api::new))
+    pub(crate) async fn api<'a>(&'a self, cx: &'a Cx) -> Result<InUse<'a>> {
+        let link = self.link.get(|| {
+            let (client, tunnel) = self.connection.open()?;
+            Ok(Link { api: Api::new(client), tunnel })
+        })?;
+        if let Some(tunnel) = &link.tunnel {
+            tunnel.ready(cx).await?;
+        }
+        Ok(InUse { link, cx })
     }
 
     /// For plans: fails on settings that no apply could use.
@@ -39,6 +77,6 @@ impl Provider for ArgoCd {
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
-        Ok(Self { connection: Connection::new(settings, cx), api: Lazy::default() })
+        Ok(Self { connection: Connection::new(settings, cx), link: Lazy::default() })
     }
 }

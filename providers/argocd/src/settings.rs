@@ -1,11 +1,10 @@
 //! The `provider "argocd"` block.
 
-use std::collections::BTreeMap;
-
 use interlock::{Attr, Config, Cx, Error, Maybe, Model, Result, Secret, Set, Warning, bail};
+use interlock_kube::{Exec, Target};
 
-/// Manages Argo CD projects and tokens through the server's REST API. Give `server_addr` with a
-/// token or a password, or set `use_local_config`.
+/// Manages Argo CD projects and tokens through the server's REST API. Give `server_addr` or
+/// `port_forward` with a token or a password, or set `use_local_config`.
 #[derive(Model)]
 pub struct Settings {
     /// The server, as `host`, `host:port` or a URL. Name the host that serves the web interface:
@@ -54,58 +53,64 @@ pub struct Settings {
     /// The context to use from it, if not the current one.
     #[tf(env = "ARGOCD_CONTEXT")]
     pub(crate) context: Option<String>,
-    /// Not supported: run `kubectl port-forward` and set `server_addr`.
+    /// Reach the server through its cluster, by a port forward to one of its pods in the namespace
+    /// `argocd`. The server's certificate is then not checked.
     #[tf(default = false)]
     pub(crate) port_forward: bool,
-    /// Not supported, like `port_forward`.
+    /// Like `port_forward`, for a server in this namespace.
+    #[tf(check = check_namespace)]
     pub(crate) port_forward_with_namespace: Option<String>,
+    /// For port forwarding: the label `app.kubernetes.io/name` of the server's pods, if it is not
+    /// `argocd-server`.
+    #[tf(env = "ARGOCD_SERVER_NAME", check = check_server_name)]
+    pub(crate) server_name: Option<String>,
     /// Not supported: the provider needs an Argo CD API server.
     #[tf(default = false)]
     pub(crate) core: bool,
-    /// The cluster for port forwarding. Accepted and unused.
+    /// The cluster for port forwarding, laid over the kubeconfig that `KUBECONFIG` names, or else
+    /// `~/.kube/config`. Its variables count only if the block is there.
     #[tf(block)]
-    kubernetes: Maybe<Kubernetes>,
+    pub(crate) kubernetes: Maybe<Kubernetes>,
 }
 
 #[derive(Model)]
-struct Kubernetes {
+pub(crate) struct Kubernetes {
     /// The API server.
-    host: Option<String>,
+    #[tf(env = "KUBE_HOST")]
+    pub host: Option<String>,
     /// The user for basic authentication.
-    username: Option<String>,
+    #[tf(env = "KUBE_USER")]
+    pub username: Option<String>,
     /// Its password.
-    password: Option<Secret>,
+    #[tf(env = "KUBE_PASSWORD")]
+    pub password: Option<Secret>,
     /// Accept any server certificate.
-    insecure: Option<bool>,
+    #[tf(env = "KUBE_INSECURE")]
+    pub insecure: Option<bool>,
     /// A client certificate, as PEM.
-    client_certificate: Option<String>,
+    #[tf(env = "KUBE_CLIENT_CERT_DATA")]
+    pub client_certificate: Option<String>,
     /// Its key, as PEM.
-    client_key: Option<Secret>,
+    #[tf(env = "KUBE_CLIENT_KEY_DATA")]
+    pub client_key: Option<Secret>,
     /// The certificates to trust, as PEM.
-    cluster_ca_certificate: Option<String>,
+    #[tf(env = "KUBE_CLUSTER_CA_CERT_DATA")]
+    pub cluster_ca_certificate: Option<String>,
     /// The kubeconfig's context.
-    config_context: Option<String>,
+    #[tf(env = "KUBE_CTX")]
+    pub config_context: Option<String>,
     /// The kubeconfig's user.
-    config_context_auth_info: Option<String>,
+    #[tf(env = "KUBE_CTX_AUTH_INFO")]
+    pub config_context_auth_info: Option<String>,
     /// The kubeconfig's cluster.
-    config_context_cluster: Option<String>,
+    #[tf(env = "KUBE_CTX_CLUSTER")]
+    pub config_context_cluster: Option<String>,
     /// A bearer token.
-    token: Option<Secret>,
+    #[tf(env = "KUBE_TOKEN")]
+    pub token: Option<Secret>,
     /// A program that gives credentials.
     #[tf(block)]
-    exec: Option<Exec>,
-}
-
-#[derive(Model)]
-struct Exec {
-    /// The version of the credential that it prints.
-    api_version: String,
-    /// The program.
-    command: String,
-    /// Its arguments.
-    args: Option<Vec<String>>,
-    /// Variables to add to its environment.
-    env: Option<BTreeMap<String, String>>,
+    pub exec: Option<Exec>,
 }
 
 pub fn split_header(line: &str) -> Result<(&str, &str)> {
@@ -117,6 +122,14 @@ pub fn split_header(line: &str) -> Result<(&str, &str)> {
 
 fn check_headers(lines: &Set<String>) -> Result<()> {
     lines.iter().try_for_each(|line| split_header(line).map(drop))
+}
+
+fn check_namespace(name: &str) -> Result<()> {
+    if name.is_empty() { Ok(()) } else { Target::check_namespace(name) }
+}
+
+fn check_server_name(name: &str) -> Result<()> {
+    if name.is_empty() { Ok(()) } else { Target::check_value(name) }
 }
 
 impl Settings {
@@ -161,8 +174,10 @@ impl Settings {
                 );
             }
         }
-        if !config.get(Self::ATTR.kubernetes).is_null() && tunnels.iter().all(|(_, is_set)| !is_set)
-        {
+        let may_tunnel = tunnels.iter().any(|(_, is_set)| *is_set)
+            || config.get(Self::ATTR.port_forward).is_unknown()
+            || config.get(Self::ATTR.port_forward_with_namespace).is_unknown();
+        if !config.get(Self::ATTR.kubernetes).is_null() && !may_tunnel {
             cx.warn(
                 Warning::new("`kubernetes` is ignored without port forwarding")
                     .at(Self::ATTR.kubernetes),

@@ -9,6 +9,7 @@ mod connection;
 mod discovery;
 mod failure;
 mod request;
+mod tunnel;
 
 pub use cluster::Cluster;
 pub use connection::{Connection, Exec, Source};
@@ -16,3 +17,4 @@ pub use discovery::{Kind, api_route};
 pub use failure::{Cause, NoReply, Status};
 pub use http::Method;
 pub use request::{Reply, Request};
+pub use tunnel::{Target, Tunnel};

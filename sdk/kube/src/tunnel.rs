@@ -145,7 +145,9 @@ impl Target {
     /// Fails unless `value` can be that of a label.
     pub fn check_value(value: &str) -> Result<()> {
         if !is_name(value, "-_.") {
-            bail!("{value:?} is not a label's value: use up to 63 letters, digits, `-`, `_` and `.`");
+            bail!(
+                "{value:?} is not a label's value: use up to 63 letters, digits, `-`, `_` and `.`"
+            );
         }
         Ok(())
     }
@@ -158,9 +160,8 @@ impl Target {
         let selector = self.selector();
         match unready {
             0 => Error::new(format!("no pod has the label {selector}")).hint(self.cure),
-            _ => Error::new(format!("no pod with the label {selector} is running and ready")).hint(
-                format!("See `kubectl get pods -n {} -l {selector}`.", self.namespace),
-            ),
+            _ => Error::new(format!("no pod with the label {selector} is running and ready"))
+                .hint(format!("See `kubectl get pods -n {} -l {selector}`.", self.namespace)),
         }
     }
 }

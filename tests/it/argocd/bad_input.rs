@@ -161,8 +161,8 @@ fn provider_arguments_that_cannot_work_are_refused() -> Result<()> {
     let both = format!("{address}; {}", argo.credentials());
     let cases: &[(String, &[&str])] = &[
         ("core = true".into(), &["core", "server_addr"]),
-        (format!("port_forward = true; {}", argo.credentials()), &["port_forward", "server_addr"]),
-        (r#"port_forward_with_namespace = "argocd""#.into(), &["port_forward", "server_addr"]),
+        (format!("{both}; port_forward = true"), &["port_forward", "server_addr"]),
+        (r#"port_forward_with_namespace = "argocd""#.into(), &["auth_token"]),
         (argo.credentials(), &["server_addr", "ARGOCD_SERVER"]),
         (address.clone(), &["auth_token", "ARGOCD_AUTH_TOKEN"]),
         (format!(r#"{address}; username = "ops""#), &["password"]),

@@ -1,12 +1,14 @@
 //! From the provider's settings to an HTTP client.
 
 mod cli_config;
+mod port_forward;
 mod sign_in;
 
 use std::path::Path;
 
 use interlock::{Cx, Error, Result, ResultExt, Secret, text};
 use interlock_http::{Client, Tls};
+use interlock_kube::Tunnel;
 
 use crate::api;
 use crate::settings::{Settings, split_header};
@@ -47,11 +49,14 @@ fn given(text: &Option<String>) -> Option<&str> {
 
 impl Connection {
     pub fn new(settings: Settings, cx: &Cx) -> Self {
+        let address_source = if port_forward::is_wanted(&settings) {
+            port_forward::PROVENANCE
+        } else {
+            cx.variable_behind(Settings::ATTR.server_addr).unwrap_or("`server_addr`")
+        };
         Self {
             settings,
-            address_source: cx
-                .variable_behind(Settings::ATTR.server_addr)
-                .unwrap_or("`server_addr`"),
+            address_source,
             token_source: cx.variable_behind(Settings::ATTR.auth_token).unwrap_or("`auth_token`"),
             password_source: cx.variable_behind(Settings::ATTR.password).unwrap_or("`password`"),
         }
@@ -74,12 +79,6 @@ impl Connection {
         if settings.core {
             return Err(core_refusal());
         }
-        if settings.port_forward || given(&settings.port_forward_with_namespace).is_some() {
-            return Err(Error::new("The provider's `port_forward` is not supported").hint(
-                "Run `kubectl port-forward -n argocd svc/argocd-server 8080:443` and set `server_addr` to \
-                 \"localhost:8080\" with `insecure`, or keep argoproj-labs/argocd for these resources.",
-            ));
-        }
         if given(&settings.client_cert_file).is_some() != given(&settings.client_cert_key).is_some()
         {
             return Err(Error::new(
@@ -89,9 +88,11 @@ impl Connection {
         if settings.use_local_config {
             return Ok(());
         }
-        if given(&settings.server_addr).is_none() {
-            return Err(Error::new("The provider has no Argo CD server")
-                .hint("Set `server_addr` (or ARGOCD_SERVER), or `use_local_config`."));
+        let is_forwarded = port_forward::is_wanted(settings);
+        if given(&settings.server_addr).is_none() && !is_forwarded {
+            return Err(Error::new("The provider has no Argo CD server").hint(
+                "Set `server_addr` (or ARGOCD_SERVER), `port_forward` or `use_local_config`.",
+            ));
         }
         if self.token().is_none() && self.login().is_none() {
             return Err(Error::new("The provider has no credentials").hint(
@@ -99,20 +100,33 @@ impl Connection {
                  ARGOCD_AUTH_USERNAME and ARGOCD_AUTH_PASSWORD).",
             ));
         }
-        self.endpoint(Endpoint::default()).url().map(drop)
+        if is_forwarded { Ok(()) } else { self.endpoint(Endpoint::default()).url().map(drop) }
     }
 
-    pub fn client(&self) -> Result<Client> {
+    /// The client, and the tunnel that it goes through if there is one.
+    pub fn open(&self) -> Result<(Client, Option<Tunnel>)> {
         self.check()?;
+        let is_forwarded = port_forward::is_wanted(&self.settings);
+        let tunnel = is_forwarded.then(|| port_forward::listen(&self.settings)).transpose()?;
+        Ok((self.client(tunnel.as_ref())?, tunnel))
+    }
+
+    fn client(&self, tunnel: Option<&Tunnel>) -> Result<Client> {
         let settings = &self.settings;
         let context = settings
             .use_local_config
             .then(|| CliContext::load(given(&settings.config_path), given(&settings.context)));
         let context = context.transpose()?;
-        let endpoint = self
+        let mut endpoint = self
             .endpoint(context.as_ref().map(CliContext::endpoint).transpose()?.unwrap_or_default());
+        let mut names = SETTINGS;
+        if let Some(tunnel) = tunnel {
+            // No proxy applies to loopback, and no certificate is for it: the cluster vouches for the pod.
+            (endpoint.address, endpoint.insecure) = (tunnel.address().to_string(), true);
+            names.address = "the port forwarding settings (and `grpc_web_root_path`)";
+        }
 
-        let mut builder = Client::builder(&endpoint.url()?, SETTINGS)?
+        let mut builder = Client::builder(&endpoint.url()?, names)?
             .tls(self.tls(endpoint.tls)?.insecure(endpoint.insecure))
             .rule(api::verdict)
             .provenance(self.provenance(context.as_ref()));

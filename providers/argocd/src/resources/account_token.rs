@@ -66,18 +66,20 @@ impl Resource for AccountToken {
     }
 
     async fn create(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let holder = self.holder(argo.api()?, cx).await?;
-        self.token.mint(argo.api()?, &holder, "", cx).await.map_err(blame)?;
+        let api = &argo.api(cx).await?;
+        let holder = self.holder(api, cx).await?;
+        self.token.mint(api, &holder, "", cx).await.map_err(blame)?;
         Ok(self)
     }
 
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
-        let holder = self.holder(argo.api()?, cx).await?;
-        Ok(self.token.refresh(argo.api()?, &holder, cx).await?.then_some(self))
+        let api = &argo.api(cx).await?;
+        let holder = self.holder(api, cx).await?;
+        Ok(self.token.refresh(api, &holder, cx).await?.then_some(self))
     }
 
     async fn update(mut self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let api = argo.api()?;
+        let api = &argo.api(cx).await?;
         let holder = prior.holder(api, cx).await?;
         self.token.renew(prior.token, api, &holder, "", cx).await.map_err(blame)?;
         cx.checkpoint(&self);
@@ -86,8 +88,9 @@ impl Resource for AccountToken {
     }
 
     async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        let holder = self.holder(argo.api()?, cx).await?;
-        self.token.revoke(argo.api()?, &holder, cx).await
+        let api = &argo.api(cx).await?;
+        let holder = self.holder(api, cx).await?;
+        self.token.revoke(api, &holder, cx).await
     }
 
     async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
@@ -95,7 +98,8 @@ impl Resource for AccountToken {
             bail!("Write the import ID as account:id")
         };
         let token =
-            Token::import(argo.api()?, &Holder::Account(account.to_owned()), id, cx).await?;
+            Token::import(&*argo.api(cx).await?, &Holder::Account(account.to_owned()), id, cx)
+                .await?;
         Ok(Self { account: Some(account.to_owned()), token })
     }
 }

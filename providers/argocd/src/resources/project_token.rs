@@ -55,17 +55,17 @@ impl Resource for ProjectToken {
     async fn create(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let description = self.description.as_deref().unwrap_or_default();
         let holder = self.holder();
-        self.token.mint(argo.api()?, &holder, description, cx).await.map_err(blame)?;
+        self.token.mint(&*argo.api(cx).await?, &holder, description, cx).await.map_err(blame)?;
         Ok(self)
     }
 
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
         let holder = self.holder();
-        Ok(self.token.refresh(argo.api()?, &holder, cx).await?.then_some(self))
+        Ok(self.token.refresh(&*argo.api(cx).await?, &holder, cx).await?.then_some(self))
     }
 
     async fn update(mut self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let (api, holder) = (argo.api()?, self.holder());
+        let (api, holder) = (&argo.api(cx).await?, self.holder());
         let description = self.description.as_deref().unwrap_or_default();
         self.token.renew(prior.token, api, &holder, description, cx).await.map_err(blame)?;
         cx.checkpoint(&self);
@@ -74,7 +74,7 @@ impl Resource for ProjectToken {
     }
 
     async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        self.token.revoke(argo.api()?, &self.holder(), cx).await
+        self.token.revoke(&*argo.api(cx).await?, &self.holder(), cx).await
     }
 
     async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
@@ -83,7 +83,7 @@ impl Resource for ProjectToken {
         };
         let (project, role) = (project.to_owned(), role.to_owned());
         let mut imported = Self { project, role, description: None, token: Token::default() };
-        imported.token = Token::import(argo.api()?, &imported.holder(), id, cx).await?;
+        imported.token = Token::import(&*argo.api(cx).await?, &imported.holder(), id, cx).await?;
         Ok(imported)
     }
 }

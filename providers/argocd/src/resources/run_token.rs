@@ -46,8 +46,12 @@ impl Ephemeral for RunToken {
     async fn open(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let description = self.description.as_deref().unwrap_or_default();
         let lifetime = duration::parse(&self.expires_in)?.as_secs();
-        let Minted { entry, jwt } =
-            argo.api()?.mint(cx, &self.holder(), description, lifetime).await.map_err(blame)?;
+        let Minted { entry, jwt } = argo
+            .api(cx)
+            .await?
+            .mint(cx, &self.holder(), description, lifetime)
+            .await
+            .map_err(blame)?;
         self.id.set(entry.id);
         self.jwt.set(jwt);
         self.issued_at.set(entry.iat.to_string());
@@ -58,6 +62,6 @@ impl Ephemeral for RunToken {
     async fn close(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
         let entry =
             Entry { id: self.id.get()?.clone(), iat: self.issued_at.get()?.parse()?, exp: 0 };
-        argo.api()?.revoke(cx, &self.holder(), &entry).await
+        argo.api(cx).await?.revoke(cx, &self.holder(), &entry).await
     }
 }

@@ -3,6 +3,8 @@
 
 mod account_faults;
 mod concurrency;
+#[cfg(target_os = "linux")]
+mod port_forward;
 mod project_faults;
 mod renewal;
 mod sessions;

@@ -13,4 +13,5 @@ pub use journal::{Call, Journal};
 pub use message::{Reply, Request};
 pub use pattern::ANY;
 pub use server::Server;
+pub(crate) use tls::set_up as set_up_tls;
 pub use tls::{Pki, Tls};

@@ -177,7 +177,7 @@ impl Resource for Project {
     }
 
     async fn create(self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let (api, name) = (argo.api()?, self.metadata.name.clone());
+        let (api, name) = (&argo.api(cx).await?, self.metadata.name.clone());
         check_version(&self.spec, api, cx).await?;
         let mut document = json!({ "metadata": { "name": name } });
         if let Some(namespace) = self.metadata.namespace.known() {
@@ -200,7 +200,7 @@ impl Resource for Project {
     }
 
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
-        let Some(live) = argo.api()?.project(cx, &self.metadata.name).await? else {
+        let Some(live) = argo.api(cx).await?.project(cx, &self.metadata.name).await? else {
             return Ok(None);
         };
         self.absorb(&live)?;
@@ -208,7 +208,7 @@ impl Resource for Project {
     }
 
     async fn update(self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let (api, name) = (argo.api()?, &self.metadata.name);
+        let (api, name) = (&argo.api(cx).await?, &self.metadata.name);
         check_version(&self.spec, api, cx).await?;
         let live = api.update_project(cx, name, |live| self.write(&prior.metadata, live)).await;
         let live = live.map_err(|error| blame(error, name))?;
@@ -216,11 +216,11 @@ impl Resource for Project {
     }
 
     async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        argo.api()?.delete_project(cx, &self.metadata.name).await
+        argo.api(cx).await?.delete_project(cx, &self.metadata.name).await
     }
 
     async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let live = argo.api()?.project(cx, id.trim()).await?;
+        let live = argo.api(cx).await?.project(cx, id.trim()).await?;
         let missing = || {
             Error::new(format!("Project {id:?} does not exist"))
                 .hint("The import ID is the project's name.")

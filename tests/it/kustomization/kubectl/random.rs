@@ -28,7 +28,9 @@ pub fn sequence(seed: u64) -> Sequence {
 
 /// Most of the fields of the object `all`.
 fn most(mut all: Value, rng: &mut Rng) -> Value {
-    all.as_object_mut().expect("an object").retain(|_, _| rng.u8(..4) > 0);
+    if let Some(fields) = all.as_object_mut() {
+        fields.retain(|_, _| rng.u8(..4) > 0);
+    }
     all
 }
 

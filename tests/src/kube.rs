@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
@@ -19,8 +20,12 @@ const CONTROLLERS: &str =
 /// A running control plane. It stops when dropped, or else when this process ends.
 #[derive(Debug)]
 pub struct ControlPlane {
+    /// The API server, once it has been restarted. It comes first, so that it stops first.
+    successor: Option<Daemons>,
     pub(crate) daemons: Daemons,
     api: Rest,
+    etcd: String,
+    port: u16,
 }
 
 impl ControlPlane {
@@ -31,12 +36,38 @@ impl ControlPlane {
         let api = write_credentials(daemons.dir(), &format!("https://127.0.0.1:{port}"))?;
 
         let etcd = start_etcd(&mut daemons)?;
-        start_api_server(&mut daemons, &etcd, port)?;
+        daemons.start("kube-apiserver", api_server(&daemons, &etcd, port)?)?;
         daemons.wait_for("the API server", || api.get("/readyz"))?;
         start_controllers(&mut daemons)?;
         let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
         daemons.wait_for("the controllers", || api.get(first_work))?;
-        Ok(Self { daemons, api })
+        Ok(Self { successor: None, daemons, api, etcd, port })
+    }
+
+    /// Kills the API server without warning, and waits until another is ready on its port.
+    #[cfg(unix)]
+    pub fn restart_api_server(&mut self) -> Result<()> {
+        use nix::sys::signal::{Signal, kill};
+        // The first one is not reaped before `daemons` is dropped, so its id stays its own.
+        if self.successor.take().is_none() {
+            kill(nix::unistd::Pid::from_raw(self.pids()[1].try_into()?), Signal::SIGKILL)?;
+        }
+        let is_free = || Ok(std::net::TcpListener::bind(("127.0.0.1", self.port)).is_ok());
+        crate::poll_until("the API server to end", is_free)?;
+        let successor = self.successor.insert(Daemons::new()?);
+        successor.start("kube-apiserver", api_server(&self.daemons, &self.etcd, self.port)?)?;
+        successor.wait_for("the API server", || self.api.get("/readyz").map(drop))
+    }
+
+    /// The API server's port on `127.0.0.1`.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// One of the files `ca.crt`, `signer.crt` and `signer.key`. The last two identify the user
+    /// `client`, who has no rights.
+    pub fn pem(&self, name: &str) -> Result<String> {
+        Ok(fs::read_to_string(self.daemons.dir().join(name))?)
     }
 
     /// The API server, called as the cluster's administrator.
@@ -106,7 +137,7 @@ fn start_etcd(daemons: &mut Daemons) -> Result<String> {
     Ok(clients)
 }
 
-fn start_api_server(daemons: &mut Daemons, etcd: &str, port: u16) -> Result<()> {
+fn api_server(daemons: &Daemons, etcd: &str, port: u16) -> Result<Command> {
     let mut server = daemons.command(tools::KUBE_APISERVER.path()?);
     server.args(["--etcd-servers", etcd, "--secure-port", &port.to_string()]);
     for flag in ["--bind-address", "--advertise-address", "--external-hostname"] {
@@ -121,7 +152,7 @@ fn start_api_server(daemons: &mut Daemons, etcd: &str, port: u16) -> Result<()> 
     server.args(["--service-cluster-ip-range=10.0.0.0/24", "--endpoint-reconciler-type=none"]);
     // Without this, a webhook would make the server dial a cluster IP, which is not loopback.
     server.arg("--enable-aggregator-routing");
-    daemons.start("kube-apiserver", server)
+    Ok(server)
 }
 
 fn start_controllers(daemons: &mut Daemons) -> Result<()> {

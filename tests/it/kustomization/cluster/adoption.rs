@@ -1,0 +1,57 @@
+//! Objects that exist before their resource does.
+
+use super::*;
+
+#[test]
+fn an_existing_object_is_refused_until_it_is_adopted_or_imported() -> Result<()> {
+    let site = Site::new("adoption")?;
+    let ours = |name| config_map(name, json!({"ours": "1"}));
+    for name in ["taken", "taken-server-side", "bare", "legacy"] {
+        site.create(&config_map(name, json!({"theirs": "2"})))?;
+    }
+    let applied = workload("Deployment", "applied");
+    site.ws.write("by-kubectl.json", site.placed(&applied).to_string())?;
+    site.plane.kubectl(&["apply", "-f", &site.ws.path("by-kubectl.json").to_string_lossy()])?;
+    site.create(&new("v1", "Secret", "login", json!({"stringData": {"password": "swordfish"}})))?;
+
+    site.declare(&ours("taken"), "")?;
+    site.declare(&ours("taken-server-side"), "server_side_apply = true")?;
+    let refused = site.ws.spawn_apply(&["-json"])?.wait()?.failure()?;
+    for name in ["taken", "taken-server-side"] {
+        let advice = ["already exists", &format!("\"_/ConfigMap/adoption/{name}\""), "adopt"];
+        expect_about(&refused.warnings(), name, &advice)?;
+        expect_about(&refused.errors(), name, &advice)?;
+        assert_eq!(site.live(&ours(name))?["data"], json!({"theirs": "2"}));
+    }
+    assert_eq!(site.ws.state()?.addresses(), [""; 0]);
+
+    site.declare(&ours("taken"), "adopt = true")?;
+    site.declare(&ours("taken-server-side"), "adopt = true; server_side_apply = true")?;
+    site.declare_all([&ours("bare"), &ours("legacy"), &applied])?;
+    let imports = [
+        ("bare", "_/ConfigMap/adoption/bare"),
+        ("legacy", "~G_v1_ConfigMap|adoption|legacy"),
+        ("applied", "apps/Deployment/adoption/applied"),
+    ];
+    let imports =
+        imports.map(|(to, id)| block("import", &format!("to = {}; id = {id:?}", address(to))));
+    site.ws.config(imports.concat())?;
+    mentions(&site.apply()?.stdout, &["3 imported, 2 added, 2 changed, 0 destroyed"])?;
+    for name in ["taken", "taken-server-side", "bare", "legacy"] {
+        assert_eq!(site.live(&ours(name))?["data"], json!({"ours": "1", "theirs": "2"}), "{name}");
+        site.uid(&ours(name))?;
+    }
+    site.ws.expect_no_changes()?;
+
+    site.declare_in("sensitive_manifest", &new("v1", "Secret", "login", json!({})), "")?;
+    let missing =
+        site.ws.expect_failure(&["import", &address("login"), "_/Secret/adoption/nobody"])?;
+    mentions(&missing, &["_/Secret/adoption/nobody", "no such object"])?;
+    site.ws.import(&address("login"), "_/Secret/adoption/login")?;
+    let state = site.ws.state()?;
+    assert_eq!(state.attributes(&address("login"))?["manifest"], Value::Null);
+    let imported = state.string(&address("login"), "sensitive_manifest")?;
+    mentions(&imported, &["c3dvcmRmaXNo"])?;
+    omits(&imported, &["uid", "resourceVersion", "managedFields"]);
+    Ok(())
+}

@@ -30,3 +30,28 @@ fn every_example_reads() -> Result<()> {
     assert!(production["sensitive_manifests"][format!("_/Secret/production/{secret}")].is_object());
     Ok(())
 }
+
+#[test]
+fn the_resource_example_applies_and_imports() -> Result<()> {
+    let cluster = interlock_test::kube::ControlPlane::start()?;
+    let mut ws = Workspace::new(Cli::Terraform, &[PROVIDER])?;
+    ws.env("KUBECONFIG_PATH", cluster.kubeconfig());
+    let examples = in_repository("examples/kustomization");
+    ws.copy_from(&examples.join("resources/kustomization_resource"))?;
+    for folder in ["platform", "web"] {
+        copy_tree(&examples.join(folder), &ws.path(folder))?;
+    }
+    ws.run(&["fmt", "-check", "-diff"])?;
+    ws.apply()?;
+    let backup = cluster.api().get("/apis/example.com/v1/namespaces/staging/backups/nightly")?;
+    assert_eq!(backup["spec"]["release"], "1.4.2");
+
+    let script = ws.read("import.sh")?.replace('\'', "");
+    let mut words = script.split_whitespace().rev();
+    let (id, address) = words.next().zip(words.next()).context("no import command")?;
+    ws.run(&["state", "rm", address])?;
+    ws.import(address, id)?;
+    // Import cannot know the `timeouts` block.
+    ws.apply()?;
+    ws.expect_no_changes()
+}

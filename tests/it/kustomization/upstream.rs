@@ -99,5 +99,10 @@ fn the_schema_takes_all_that_upstreams_does() -> Result<()> {
         let [theirs, ours] = [&theirs, ours].map(|all| &all["data_source_schemas"][name]);
         schema::expect_superset(name, theirs, ours)?;
     }
-    Ok(())
+    let name = "kustomization_resource";
+    schema::expect_superset(
+        name,
+        &theirs["resource_schemas"][name],
+        &ours["resource_schemas"][name],
+    )
 }

@@ -2,10 +2,15 @@
 
 mod arguments;
 mod bad_input;
+#[cfg(unix)]
+mod cluster;
 mod examples;
+mod kubectl;
 #[cfg(unix)]
 mod parallel;
 mod secrets;
+#[cfg(unix)]
+mod switching;
 mod upstream;
 
 use std::fs;

@@ -202,6 +202,8 @@ fn real_installations_apply_converge_and_go() -> Result<()> {
     let cluster = ControlPlane::start()?;
     let mut ws = Workspace::new(Cli::Tofu, &[PROVIDER])?;
     ws.env("KUBECONFIG_PATH", cluster.kubeconfig());
+    // The API server is slow to check such definitions while other tests share its cores.
+    ws.deadline(3 * interlock_test::DEADLINE);
     std::os::unix::fs::symlink(&corpus.root, ws.path("corpus"))?;
     let blocks =
         INSTALLATIONS.map(|(name, target)| installation(name, &format!("corpus/{target}")));

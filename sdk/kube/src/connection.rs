@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::env;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -260,6 +261,7 @@ fn assemble(cluster: Cluster, mut user: AuthInfo) -> Result<Config> {
         ));
     }
     user.token.take_if(|token| token.expose_secret().is_empty());
+    let names_proxy = given(&cluster.proxy_url).is_some();
     let name = || "chosen".to_owned();
     let context = Context { cluster: name(), user: Some(name()), ..Context::default() };
     let config = Config::try_from(Kubeconfig {
@@ -273,7 +275,14 @@ fn assemble(cluster: Cluster, mut user: AuthInfo) -> Result<Config> {
         current_context: Some(name()),
         ..Kubeconfig::default()
     });
-    let config = config.context("Cannot use the Kubernetes connection settings")?;
+    let mut config = config.context("Cannot use the Kubernetes connection settings")?;
+    // As in kubectl, the environment's proxy is not for this machine's own addresses.
+    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
+    if !names_proxy
+        && (host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
+    {
+        config.proxy_url = None;
+    }
     if config.root_cert.as_ref().is_some_and(Vec::is_empty) {
         return Err(Error::new("The cluster's CA holds no certificate")
             .hint("Give `cluster_ca_certificate` as PEM; pass base64 through base64decode()."));

@@ -12,6 +12,8 @@ mod plan;
 mod read;
 mod ready;
 mod target;
+#[cfg(test)]
+mod tests;
 mod update;
 
 use std::collections::BTreeMap;
@@ -58,7 +60,8 @@ pub struct Object {
     #[tf(check = field_path::check)]
     ignore_fields: Option<Vec<String>>,
     /// Let a change to an immutable field replace a PersistentVolumeClaim, PersistentVolume,
-    /// Namespace or CustomResourceDefinition, which deletes what it holds.
+    /// Namespace or CustomResourceDefinition, which deletes what it holds. A lone `field is
+    /// immutable` replaces them without this, as under kbst/kustomization.
     allow_data_loss: Option<bool>,
     /// With `on_drift = "repair"`, the live value of each field that has drifted.
     #[tf(stable)]

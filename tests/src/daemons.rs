@@ -1,7 +1,7 @@
 //! Servers that run in the background of a test, and never outlive its process.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command, Stdio};
@@ -10,6 +10,8 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+#[cfg(unix)]
+use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
 use crate::poll_until;
@@ -18,7 +20,7 @@ use crate::poll_until;
 /// process ids until our end of its pipe closes, which the kernel does however we end.
 const WATCHDOG: &str = r#"
 while read -r pid; do pids="$pid $pids"; done
-for pid in $pids; do kill -KILL "$pid"; done
+for pid in $pids; do kill -s "$2" "$pid"; done
 rm -rf "$1" || { sleep 1; rm -rf "$1"; }
 "#;
 
@@ -29,16 +31,36 @@ pub(crate) struct Daemons {
     servers: Vec<(String, Child)>,
     watchdog: Child,
     dir: TempDir,
+    #[cfg(unix)]
+    signal: Option<Signal>,
 }
 
 impl Daemons {
     pub(crate) fn new() -> Result<Self> {
+        Self::watched("KILL")
+    }
+
+    /// Servers that end at once on `signal`, but tidy up first.
+    #[cfg(unix)]
+    pub(crate) fn stopped_by(signal: Signal) -> Result<Self> {
+        let mut daemons = Self::watched(signal.as_str().trim_start_matches("SIG"))?;
+        daemons.signal = Some(signal);
+        Ok(daemons)
+    }
+
+    fn watched(signal: &str) -> Result<Self> {
         let dir = tempfile::Builder::new().prefix("il-servers").tempdir()?;
         let mut watchdog = Command::new("sh");
-        watchdog.args(["-c", WATCHDOG, "watchdog"]).arg(dir.path());
+        watchdog.args(["-c", WATCHDOG, "watchdog"]).arg(dir.path()).arg(signal);
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let watchdog = detached(&mut watchdog).spawn().context("cannot start sh")?;
-        Ok(Self { servers: Vec::new(), watchdog, dir })
+        Ok(Self {
+            servers: Vec::new(),
+            watchdog,
+            dir,
+            #[cfg(unix)]
+            signal: None,
+        })
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -113,12 +135,23 @@ impl Daemons {
 impl Drop for Daemons {
     fn drop(&mut self) {
         // The watchdog goes first: once a server is reaped, its id may belong to a stranger.
-        let servers = self.servers.iter_mut().rev().map(|(_, child)| child);
-        for child in [&mut self.watchdog].into_iter().chain(servers) {
-            if let Err(error) = child.kill().and_then(|()| child.wait()) {
-                eprintln!("cannot stop process {}: {error}", child.id());
-            }
+        stop(&mut self.watchdog, Child::kill);
+        for (_, server) in self.servers.iter_mut().rev() {
+            stop(server, |server| {
+                #[cfg(unix)]
+                if let (Some(signal), None) = (self.signal, server.try_wait()?) {
+                    let pid = nix::unistd::Pid::from_raw(server.id().cast_signed());
+                    return Ok(nix::sys::signal::kill(pid, signal)?);
+                }
+                server.kill()
+            });
         }
+    }
+}
+
+fn stop(child: &mut Child, signal: impl FnOnce(&mut Child) -> io::Result<()>) {
+    if let Err(error) = signal(child).and_then(|()| child.wait()) {
+        eprintln!("cannot stop process {}: {error}", child.id());
     }
 }
 

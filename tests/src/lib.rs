@@ -37,6 +37,8 @@ mod output;
 pub mod pki;
 mod plan;
 mod poll;
+#[cfg(unix)]
+pub mod postgres;
 mod process;
 mod rest;
 pub mod schema;

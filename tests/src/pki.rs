@@ -6,6 +6,8 @@ use rcgen::{
     KeyPair, KeyUsagePurpose,
 };
 
+const LOOPBACK: [&str; 2] = ["127.0.0.1", "localhost"];
+
 /// A certificate authority.
 #[derive(Debug)]
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
@@ -36,16 +38,27 @@ impl Authority {
 
     /// An identity for a server on `127.0.0.1` or `localhost`.
     pub fn server(&self) -> Result<Identity> {
-        self.issue("server", ExtendedKeyUsagePurpose::ServerAuth)
+        self.server_for(&LOOPBACK)
+    }
+
+    /// An identity for a server on `hosts` alone.
+    pub fn server_for(&self, hosts: &[&str]) -> Result<Identity> {
+        self.issue("server", hosts, ExtendedKeyUsagePurpose::ServerAuth)
     }
 
     /// An identity for a client.
     pub fn client(&self) -> Result<Identity> {
-        self.issue("client", ExtendedKeyUsagePurpose::ClientAuth)
+        self.issue("client", &LOOPBACK, ExtendedKeyUsagePurpose::ClientAuth)
     }
 
-    fn issue(&self, name: &str, purpose: ExtendedKeyUsagePurpose) -> Result<Identity> {
-        let mut params = CertificateParams::new(["127.0.0.1", "localhost"].map(String::from))?;
+    fn issue(
+        &self,
+        name: &str,
+        hosts: &[&str],
+        purpose: ExtendedKeyUsagePurpose,
+    ) -> Result<Identity> {
+        let mut params =
+            CertificateParams::new(Vec::from_iter(hosts.iter().map(|&host| host.to_owned())))?;
         params.distinguished_name.push(DnType::CommonName, name);
         params.extended_key_usages = vec![purpose];
         let key = KeyPair::generate()?;

@@ -31,6 +31,8 @@ pub static KUSTOMIZE: Tool =
     Tool::new("kustomize", &["version"], (5, 8), "kustomize=5.8.1").exactly("v5.8.1");
 /// Helm, which kustomize and the engine both run for `helmCharts`.
 pub static HELM: Tool = Tool::new("helm", &["version", "--short"], (3, 0), "kubernetes-helm=4.2.0");
+/// The PostgreSQL server, with `initdb` and `psql` beside it.
+pub static POSTGRES: Tool = Tool::new("postgres", &["--version"], (14, 0), "postgresql=18.6");
 /// Every program that the test suite needs. Kubernetes servers are made for Linux only.
 pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
     &[
@@ -42,7 +44,10 @@ pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
         &KUBECTL,
         &KUSTOMIZE,
         &HELM,
+        &POSTGRES,
     ]
+} else if cfg!(unix) {
+    &[&TERRAFORM, &TOFU, &KUSTOMIZE, &HELM, &POSTGRES]
 } else {
     &[&TERRAFORM, &TOFU, &KUSTOMIZE, &HELM]
 };

@@ -20,6 +20,7 @@ mod secret;
 mod server;
 mod shared;
 pub mod text;
+mod tls;
 mod wait;
 
 pub use batches::Batches;
@@ -38,8 +39,9 @@ pub use provider::Provider;
 pub use resource::{Operation, Resource};
 pub use retry::Retrier;
 pub use secret::{Secret, random_hex, random_uuid};
-pub use server::{Catalog, serve};
+pub use server::{Catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
+pub use tls::Tls;
 pub use wait::{Backoff, Waiter};
 
 /// What the derive builds. Providers need it only to implement [`Attribute`] by hand.

@@ -1,5 +1,6 @@
 //! A block of addresses.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
@@ -12,6 +13,28 @@ use ipnet::IpNet;
 pub struct Cidr(IpNet);
 
 impl Cidr {
+    /// The block of this address alone.
+    pub fn host(address: IpAddr) -> Self {
+        Self(address.into())
+    }
+
+    /// Reads an address that has no prefix length.
+    pub fn parse_address(text: &str) -> Result<Self> {
+        text.parse().map(Self::host).map_err(|_| {
+            Error::new(format!("{text:?} is not an address"))
+                .hint("Write one without a prefix length, such as \"10.0.1.5\" or \"2001:db8::5\".")
+        })
+    }
+
+    pub fn is_host(self) -> bool {
+        self.size() == self.host_size()
+    }
+
+    /// The network's own address, and in IPv4 its broadcast address.
+    pub fn reserved(self) -> impl Iterator<Item = IpAddr> {
+        [Some(self.first()), Some(self.last()).filter(IpAddr::is_ipv4)].into_iter().flatten()
+    }
+
     /// The prefix length.
     pub fn size(self) -> u8 {
         self.0.prefix_len()
@@ -89,6 +112,23 @@ pub fn check(text: &str) -> Result<()> {
 /// Makes `10.0.0.5/16` and `10.0.0.0/16` one value.
 pub fn canonical(text: &str) -> Option<String> {
     text.parse::<Cidr>().ok().map(|cidr| cidr.to_string())
+}
+
+pub fn parse_each<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Vec<Cidr>> {
+    texts.into_iter().map(|text| text.parse()).collect()
+}
+
+pub fn check_each(texts: &BTreeSet<String>) -> Result<()> {
+    parse_each(texts).map(drop)
+}
+
+pub fn check_address(text: &str) -> Result<()> {
+    Cidr::parse_address(text).map(drop)
+}
+
+/// Makes `2001:DB8:0::5` and `2001:db8::5` one value.
+pub fn canonical_address(text: &str) -> Option<String> {
+    Cidr::parse_address(text).ok().map(|host| host.first().to_string())
 }
 
 #[cfg(test)]

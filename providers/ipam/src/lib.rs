@@ -1,4 +1,4 @@
-//! IP address management: pools, and blocks allocated from them, recorded in a file.
+//! IP address management: pools, and blocks allocated from them, in a file or PostgreSQL.
 
 mod cidr;
 mod ledger;
@@ -7,6 +7,7 @@ mod resources;
 mod store;
 
 pub use provider::Ipam;
+pub use store::transfer::{Direction, transfer};
 
 /// Clippy fails on an unfulfilled expectation, so this proves that the providers' bans apply.
 #[cfg(test)]

@@ -128,8 +128,10 @@ impl Builder {
     pub fn build(mut self) -> Result<Client> {
         let agent = HeaderValue::from_static(concat!("interlock/", env!("CARGO_PKG_VERSION")));
         self.headers.entry(USER_AGENT).or_insert(agent);
+        let mut tls = self.tls.client_config()?;
+        tls.alpn_protocols = vec![b"http/1.1".to_vec()];
         let transport = reqwest::Client::builder()
-            .tls_backend_preconfigured(self.tls.config()?)
+            .tls_backend_preconfigured(tls)
             // No redirect is followed, so nothing can be sent where the user did not point.
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)

@@ -13,16 +13,15 @@ mod reply;
 mod request;
 mod send;
 mod throttle;
-mod tls;
 
 pub use auth::{Credentials, SignIn, SignInError};
 pub use client::{Builder, Client, Settings};
 pub use failure::{Failure, Verdict};
+pub use interlock::Tls;
 pub use reply::Reply;
 pub use request::{Request, Written};
 pub use reqwest::Method;
 pub use reqwest::header::HeaderMap;
-pub use tls::Tls;
 pub use url::Url;
 
 use interlock::{Error, Result};

@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalog;
+mod command;
 mod configure;
 mod data_sources;
 mod ephemerals;
@@ -25,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
 pub use catalog::Catalog;
+pub use command::run_command;
 
 use crate::cx::{Process, report_panics};
 use crate::{Error, Provider, Result, ResultExt, log};

@@ -28,6 +28,10 @@ impl FreeSpace {
         })
     }
 
+    pub fn lowest(&self) -> Option<Cidr> {
+        self.largest_first().min()
+    }
+
     /// Makes every address of `block` unavailable.
     pub fn remove(&mut self, block: Cidr) {
         let mut around = (self.parent.size()..=block.size()).filter_map(|size| block.resized(size));

@@ -1,20 +1,25 @@
 //! Who holds which block: the records and their indexes, with no I/O.
 
+mod change;
 mod free;
+mod placement;
 mod record;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod widening;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use interlock::{Result, bail};
 
 use crate::cidr::Cidr;
+pub use change::{Change, Done, Request, Wanted};
 use free::FreeSpace;
 pub use record::{Block, Extras, Meta, Record};
-pub use rules::{Change, Done, Request, Standing, Wanted};
+pub use rules::{Standing, list};
 
 /// Every held block has a record, its parent's record lists it, and no siblings overlap.
 #[derive(Default)]
@@ -26,6 +31,7 @@ pub struct Ledger {
     /// Blocks whose parent has no record, with that parent. They are still in use.
     orphans: BTreeMap<Cidr, Cidr>,
     revision: u64,
+    touched: BTreeSet<Cidr>,
 }
 
 pub struct Entry {
@@ -72,6 +78,7 @@ impl Ledger {
         }
         let parents: Vec<Cidr> = ledger.families.keys().flatten().copied().collect();
         parents.into_iter().for_each(|parent| ledger.link_children(parent));
+        ledger.touched.clear();
         Ok(ledger)
     }
 
@@ -99,11 +106,21 @@ impl Ledger {
         self.revision
     }
 
+    /// Every block whose record was added, changed or removed since the last call.
+    pub fn take_touched(&mut self) -> BTreeSet<Cidr> {
+        std::mem::take(&mut self.touched)
+    }
+
+    fn touch(&mut self, cidr: Cidr) {
+        self.revision += 1;
+        self.touched.insert(cidr);
+    }
+
     pub fn block(&self, cidr: Cidr) -> Option<&Block> {
         self.record(cidr).map(|record| &record.block)
     }
 
-    fn record(&self, cidr: Cidr) -> Option<&Record> {
+    pub fn record(&self, cidr: Cidr) -> Option<&Record> {
         self.entries.get(&cidr.to_string()).map(|entry| &entry.record)
     }
 
@@ -111,14 +128,15 @@ impl Ledger {
         let entry = self.entries.get_mut(&cidr.to_string())?;
         entry.encoded.take();
         self.revision += 1;
+        self.touched.insert(cidr);
         Some(&mut entry.record)
     }
 
-    fn children(&self, parent: Option<Cidr>) -> impl Iterator<Item = Cidr> {
+    pub fn children(&self, parent: Option<Cidr>) -> impl Iterator<Item = Cidr> {
         self.families.get(&parent).into_iter().flat_map(|family| family.blocks.iter().copied())
     }
 
-    fn named(&self, parent: Cidr, name: &str) -> impl Iterator<Item = Cidr> {
+    pub fn named(&self, parent: Cidr, name: &str) -> impl Iterator<Item = Cidr> {
         let named = self.families.get(&Some(parent)).and_then(|family| family.named.get(name));
         named.into_iter().flatten().copied()
     }
@@ -140,17 +158,22 @@ impl Ledger {
         self.sibling_overlapping(parent, cidr).or_else(orphan)
     }
 
-    fn with_free_space<R>(&mut self, parent: Cidr, look: impl FnOnce(&FreeSpace) -> R) -> R {
-        let family = self.families.entry(Some(parent)).or_default();
-        let free =
-            family.free.get_or_init(|| FreeSpace::new(parent, family.blocks.iter().copied()));
-        let mut orphans = self.orphans.keys().filter(|orphan| parent.encloses(**orphan)).peekable();
-        if orphans.peek().is_none() {
-            return look(free);
-        }
-        let mut free = free.clone();
-        orphans.for_each(|orphan| free.remove(*orphan));
-        look(&free)
+    /// What is free in `parent`, lowest first.
+    pub fn free_blocks(&self, parent: Cidr) -> Vec<Cidr> {
+        let mut blocks: Vec<Cidr> = self.free_space(parent, &[]).largest_first().collect();
+        blocks.sort();
+        blocks
+    }
+
+    fn free_space(&self, parent: Cidr, excluded: &[Cidr]) -> Cow<'_, FreeSpace> {
+        let build = || FreeSpace::new(parent, self.children(Some(parent)));
+        let mut free = match self.families.get(&Some(parent)) {
+            Some(family) => Cow::Borrowed(family.free.get_or_init(build)),
+            None => Cow::Owned(build()),
+        };
+        let orphans = self.orphans.keys().filter(|orphan| parent.encloses(**orphan));
+        orphans.chain(excluded).for_each(|block| free.to_mut().remove(*block));
+        free
     }
 
     /// Holds `block`, which must be free.
@@ -166,7 +189,7 @@ impl Ledger {
 
     fn remove(&mut self, cidr: Cidr) {
         let Some(Entry { record, .. }) = self.entries.remove(&cidr.to_string()) else { return };
-        self.revision += 1;
+        self.touch(cidr);
         self.orphans.remove(&cidr);
         self.families.remove(&Some(cidr));
         let family = self.families.entry(record.block.parent).or_default();
@@ -194,7 +217,7 @@ impl Ledger {
         family.rename(cidr, "", &record.block.meta.name);
         family.free.get_mut().into_iter().for_each(|free| free.remove(cidr));
         self.entries.insert(cidr.to_string(), Entry { record, encoded: OnceCell::new() });
-        self.revision += 1;
+        self.touch(cidr);
     }
 
     /// Lists the children of `parent` in its record, or as orphans if it has none.

@@ -44,13 +44,12 @@ pub struct Record {
 impl Record {
     pub fn new(block: Block) -> Self {
         let cidr = block.cidr;
-        let reserved = [Some(cidr.first()), Some(cidr.last()).filter(|last| last.is_ipv4())];
         Self {
             block,
             children: BTreeMap::new(),
             child_prefix_length: 0,
             is_parent: false,
-            ips: reserved.iter().flatten().map(|address| (address.to_string(), true)).collect(),
+            ips: cidr.reserved().map(|address| (address.to_string(), true)).collect(),
             version: 0,
             extras: Vec::new(),
             meta_extras: Vec::new(),

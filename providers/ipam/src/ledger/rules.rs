@@ -4,41 +4,12 @@ use std::collections::HashSet;
 
 use interlock::{Error, Result};
 
-use super::{Block, Ledger, Meta};
+use super::{Block, Change, Done, Ledger, Meta, Request, Wanted};
 use crate::cidr::Cidr;
 use crate::resources::{Allocation, Pool};
 
 /// How many blocks an error lists.
 const LISTED: usize = 8;
-
-pub enum Change {
-    Create(Request),
-    /// Stores the name and description of a block that is ours.
-    Describe(Block),
-    /// Frees a block if it is ours. Anything else is a success that changes nothing.
-    Release(Block),
-    /// Holds exactly this block again.
-    Restore(Block),
-}
-
-pub struct Request {
-    pub wanted: Wanted,
-    pub meta: Meta,
-    /// Whether to take over what an earlier run made for the same request.
-    pub adopt: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Wanted {
-    Pool(Cidr),
-    Pinned { pool: Cidr, cidr: Cidr },
-    BestFit { pool: Cidr, size: u8 },
-}
-
-pub struct Done {
-    pub cidr: Cidr,
-    pub adopted: bool,
-}
 
 /// What the store says of a block that a state holds.
 pub enum Standing {
@@ -47,40 +18,6 @@ pub enum Standing {
     /// It is held under another claim; this is its record.
     Claimed(Meta),
     Missing,
-}
-
-impl Change {
-    pub fn makes_pool(&self) -> bool {
-        matches!(
-            self,
-            Self::Create(Request { wanted: Wanted::Pool(_), .. })
-                | Self::Restore(Block { parent: None, .. })
-        )
-    }
-}
-
-impl Wanted {
-    /// Refuses what no store could give.
-    pub fn check(self) -> Result<()> {
-        match self {
-            Self::Pinned { pool, cidr } if !pool.encloses(cidr) => Err(Error::new(format!(
-                "{cidr} is not inside pool {pool}"
-            ))
-            .hint("Pin a block that lies in the pool and is smaller than it, or remove `cidr`.")
-            .at(Allocation::ATTR.cidr)),
-            Self::BestFit { pool, size } if size <= pool.size() || size > pool.host_size() => {
-                let (largest, smallest) = (pool.size() + 1, pool.host_size());
-                let cure = if largest > smallest {
-                    "A single address cannot be divided; use a larger pool.".to_owned()
-                } else {
-                    format!("`size` is a prefix length: in this pool, {largest} to {smallest}.")
-                };
-                let error = Error::new(format!("Pool {pool} cannot hold a block of size {size}"));
-                Err(error.hint(cure).at(Allocation::ATTR.size))
-            }
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Ledger {
@@ -108,23 +45,43 @@ impl Ledger {
                 block.cidr
             }
             Change::Restore(Block { cidr, parent, meta }) => self.take(
-                parent.map_or(Wanted::Pool(cidr), |pool| Wanted::Pinned { pool, cidr }),
+                &parent.map_or(Wanted::Pool(cidr), |pool| Wanted::Pinned { pool, cidr }),
                 meta,
             )?,
+            Change::Widen { from, to } => self.widen(from, to)?,
         };
-        Ok(Done { cidr, adopted: false })
+        Ok(Done::of(cidr))
+    }
+
+    /// Like [`apply`](Self::apply), for a change that may have been committed already. Only a
+    /// create needs care: the others change nothing the second time.
+    pub fn replay(&mut self, change: Change, own_claims: &mut HashSet<String>) -> Result<Done> {
+        if let Change::Create(Request { meta: Meta { claim, .. }, .. }) = &change
+            && !claim.is_empty()
+            && let Some(held) =
+                self.entries.values().find(|held| held.record.block.meta.claim == *claim)
+        {
+            own_claims.insert(claim.clone());
+            return Ok(Done::of(held.record.block.cidr));
+        }
+        self.apply(change, own_claims)
     }
 
     fn create(&mut self, request: Request, own_claims: &HashSet<String>) -> Result<Done> {
         let Request { wanted, meta, adopt } = request;
-        let earlier = self.earlier_attempts(wanted, &meta.name);
+        if let Wanted::Pool(cidr) = wanted
+            && self.block(cidr).is_some_and(|held| held.parent.is_some())
+        {
+            return Ok(Done { nested: true, ..Done::of(cidr) });
+        }
+        let earlier = self.earlier_attempts(&wanted, &meta.name);
         let Some(&cidr) = earlier.first() else {
-            return self.take(wanted, meta).map(|cidr| Done { cidr, adopted: false });
+            return self.take(&wanted, meta).map(Done::of);
         };
         let made_here = self.block(cidr).is_some_and(|held| own_claims.contains(&held.meta.claim));
         if adopt && !made_here && earlier.len() == 1 {
             self.set_meta(cidr, meta);
-            return Ok(Done { cidr, adopted: true });
+            return Ok(Done { adopted: true, ..Done::of(cidr) });
         }
         let error = match wanted {
             Wanted::Pool(_) => {
@@ -148,94 +105,23 @@ impl Ledger {
     }
 
     /// Only a pool's CIDR or an allocation's name can tell that a request was served before.
-    fn earlier_attempts(&self, wanted: Wanted, name: &str) -> Vec<Cidr> {
-        match wanted {
-            Wanted::Pool(cidr) => self
-                .block(cidr)
-                .filter(|b| b.parent.is_none())
-                .map(|b| b.cidr)
-                .into_iter()
-                .collect(),
-            Wanted::Pinned { pool, cidr } => {
-                self.named(pool, name).filter(|held| *held == cidr).collect()
-            }
-            Wanted::BestFit { pool, size } => {
-                self.named(pool, name).filter(|held| held.size() == size).collect()
-            }
+    fn earlier_attempts(&self, wanted: &Wanted, name: &str) -> Vec<Cidr> {
+        let is_met = |held: &Cidr| wanted.is_met_by(*held);
+        match wanted.parent() {
+            Some(pool) => self.named(pool, name).filter(is_met).collect(),
+            None => self.children(None).filter(is_met).collect(),
         }
     }
 
-    fn take(&mut self, wanted: Wanted, meta: Meta) -> Result<Cidr> {
-        wanted.check()?;
-        let (cidr, parent) = match wanted {
-            Wanted::Pool(cidr) => {
-                let cure = "Pools cannot overlap. To divide a block, give its `id` as the `pool_id` of allocations.";
-                self.expect_free(None, cidr)
-                    .map_err(|error| error.hint(cure).at(Pool::ATTR.cidr))?;
-                (cidr, None)
-            }
-            Wanted::Pinned { pool, cidr } => {
-                self.expect_parent(pool)?;
-                let cure = "Pin a free block, or import this one by its CIDR if it is this resource's. If an \
-                            automatic allocation took it, make that one wait for this with depends_on.";
-                let refuse = |error: Error| error.hint(cure).at(Allocation::ATTR.cidr);
-                self.expect_free(Some(pool), cidr).map_err(refuse)?;
-                (cidr, Some(pool))
-            }
-            Wanted::BestFit { pool, size } => {
-                self.expect_parent(pool)?;
-                (self.best_fit(pool, size)?, Some(pool))
-            }
-        };
-        self.insert(Block { cidr, parent, meta });
+    fn take(&mut self, wanted: &Wanted, meta: Meta) -> Result<Cidr> {
+        let cidr = self.place(wanted)?;
+        self.insert(Block { cidr, parent: wanted.parent(), meta });
         Ok(cidr)
-    }
-
-    fn best_fit(&mut self, pool: Cidr, size: u8) -> Result<Cidr> {
-        self.with_free_space(pool, |free| {
-            free.best_fit(size).ok_or_else(|| {
-                let largest: Vec<Cidr> = free.largest_first().collect();
-                let room = match largest.as_slice() {
-                    [] => "The pool is full.".to_owned(),
-                    blocks => format!("Its largest free blocks are {}.", list(blocks)),
-                };
-                Error::new(format!("Pool {pool} has no free /{size}"))
-                    .hint(format!(
-                        "{room} Ask for a smaller block, release some, or use another pool."
-                    ))
-                    .at(Allocation::ATTR.size)
-            })
-        })
-    }
-
-    fn expect_parent(&self, pool: Cidr) -> Result<()> {
-        let error = match self.record(pool) {
-            Some(record) if !record.has_leases() => return Ok(()),
-            Some(_) => leases_error(pool),
-            None => {
-                let pools: Vec<Cidr> = self.children(None).collect();
-                Error::new(format!("Pool {pool} is not in the store")).hint(format!(
-                    "Create it with an ipam_pool and refer to its `id`, or check the provider's `file`. \
-                     The store's pools: {}.",
-                    list(&pools)
-                ))
-            }
-        };
-        Err(error.at(Allocation::ATTR.pool_id))
-    }
-
-    fn expect_free(&self, parent: Option<Cidr>, cidr: Cidr) -> Result<()> {
-        let Some(holder) = self.obstacle(parent, cidr) else { return Ok(()) };
-        let name = self.block(holder).map(|held| &held.meta.name).filter(|name| !name.is_empty());
-        let name = name.map(|name| format!(" by {name:?}")).unwrap_or_default();
-        Err(Error::new(format!("{cidr} overlaps {holder}, which is already held{name}")))
     }
 
     fn describe(&mut self, block: Block) -> Result<Cidr> {
         if !matches!(self.standing(&block), Standing::Ours(_)) {
-            let error =
-                Error::new(format!("The store no longer holds {} for this resource", block.cidr));
-            return Err(error.hint("It changed after the plan was made. Plan again."));
+            return Err(lost_error(block.cidr));
         }
         self.set_meta(block.cidr, block.meta);
         Ok(block.cidr)
@@ -260,12 +146,18 @@ impl Ledger {
     }
 }
 
-fn leases_error(cidr: Cidr) -> Error {
-    Error::new(format!("{cidr} has single addresses leased by go-ipam"))
-        .hint("It can be neither divided nor released until they are released with go-ipam.")
+pub(super) fn lost_error(cidr: Cidr) -> Error {
+    Error::new(format!("The store no longer holds {cidr} for this resource"))
+        .hint("It changed after the plan was made. Plan again.")
 }
 
-fn list(blocks: &[Cidr]) -> String {
+pub(super) fn leases_error(cidr: Cidr) -> Error {
+    Error::new(format!("{cidr} has single addresses leased by go-ipam"))
+        .hint("It cannot be divided, widened or released until they are released with go-ipam.")
+}
+
+/// The first few blocks, for a message.
+pub fn list(blocks: &[Cidr]) -> String {
     let shown = blocks.iter().take(LISTED).map(Cidr::to_string).collect::<Vec<_>>().join(", ");
     match blocks.len() {
         0 => "none".to_owned(),

@@ -125,7 +125,7 @@ proptest! {
     #[test]
     fn the_allocator_agrees_with_brute_force(
         v6: bool,
-        steps in prop::collection::vec((0..4u8, 0..8u8, any::<u8>()), 1..80),
+        steps in prop::collection::vec((0..6u8, 0..8u8, any::<u8>()), 1..80),
     ) {
         let at = |byte: u8, bits: u8| match v6 {
             true => cidr(&format!("2001:db8::{byte:x}/{}", 128 - bits)),
@@ -136,6 +136,8 @@ proptest! {
         let (mut used, mut held) = ([false; 256], Vec::new());
         for (action, bits, byte) in steps {
             let pin = at(byte, bits);
+            let mut barred = used;
+            barred[span(pin)].fill(true);
             let (wanted, expected) = match action {
                 0 if !held.is_empty() => {
                     let cidr = held.swap_remove(usize::from(byte) % held.len());
@@ -144,6 +146,15 @@ proptest! {
                     continue;
                 }
                 1 => (Wanted::Pinned { pool, cidr: pin }, (!used[span(pin)].contains(&true)).then_some(pin)),
+                2 => {
+                    let hosts = 1..=if v6 { 255 } else { 254 };
+                    let lowest = hosts.into_iter().find(|host| !barred[usize::from(*host)]);
+                    (Wanted::LowestAddress { pool, disallowed: vec![pin] }, lowest.map(|host| at(host, 0)))
+                }
+                3 => (
+                    Wanted::BestFitOutside { pool, size: at(0, byte % 8).size(), disallowed: vec![pin] },
+                    reference_fit(&barred, 1 << (byte % 8)).map(|start| at(start as u8, byte % 8)),
+                ),
                 _ => (
                     Wanted::BestFit { pool, size: pin.size() },
                     reference_fit(&used, 1 << bits).map(|start| at(start as u8, bits)),
@@ -156,4 +167,56 @@ proptest! {
             held.extend(expected);
         }
     }
+}
+
+fn claimed(wanted: Wanted, claim: &str) -> Change {
+    let meta = Meta { claim: claim.to_owned(), ..Meta::default() };
+    Change::Create(Request { wanted, meta, adopt: false })
+}
+
+#[test]
+fn a_replay_does_once_what_may_have_been_done() {
+    let (pool, wider) = (cidr("10.0.1.0/24"), block("10.0.0.0/16", None));
+    let changes = [
+        claimed(Wanted::Pool(pool), ""),
+        claimed(Wanted::Pool(cidr("10.9.0.0/16")), "a"),
+        claimed(Wanted::BestFit { pool, size: 26 }, "b"),
+        claimed(Wanted::LowestAddress { pool, disallowed: Vec::new() }, "c"),
+        Change::Widen { from: pool, to: wider },
+        Change::Restore(block("10.0.7.0/24", Some("10.0.0.0/16"))),
+        Change::Release(block("10.0.7.0/24", Some("10.0.0.0/16"))),
+    ];
+    let (mut ledger, claims) = (Ledger::default(), &mut HashSet::new());
+    ledger.apply(changes[0].clone(), claims).unwrap();
+    for change in &changes[1..] {
+        ledger.take_touched();
+        let done = ledger.replay(change.clone(), claims).unwrap();
+        assert!(ledger.take_touched().contains(&done.cidr));
+        assert_eq!(ledger.replay(change.clone(), claims).unwrap(), done);
+        assert!(ledger.take_touched().is_empty());
+    }
+}
+
+#[test]
+fn widening_touches_both_pools_and_their_direct_children() {
+    let blocks = [
+        block("10.0.1.0/24", None),
+        block("10.0.1.0/25", Some("10.0.1.0/24")),
+        block("10.0.1.0/26", Some("10.0.1.0/25")),
+        block("10.0.2.0/26", Some("10.0.2.0/24")),
+    ];
+    let mut ledger = Ledger::from_records(blocks.map(Record::new).into()).unwrap();
+    let widen = |to| Change::Widen { from: cidr("10.0.1.0/24"), to: block(to, None) };
+    let over_an_orphan = ledger.apply(widen("10.0.0.0/22"), &mut HashSet::new()).unwrap_err();
+    assert!(over_an_orphan.detail().contains("overlaps 10.0.2.0/26"));
+    assert!(ledger.take_touched().is_empty());
+
+    ledger.apply(widen("10.0.0.0/23"), &mut HashSet::new()).unwrap();
+    assert_eq!(
+        ledger.take_touched(),
+        ["10.0.0.0/23", "10.0.1.0/24", "10.0.1.0/25"].map(cidr).into()
+    );
+    assert_eq!(ledger.free_blocks(cidr("10.0.0.0/23")), ["10.0.0.0/24", "10.0.1.128/25"].map(cidr));
+    let reserved = ledger.record(cidr("10.0.0.0/23")).unwrap().ips.keys();
+    assert_eq!(Vec::from_iter(reserved), ["10.0.0.0", "10.0.1.255"]);
 }

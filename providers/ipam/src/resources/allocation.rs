@@ -1,5 +1,7 @@
 //! `ipam_allocation`.
 
+use std::collections::BTreeSet;
+
 use interlock::check::between;
 use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Resource, Result, bail};
 
@@ -12,8 +14,9 @@ use crate::ledger::{Block, Meta, Wanted};
 /// free range that is large enough. A block never moves while it is held.
 #[derive(Default, Model)]
 pub struct Allocation {
-    /// The `id` of the pool or allocation to take the block from.
-    #[tf(replace, check = cidr::check, canonical = cidr::canonical)]
+    /// The `id` of the pool or allocation to take the block from. A change replaces the
+    /// resource, unless it follows a pool that is widened.
+    #[tf(check = cidr::check, canonical = cidr::canonical)]
     pub pool_id: String,
     /// The block's prefix length, such as 24. When omitted, a new block has the length of `cidr`,
     /// or else is a single address, and an existing block stays as it is.
@@ -22,6 +25,10 @@ pub struct Allocation {
     /// The block. Set it to pin one instead of taking the best fit.
     #[tf(optional, replace, check = cidr::check, canonical = cidr::canonical)]
     pub cidr: Computed<String>,
+    /// Ranges to keep out of when the block is chosen. A pin ignores them, and a later change
+    /// moves nothing.
+    #[tf(check = cidr::check_each)]
+    disallowed_cidrs: Option<BTreeSet<String>>,
     /// A name, kept in the store. A second block of the same name and size in one pool is refused,
     /// so a rerun after a killed job cannot take another by mistake.
     pub name: Option<String>,
@@ -61,6 +68,13 @@ impl Holder for Allocation {
         })
     }
 
+    fn hold(&mut self, cidr: Cidr, claim: String) {
+        self.id.fill(cidr.to_string());
+        self.cidr.fill(cidr.to_string());
+        self.size.fill(cidr.size());
+        self.claim.fill(claim);
+    }
+
     fn absorb(&mut self, stored: Meta) {
         absorb_claim(&mut self.claim, stored.claim);
         absorb_text(&mut self.name, stored.name);
@@ -80,7 +94,7 @@ impl Resource for Allocation {
             let error = Error::new(format!("`size` is {size}, but `cidr` is {pin}"));
             return Err(error.hint("Remove `size`, or make the two agree.").at(Self::ATTR.size));
         }
-        configured(config)?.map_or(Ok(()), Wanted::check)
+        configured(config)?.as_ref().map_or(Ok(()), Wanted::check)
     }
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
@@ -91,17 +105,20 @@ impl Resource for Allocation {
                 _ => {}
             }
         }
+        lifecycle::plan_pool_id(plan, Self::ATTR.pool_id, ipam, cx).await?;
         lifecycle::plan(plan, ipam, cx).await
     }
 
     async fn create(mut self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        let wanted = wanted(&self.pool_id, self.size.known().copied(), self.cidr.known())?;
+        let disallowed = cidr::parse_each(self.disallowed_cidrs.iter().flatten())?;
+        let wanted = match wanted(&self.pool_id, self.size.known().copied(), self.cidr.known())? {
+            Wanted::BestFit { pool, size } if !disallowed.is_empty() => {
+                Wanted::BestFitOutside { pool, size, disallowed }
+            }
+            other => other,
+        };
         let meta = meta(&self.claim, &self.name, &self.description);
-        let (cidr, claim) = lifecycle::create(wanted, meta, ipam, cx).await?;
-        self.id.fill(cidr.to_string());
-        self.cidr.fill(cidr.to_string());
-        self.size.fill(cidr.size());
-        self.claim.fill(claim);
+        lifecycle::create(&mut self, wanted, meta, ipam, cx).await?;
         Ok(self)
     }
 
@@ -109,8 +126,8 @@ impl Resource for Allocation {
         lifecycle::read(self, ipam, cx).await
     }
 
-    async fn update(self, _prior: Self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        lifecycle::update(self, ipam, cx).await
+    async fn update(self, prior: Self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        lifecycle::update(self, prior, ipam, cx).await
     }
 
     async fn delete(self, ipam: &Ipam, cx: &Cx) -> Result<()> {

@@ -1,15 +1,18 @@
-//! What pools and allocations do alike, once they are reduced to a [`Block`].
+//! What pools, allocations and addresses do alike, once they are reduced to a [`Block`].
 
-use interlock::{Computed, Cx, Error, Plan, Result, Warning, random_hex};
+use interlock::{Attr, Computed, Cx, Error, Plan, Result, ResultExt, Warning, random_hex};
 
 use crate::Ipam;
 use crate::cidr::Cidr;
-use crate::ledger::{Block, Change, Meta, Request, Standing, Wanted};
+use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, Wanted};
+use crate::store::InDoubt;
 
 /// A resource that holds one block.
 pub trait Holder: interlock::Model {
     /// `None` if the state has no usable CIDR, as after a create that failed under agrrh/ipam.
     fn block(&self) -> Option<Block>;
+    /// Fills in what a create computes.
+    fn hold(&mut self, cidr: Cidr, claim: String);
     /// Takes the store's name, description and claim.
     fn absorb(&mut self, stored: Meta);
 }
@@ -36,18 +39,35 @@ pub fn absorb_claim(ours: &mut Computed<String>, stored: String) {
     }
 }
 
-/// Returns the block and its new claim. Nothing that can fail comes after the commit.
-pub async fn create(wanted: Wanted, meta: Meta, ipam: &Ipam, cx: &Cx) -> Result<(Cidr, String)> {
+/// Gives `holder` its block and a new claim. Nothing that can fail comes after the commit.
+pub async fn create<H: Holder>(
+    holder: &mut H,
+    wanted: Wanted,
+    meta: Meta,
+    ipam: &Ipam,
+    cx: &Cx,
+) -> Result<Done> {
     let claim = random_hex(16)?;
     let meta = Meta { claim: claim.clone(), ..meta };
     let request = Request { wanted, meta, adopt: ipam.adopt_existing };
-    let done = ipam.store()?.change(cx, Change::Create(request)).await?;
+    let done = match ipam.store()?.change(cx, Change::Create(request)).await {
+        Ok(done) => done,
+        Err(error) => {
+            // The state gets it as tainted, and the next apply frees the block if it has this claim.
+            if let Some(InDoubt { cidr }) = error.find() {
+                holder.hold(*cidr, claim);
+                cx.checkpoint(holder);
+            }
+            return Err(error);
+        }
+    };
+    holder.hold(done.cidr, claim);
     if done.adopted {
         cx.warn(Warning::new(format!("Adopted {}, which the store already held", done.cidr)).hint(
             "adopt_existing is on. If another state also holds this block, that one has now lost it.",
         ));
     }
-    Ok((done.cidr, claim))
+    Ok(done)
 }
 
 /// A block that the store has lost stays in state: dropping it would renumber a live network.
@@ -61,9 +81,7 @@ pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Opti
         Standing::Missing if ipam.restore_missing => {
             let cidr = block.cidr;
             cx.warn(match store.change(cx, Change::Restore(block)).await {
-                Ok(_) => {
-                    Warning::new(format!("Restored {cidr} to the store {}", store.path().display()))
-                }
+                Ok(_) => Warning::new(format!("Restored {cidr} to the store {}", store.name())),
                 Err(error) => error.context(format!("Cannot restore {cidr}")),
             });
         }
@@ -87,11 +105,48 @@ pub async fn plan<H: Holder>(plan: &Plan<H>, ipam: &Ipam, cx: &Cx) -> Result<()>
     }
 }
 
-pub async fn update<H: Holder>(holder: H, ipam: &Ipam, cx: &Cx) -> Result<H> {
+/// A new `pool_id` replaces the resource, unless its pool is being widened or has been. In that
+/// case, returns the block and the wider pool.
+pub async fn plan_pool_id<H: Holder>(
+    plan: &mut Plan<H>,
+    pool_id: Attr<H, String>,
+    ipam: &Ipam,
+    cx: &Cx,
+) -> Result<Option<(Cidr, Cidr)>> {
+    if plan.is_create() || !plan.changes(pool_id.path()) {
+        return Ok(None);
+    }
+    if let Some(block) = plan.prior()?.and_then(|holder| holder.block())
+        && let Some(pool) = plan.get(pool_id.clone()).known().and_then(|text| text.parse::<Cidr>().ok())
+        && block.parent.is_some_and(|old| pool.encloses(old))
+    {
+        let cidr = block.cidr;
+        if ipam.store()?.read(cx, move |ledger| ledger.follows(&block, pool)).await? {
+            return Ok(Some((cidr, pool)));
+        }
+    }
+    plan.replace(pool_id);
+    Ok(None)
+}
+
+pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Result<H> {
     let block = holder
         .block()
         .ok_or_else(|| Error::new("The state has no valid CIDR; apply with -replace"))?;
-    ipam.store()?.change(cx, Change::Describe(block)).await?;
+    let change = match (prior.block(), block.parent) {
+        (Some(old), None) if old.cidr != block.cidr => Change::Widen { from: old.cidr, to: block },
+        (Some(old), Some(pool)) if old.parent != block.parent => {
+            let absence = move |ledger: &Ledger| match ledger.block(pool) {
+                Some(_) => Ok(()),
+                None => Err(ledger.no_pool_error(pool)),
+            };
+            let cure = "Widen the pool first. Until then the block stays as it is.";
+            ipam.store()?.read(cx, absence).await?.hint(cure)?;
+            Change::Describe(block)
+        }
+        _ => Change::Describe(block),
+    };
+    ipam.store()?.change(cx, change).await?;
     Ok(holder)
 }
 
@@ -104,7 +159,7 @@ pub async fn delete(holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()> {
 pub async fn find(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Block> {
     let (cidr, store): (Cidr, _) = (id.trim().parse()?, ipam.store()?);
     store.read(cx, move |ledger| ledger.block(cidr).cloned()).await?.ok_or_else(|| {
-        Error::new(format!("{cidr} is not in the store {}", store.path().display()))
+        Error::new(format!("{cidr} is not in the store {}", store.name()))
             .hint("The import ID is the CIDR of a stored block. To reserve a new one, set `cidr` and apply.")
     })
 }
@@ -115,21 +170,22 @@ async fn standing(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<Standing> {
 }
 
 fn mismatch(block: &Block, standing: &Standing, ipam: &Ipam) -> Result<Error> {
-    let (cidr, path) = (block.cidr, ipam.store()?.path().display());
+    let (cidr, store) = (block.cidr, ipam.store()?.name());
     Ok(match standing {
         Standing::Missing => Error::new(format!("The state holds {cidr}, but the store does not")).hint(format!(
-            "The store {path} is missing, stale or was edited. Check the provider's `file` and bring back \
-             the latest copy. If there is none, run `apply -refresh-only` with restore_missing \
+            "The store {store} is missing, stale or was edited. Check the provider's `file` or \
+             `postgres_url`, and bring back the latest copy. If there is none, run \
+             `apply -refresh-only` with restore_missing \
              (IPAM_RESTORE_MISSING=true) in each workspace that uses it."
         )),
         _ => Error::new(format!("The store holds {cidr} under another claim")).hint(match block.meta.claim.as_str() {
             "" => format!(
-                "The state has no claim, as after an apply under agrrh/ipam, and the store {path} has one. If \
+                "The state has no claim, as after an apply under agrrh/ipam, and the store {store} has one. If \
                  the block is this resource's, run `apply -refresh-only` with adopt_existing \
                  (IPAM_ADOPT_EXISTING=true)."
             ),
             _ => format!(
-                "The store {path} gave it to another resource, so two networks may be using it. Bring back \
+                "The store {store} gave it to another resource, so two networks may be using it. Bring back \
                  the right store; or, if the block is this resource's, `state rm` it and import {cidr}."
             ),
         }),

@@ -1,19 +1,23 @@
 //! `ipam_pool`.
 
-use interlock::{Computed, Cx, Model, Plan, Resource, Result, bail};
+use interlock::{Computed, Cx, Model, Plan, Resource, Result, Warning, bail};
 
 use super::lifecycle::{self, Holder, absorb_claim, absorb_text, meta};
-use crate::ledger::{Block, Meta, Wanted};
-use crate::{Ipam, cidr};
+use crate::Ipam;
+use crate::cidr::{self, Cidr};
+use crate::ledger::{Block, Ledger, Meta, Wanted};
 
 /// A range of addresses to allocate from. Pools in one store cannot overlap, and a pool cannot
-/// be destroyed while it holds allocations.
+/// be destroyed while it holds allocations. A pool with the `cidr` of an allocation is nested: it
+/// is another name for that allocation, and stores nothing.
 #[derive(Default, Model)]
 pub struct Pool {
-    /// The range, IPv4 or IPv6. Host bits are ignored.
-    #[tf(replace, check = cidr::check, canonical = cidr::canonical)]
+    /// The range, IPv4 or IPv6. Host bits are ignored. A change to a supernet widens the pool in
+    /// place, and fails if that is not free. Any other change, and any change to a nested pool,
+    /// replaces it.
+    #[tf(check = cidr::check, canonical = cidr::canonical)]
     pub cidr: String,
-    /// A note, kept in the store.
+    /// A note, kept in the store unless the pool is nested.
     description: Option<String>,
     /// The CIDR as written. Give it to allocations as their `pool_id`.
     #[tf(stable)]
@@ -21,12 +25,34 @@ pub struct Pool {
     /// A random mark, kept in both state and store, that shows whose the pool is.
     #[tf(stable)]
     claim: Computed<String>,
+    /// True if the pool is another name for an allocation.
+    #[tf(stable)]
+    nested: Computed<bool>,
+}
+
+impl Pool {
+    fn is_nested(&self) -> bool {
+        self.nested == Computed::Known(true)
+    }
+}
+
+/// The pool as the state has it and the supernet that it is to become, if the change is one.
+fn widening(plan: &Plan<Pool>) -> Result<Option<(Block, Cidr)>> {
+    let pool = plan.prior()?.and_then(|pool| pool.block());
+    let planned = plan.get(Pool::ATTR.cidr).known().and_then(|text| text.parse::<Cidr>().ok());
+    Ok(pool.zip(planned).filter(|(pool, planned)| planned.encloses(pool.cidr)))
 }
 
 impl Holder for Pool {
     fn block(&self) -> Option<Block> {
         let meta = meta(&self.claim, &None, &self.description);
-        Some(Block { cidr: self.cidr.parse().ok()?, parent: None, meta })
+        let cidr = self.cidr.parse().ok().filter(|_| !self.is_nested())?;
+        Some(Block { cidr, parent: None, meta })
+    }
+
+    fn hold(&mut self, _cidr: Cidr, claim: String) {
+        self.id.fill(&self.cidr);
+        self.claim.fill(claim);
     }
 
     fn absorb(&mut self, stored: Meta) {
@@ -40,24 +66,55 @@ impl Resource for Pool {
     const TYPE_NAME: &str = "ipam_pool";
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
-        lifecycle::plan(plan, ipam, cx).await
+        let Some((pool, wider)) = widening(plan)? else {
+            plan.replace(Self::ATTR.cidr);
+            return lifecycle::plan(plan, ipam, cx).await;
+        };
+        // Were it unknown, every allocation that refers to it would be replaced.
+        if let Some(written) = plan.get(Self::ATTR.cidr).known() {
+            plan.set(Self::ATTR.id, written);
+        }
+        let Some(store) = &ipam.store else { return Ok(()) };
+        let (from, to) = (pool.cidr, Block { cidr: wider, ..pool });
+        if store.read(cx, move |ledger| ledger.is_widened(&to)).await? {
+            return Ok(());
+        }
+        lifecycle::plan(plan, ipam, cx).await?;
+        store.read(cx, move |ledger| ledger.expect_room(from, wider)).await?
     }
 
     async fn create(mut self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
         let meta = meta(&self.claim, &None, &self.description);
-        let (_, claim) =
-            lifecycle::create(Wanted::Pool(self.cidr.parse()?), meta, ipam, cx).await?;
-        self.id.fill(&self.cidr);
-        self.claim.fill(claim);
+        let wanted = Wanted::Pool(self.cidr.parse()?);
+        let done = lifecycle::create(&mut self, wanted, meta, ipam, cx).await?;
+        self.nested.fill(done.nested);
+        if done.nested {
+            self.claim = Computed::Null;
+        }
         Ok(self)
     }
 
     async fn read(self, ipam: &Ipam, cx: &Cx) -> Result<Option<Self>> {
+        if let Some(store) = ipam.store.as_ref().filter(|_| self.is_nested()) {
+            let cidr: Cidr = self.cidr.parse()?;
+            if store.read(cx, move |ledger: &Ledger| ledger.block(cidr).is_none()).await? {
+                let summary = format!(
+                    "The allocation behind the nested pool {cidr} is not in the store {}",
+                    store.name()
+                );
+                cx.warn(
+                    Warning::new(summary).hint("Bring the allocation back, or remove the pool."),
+                );
+            }
+        }
         lifecycle::read(self, ipam, cx).await
     }
 
-    async fn update(self, _prior: Self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        lifecycle::update(self, ipam, cx).await
+    async fn update(self, prior: Self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        if self.is_nested() {
+            return Ok(self);
+        }
+        lifecycle::update(self, prior, ipam, cx).await
     }
 
     async fn delete(self, ipam: &Ipam, cx: &Cx) -> Result<()> {
@@ -67,10 +124,13 @@ impl Resource for Pool {
     async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
         let Block { cidr, parent, meta } = lifecycle::find(id, ipam, cx).await?;
         if let Some(parent) = parent {
-            bail!("{cidr} is an allocation in {parent}; import it as an ipam_allocation");
+            bail!(
+                "{cidr} is an allocation in {parent}; import it as an ipam_allocation. A pool nested in it needs no import"
+            );
         }
         let mut pool = Self { cidr: cidr.to_string(), ..Self::default() };
         pool.id.set(cidr.to_string());
+        pool.nested.set(false);
         pool.absorb(meta);
         Ok(pool)
     }

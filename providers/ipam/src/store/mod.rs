@@ -1,26 +1,36 @@
-//! The store: one JSON file that any number of calls and processes may change at once.
+//! Where the ledger is kept: a file or a database, which any number of calls and processes may
+//! change at once. The rules are the ledger's, and the same on both.
 
 mod disk;
+mod file;
+#[cfg(all(test, unix))]
+mod model;
 mod parse;
+mod postgres;
 mod render;
 #[cfg(test)]
 mod tests;
+pub mod transfer;
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::fmt;
 
-use interlock::file::{self, LockedFile};
-use interlock::{Batches, Cx, Guarded, Result, ResultExt};
+pub use file::FileStore;
+use interlock::{Cx, Result};
+pub use postgres::PostgresStore;
 use serde_json::value::RawValue;
 
+use crate::cidr::Cidr;
 use crate::ledger::{Change, Done, Ledger};
-use disk::Stamp;
 
-const COMMIT_TIMEOUT: Duration = Duration::from_secs(300);
+const COMMIT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(300);
 
-/// The content of a store.
+pub enum Store {
+    File(FileStore),
+    Postgres(Box<PostgresStore>),
+}
+
+/// The content of a file.
 #[derive(Default)]
 struct Document {
     /// The namespace `root`.
@@ -28,132 +38,46 @@ struct Document {
     other_namespaces: BTreeMap<String, Box<RawValue>>,
 }
 
-pub struct FileStore {
-    path: PathBuf,
-    lock_timeout: Duration,
-    changes: Batches<Change, Done>,
-    memory: Arc<Guarded<Memory>>,
+/// The cause inside the error of a change that may have been made, to this block.
+#[derive(Debug)]
+pub struct InDoubt {
+    pub cidr: Cidr,
 }
 
-#[derive(Default)]
-struct Memory {
-    /// Taken out while it is being changed, so that a failed write leaves nothing stale.
-    last: Option<Snapshot>,
-    /// A second buffer, kept to spare each commit two allocations of the file's size.
-    scratch: Vec<u8>,
-    own_claims: HashSet<String>,
+impl fmt::Display for InDoubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "The database did not say whether it stored the change to {}", self.cidr)
+    }
 }
 
-/// The file as it was last read or written.
-#[derive(Default)]
-struct Snapshot {
-    stamp: Option<Stamp>,
-    bytes: Vec<u8>,
-    document: Document,
-}
+impl std::error::Error for InDoubt {}
 
-impl FileStore {
-    pub fn new(file: &str, lock_timeout: Duration) -> Result<Self> {
-        let path =
-            std::path::absolute(file).context(format!("Cannot use {file:?} as the store"))?;
-        Ok(Self {
-            path,
-            lock_timeout,
-            changes: Batches::new(COMMIT_TIMEOUT),
-            memory: Arc::default(),
-        })
+impl Store {
+    /// Its path, or its URL without secrets.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::File(file) => file.name(),
+            Self::Postgres(database) => database.name(),
+        }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Looks at the store without locking it, so that a read-only checkout can plan.
+    /// Looks at the store without locking or writing it.
     pub async fn read<T: Send + 'static>(
         &self,
         cx: &Cx,
         look: impl Fn(&Ledger) -> T + Send + 'static,
     ) -> Result<T> {
-        let stamp = Stamp::of(&self.path);
-        let is_current = move |last: &Snapshot| stamp.is_some() && last.stamp == stamp;
-        // Nearly every read of a plan ends here, without the cost of changing threads.
-        let known = self.memory.try_with(|memory| {
-            memory
-                .last
-                .as_ref()
-                .filter(|last| is_current(last))
-                .map(|last| look(&last.document.ledger))
-        });
-        if let Some(found) = known.flatten() {
-            return Ok(found);
+        match self {
+            Self::File(file) => file.read(cx, look).await,
+            Self::Postgres(database) => Box::pin(database.read(cx, look)).await,
         }
-        let (path, memory) = (self.path.clone(), Arc::clone(&self.memory));
-        cx.blocking(move || {
-            memory.with(|memory| {
-                let snapshot = match memory.last.take_if(|last| is_current(last)) {
-                    Some(snapshot) => snapshot,
-                    None => memory.reread(&path)?,
-                };
-                Ok(look(&memory.last.insert(snapshot).document.ledger))
-            })
-        })
-        .await
     }
 
     /// Makes `change` durable, in one write with all the others that are waiting.
     pub async fn change(&self, cx: &Cx, change: Change) -> Result<Done> {
-        let path = file::resolve(&self.path);
-        if !change.makes_pool() && path.try_exists().is_ok_and(|exists| !exists) {
-            // Nothing else can succeed with a write, so it need not leave a lock file behind.
-            let done = Ledger::default().apply(change, &mut HashSet::new());
-            return done.hint(format!("The store {} does not exist.", self.path.display()));
+        match self {
+            Self::File(file) => file.change(cx, change).await,
+            Self::Postgres(database) => Box::pin(database.change(cx, change)).await,
         }
-        let lock = disk::lock(cx, &path, self.lock_timeout, Instant::now());
-        let memory = Arc::clone(&self.memory);
-        let commit = async |file: LockedFile, changes, cx: Cx| {
-            cx.blocking(move || memory.with(|memory| memory.commit(&file, changes))).await
-        };
-        self.changes.submit(cx, path.as_path(), change, lock, commit).await
-    }
-}
-
-impl Memory {
-    /// Reads the file whatever its times say, and parses it only if its bytes are new.
-    fn reread(&mut self, path: &Path) -> Result<Snapshot> {
-        let mut snapshot = self.last.take().unwrap_or_default();
-        // Taken first: if the file changes in between, the stamp is the stale one.
-        snapshot.stamp = Stamp::of(path);
-        disk::read(path, &mut self.scratch)?;
-        if self.scratch != snapshot.bytes {
-            drop(snapshot.document);
-            snapshot.document = parse::document(&self.scratch)
-                .context(format!("The store {} is damaged", path.display()))
-                .hint("Nothing was written. Repair the file or restore it from version control.")?;
-            std::mem::swap(&mut snapshot.bytes, &mut self.scratch);
-        }
-        Ok(snapshot)
-    }
-
-    fn commit(&mut self, file: &LockedFile, changes: Vec<Change>) -> Result<Vec<Result<Done>>> {
-        let path = file.path();
-        let mut snapshot = self.reread(path)?;
-        let ledger = &mut snapshot.document.ledger;
-        let revision = ledger.revision();
-        let results: Vec<_> = (changes.into_iter())
-            .map(|change| ledger.apply(change, &mut self.own_claims))
-            .map(|done| done.map_err(|error| error.hint(format!("Store: {}", path.display()))))
-            .collect();
-        if ledger.revision() != revision {
-            render::document(&snapshot.document, &mut snapshot.bytes);
-            disk::write(file, &snapshot.bytes)?;
-            snapshot.stamp = Stamp::of(path);
-            tracing::debug!(
-                changes = results.len(),
-                bytes = snapshot.bytes.len(),
-                "Wrote the store"
-            );
-        }
-        self.last = Some(snapshot);
-        Ok(results)
     }
 }

@@ -26,6 +26,12 @@ pub fn document(bytes: &[u8]) -> Result<Document> {
     })
 }
 
+/// One row of a database.
+pub fn record(json: &str) -> Result<Record> {
+    let Object::<RecordFields>(fields) = serde_json::from_str(json)?;
+    fields.finish().ok_or_else(|| interlock::Error::new("it has no \"Cidr\""))
+}
+
 /// Something read from a JSON object, member by member, so that errors keep their line.
 trait Members: Default {
     const EXPECTED: &str;
@@ -115,19 +121,8 @@ impl Members for Vec<Record> {
 
     fn member<'de, M: MapAccess<'de>>(&mut self, key: String, map: &mut M) -> Result<(), M::Error> {
         let fields: RecordFields = object(map)?;
-        let cidr = fields
-            .cidr
-            .ok_or_else(|| M::Error::custom(format!("record {key:?} has no \"Cidr\"")))?;
-        self.push(Record {
-            block: Block { cidr, parent: fields.parent, meta: fields.meta.known },
-            children: fields.children,
-            child_prefix_length: fields.child_prefix_length,
-            is_parent: fields.is_parent || fields.child_prefix_length > 0,
-            ips: fields.ips,
-            version: fields.version,
-            extras: fields.extras,
-            meta_extras: fields.meta.extras,
-        });
+        let no_cidr = || M::Error::custom(format!("record {key:?} has no \"Cidr\""));
+        self.push(fields.finish().ok_or_else(no_cidr)?);
         Ok(())
     }
 }
@@ -143,6 +138,21 @@ struct RecordFields {
     version: i64,
     meta: MetaFields,
     extras: Extras,
+}
+
+impl RecordFields {
+    fn finish(self) -> Option<Record> {
+        Some(Record {
+            block: Block { cidr: self.cidr?, parent: self.parent, meta: self.meta.known },
+            children: self.children,
+            child_prefix_length: self.child_prefix_length,
+            is_parent: self.is_parent || self.child_prefix_length > 0,
+            ips: self.ips,
+            version: self.version,
+            extras: self.extras,
+            meta_extras: self.meta.extras,
+        })
+    }
 }
 
 impl Members for RecordFields {

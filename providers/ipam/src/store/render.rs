@@ -27,11 +27,23 @@ pub fn document(document: &Document, out: &mut Vec<u8>) {
     namespaces.close();
 }
 
+/// One row of a database.
+pub fn record(record: &Record) -> String {
+    let mut out = Vec::new();
+    put_record(&mut out, &record.block.cidr.to_string(), record);
+    String::from_utf8_lossy(&out).into_owned()
+}
+
 /// A record with its key in front.
 fn encode(key: &str, record: &Record) -> Box<[u8]> {
     let mut out = Vec::new();
     put_key(&mut out, key);
-    let mut fields = Object::open(&mut out, RECORD_DEPTH);
+    put_record(&mut out, key, record);
+    out.into()
+}
+
+fn put_record(out: &mut Vec<u8>, key: &str, record: &Record) {
+    let mut fields = Object::open(out, RECORD_DEPTH);
     fields.text("Cidr", key);
     fields.text(
         "ParentCidr",
@@ -56,7 +68,6 @@ fn encode(key: &str, record: &Record) -> Box<[u8]> {
         meta.close();
     }
     fields.close();
-    out.into()
 }
 
 fn put_text(out: &mut Vec<u8>, text: &str) {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use interlock::{Error, Lazy, Result, ResultExt, Secret};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{
@@ -16,12 +15,15 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
 
+use crate::{Error, Lazy, Result, ResultExt, Secret};
+
 /// Whom to trust and who to be. The default trusts the system's roots (or `SSL_CERT_FILE`).
 #[derive(Clone, Default)]
 pub struct Tls {
     own_roots: Vec<CertificateDer<'static>>,
     without_system_roots: bool,
     insecure: bool,
+    any_name: bool,
     identity: Option<Arc<CertifiedKey>>,
 }
 
@@ -49,6 +51,12 @@ impl Tls {
         Self { insecure, ..self }
     }
 
+    /// Whether a trusted certificate may be that of any server.
+    #[must_use]
+    pub fn any_name(self, any_name: bool) -> Self {
+        Self { any_name, ..self }
+    }
+
     /// Presents a client certificate. Both arguments are PEM.
     pub fn identity(self, certificate: &str, key: &Secret) -> Result<Self> {
         // The parser's own errors can quote the key.
@@ -60,7 +68,8 @@ impl Tls {
         Ok(Self { identity: Some(Arc::new(identity)), ..self })
     }
 
-    pub(crate) fn config(&self) -> Result<ClientConfig> {
+    /// The set-up for a client of any protocol.
+    pub fn client_config(&self) -> Result<ClientConfig> {
         let crypto = Arc::new(aws_lc_rs::default_provider());
         let mut own_roots = RootCertStore::empty();
         own_roots.add_parsable_certificates(self.own_roots.iter().cloned());
@@ -71,13 +80,11 @@ impl Tls {
             .with_safe_default_protocol_versions()?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
-        let mut config = match &self.identity {
+        Ok(match &self.identity {
             Some(identity) => config
                 .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(Arc::clone(identity)))),
             None => config.with_no_client_auth(),
-        };
-        config.alpn_protocols = vec![b"http/1.1".to_vec()];
-        Ok(config)
+        })
     }
 }
 
@@ -156,7 +163,9 @@ impl ServerCertVerifier for Verifier {
                 }
             },
         }
-        verify_server_name(&parsed, name)?;
+        if !self.tls.any_name {
+            verify_server_name(&parsed, name)?;
+        }
         Ok(ServerCertVerified::assertion())
     }
 

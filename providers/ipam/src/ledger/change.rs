@@ -1,0 +1,126 @@
+//! What can be asked of a ledger, and what it answers.
+
+use interlock::{Error, Result};
+
+use super::{Block, Meta};
+use crate::cidr::Cidr;
+use crate::resources::{Address, Allocation};
+
+#[derive(Clone)]
+pub enum Change {
+    Create(Request),
+    /// Stores the name and description of a block that is ours.
+    Describe(Block),
+    /// Frees a block if it is ours. Anything else is a success that changes nothing.
+    Release(Block),
+    /// Holds exactly this block again.
+    Restore(Block),
+    /// Turns our pool `from` into the supernet `to`, with all that it holds.
+    Widen {
+        from: Cidr,
+        to: Block,
+    },
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub wanted: Wanted,
+    pub meta: Meta,
+    /// Whether to take over what an earlier run made for the same request.
+    pub adopt: bool,
+}
+
+#[derive(Clone)]
+pub enum Wanted {
+    Pool(Cidr),
+    Pinned { pool: Cidr, cidr: Cidr },
+    BestFit { pool: Cidr, size: u8 },
+    BestFitOutside { pool: Cidr, size: u8, disallowed: Vec<Cidr> },
+    PinnedAddress { pool: Cidr, cidr: Cidr },
+    LowestAddress { pool: Cidr, disallowed: Vec<Cidr> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Done {
+    pub cidr: Cidr,
+    pub adopted: bool,
+    /// The pool that was asked for is an allocation, so nothing was stored.
+    pub nested: bool,
+}
+
+impl Done {
+    pub(super) fn of(cidr: Cidr) -> Self {
+        Self { cidr, adopted: false, nested: false }
+    }
+}
+
+impl Change {
+    pub fn makes_pool(&self) -> bool {
+        matches!(
+            self,
+            Self::Create(Request { wanted: Wanted::Pool(_), .. })
+                | Self::Restore(Block { parent: None, .. })
+        )
+    }
+}
+
+impl Wanted {
+    /// The block to take it from; `None` for a pool.
+    pub(super) fn parent(&self) -> Option<Cidr> {
+        match *self {
+            Self::Pool(_) => None,
+            Self::Pinned { pool, .. }
+            | Self::BestFit { pool, .. }
+            | Self::BestFitOutside { pool, .. }
+            | Self::PinnedAddress { pool, .. }
+            | Self::LowestAddress { pool, .. } => Some(pool),
+        }
+    }
+
+    /// Whether `held` could be the answer to this request.
+    pub(super) fn is_met_by(&self, held: Cidr) -> bool {
+        match *self {
+            Self::Pool(cidr) | Self::Pinned { cidr, .. } | Self::PinnedAddress { cidr, .. } => {
+                held == cidr
+            }
+            Self::BestFit { size, .. } | Self::BestFitOutside { size, .. } => held.size() == size,
+            Self::LowestAddress { .. } => held.is_host(),
+        }
+    }
+
+    /// Refuses what no store could give.
+    pub fn check(&self) -> Result<()> {
+        const INDIVISIBLE: &str = "A single address cannot be divided; use a larger pool.";
+        match *self {
+            Self::Pinned { pool, cidr } if !pool.encloses(cidr) => Err(Error::new(format!(
+                "{cidr} is not inside pool {pool}"
+            ))
+            .hint("Pin a block that lies in the pool and is smaller than it, or remove `cidr`.")
+            .at(Allocation::ATTR.cidr)),
+            Self::BestFit { pool, size } | Self::BestFitOutside { pool, size, .. }
+                if size <= pool.size() || size > pool.host_size() =>
+            {
+                let (largest, smallest) = (pool.size() + 1, pool.host_size());
+                let cure = if pool.is_host() {
+                    INDIVISIBLE.to_owned()
+                } else {
+                    format!("`size` is a prefix length: in this pool, {largest} to {smallest}.")
+                };
+                let error = Error::new(format!("Pool {pool} cannot hold a block of size {size}"));
+                Err(error.hint(cure).at(Allocation::ATTR.size))
+            }
+            Self::PinnedAddress { pool, .. } | Self::LowestAddress { pool, .. }
+                if pool.is_host() =>
+            {
+                let error = Error::new(format!("Pool {pool} cannot hold an address"));
+                Err(error.hint(INDIVISIBLE).at(Address::ATTR.pool_id))
+            }
+            Self::PinnedAddress { pool, cidr } if !pool.encloses(cidr) => {
+                let error = Error::new(format!("{} is not inside pool {pool}", cidr.first()));
+                let cure = "Pin an address that lies in the pool, or remove `address`.";
+                Err(error.hint(cure).at(Address::ATTR.address))
+            }
+            _ => Ok(()),
+        }
+    }
+}

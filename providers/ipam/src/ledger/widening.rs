@@ -1,0 +1,72 @@
+//! Growing a pool into a supernet. No held block moves.
+
+use interlock::{Result, bail};
+
+use super::rules::{leases_error, lost_error};
+use super::{Block, Ledger, Record, Standing};
+use crate::cidr::Cidr;
+use crate::resources::Pool;
+
+impl Ledger {
+    /// Whether the store already shows the widening, as after a run that was killed.
+    pub fn is_widened(&self, to: &Block) -> bool {
+        matches!(self.standing(to), Standing::Ours(_))
+    }
+
+    /// Fails unless all that `to` adds to the pool `from` is free.
+    pub fn expect_room(&self, from: Cidr, to: Cidr) -> Result<()> {
+        if !to.encloses(from) {
+            bail!("{to} is not a supernet of {from}");
+        }
+        if self.record(from).is_some_and(Record::has_leases) {
+            return Err(leases_error(from));
+        }
+        let pools = self.children(None).filter(|pool| *pool != from);
+        let strays = self.orphans.iter().filter(|(_, lost)| !from.contains(**lost));
+        let Some(holder) =
+            pools.chain(strays.map(|(orphan, _)| *orphan)).find(|held| held.overlaps(to))
+        else {
+            return Ok(());
+        };
+        Err(self
+            .overlap_error(to, holder)
+            .context(format!("Cannot widen pool {from}"))
+            .hint("Choose a supernet that is free, destroy what is in the way first, or add another pool.")
+            .at(Pool::ATTR.cidr))
+    }
+
+    pub(super) fn widen(&mut self, from: Cidr, to: Block) -> Result<Cidr> {
+        let cidr = to.cidr;
+        if self.is_widened(&to) {
+            self.set_meta(cidr, to.meta);
+            return Ok(cidr);
+        }
+        let is_ours =
+            matches!(self.standing(&Block { cidr: from, ..to.clone() }), Standing::Ours(_));
+        let old = self.record(from).filter(|_| is_ours).cloned().ok_or_else(|| lost_error(from))?;
+        self.expect_room(from, cidr)?;
+
+        let mut family = self.families.remove(&Some(from)).unwrap_or_default();
+        family.free.take();
+        for child in &family.blocks {
+            if let Some(record) = self.record_mut(*child) {
+                record.block.parent = Some(cidr);
+                // Or a go-ipam writer that has read the record would put the old parent back.
+                record.version = record.version.wrapping_add(1);
+            }
+        }
+        self.families.insert(Some(cidr), family);
+        self.remove(from);
+        let Record { block, ips, .. } = Record::new(to);
+        self.index(Record { block, ips, version: old.version.wrapping_add(1), ..old });
+        Ok(cidr)
+    }
+
+    /// Whether `block`, if its `pool_id` becomes the supernet `to`, is following a pool that is
+    /// widened. Otherwise it is leaving an allocation for a block around that one.
+    pub fn follows(&self, block: &Block, to: Cidr) -> bool {
+        let parent = self.block(block.cidr).and_then(|held| held.parent);
+        let is_allocation = |cidr| self.block(cidr).is_some_and(|held| held.parent.is_some());
+        parent == Some(to) || !parent.is_some_and(is_allocation)
+    }
+}

@@ -1,0 +1,115 @@
+//! One connection, and what its failures mean.
+
+use std::error::Error as _;
+use std::io;
+use std::time::Duration;
+
+use interlock::{Cx, Error};
+use tokio::task::JoinHandle;
+use tokio_postgres::Client;
+use tokio_postgres::error::SqlState;
+
+use super::address::Address;
+
+/// A server that says nothing for this long, when it is not waiting for a lock, is taken for gone.
+pub const SILENCE: Duration = Duration::from_secs(30);
+
+/// Dropping it closes the connection, which ends any transaction.
+pub struct Session {
+    pub client: Client,
+    driver: JoinHandle<()>,
+}
+
+pub enum Fault {
+    /// The connection is gone, or never came about. A new one may work.
+    Lost(Error),
+    /// Nothing was stored, and trying again would not help.
+    Final(Error),
+}
+
+pub type Attempt<T> = std::result::Result<T, Fault>;
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Final(error)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.driver.abort();
+    }
+}
+
+impl Session {
+    pub async fn open(address: &Address, cx: &Cx) -> Attempt<Self> {
+        let (tls, mut first_fault) = (address.tls()?, None);
+        for config in address.attempts() {
+            match ask(cx, SILENCE, config.connect(tls.clone())).await {
+                Ok((client, connection)) => {
+                    // Its failure reaches whichever call uses the client next.
+                    let driver = tokio::spawn(async { _ = connection.await });
+                    return Ok(Self { client, driver });
+                }
+                Err(lost @ Fault::Lost(_)) => return Err(first_fault.unwrap_or(lost)),
+                Err(refusal) => _ = first_fault.get_or_insert(refusal),
+            }
+        }
+        Err(first_fault.unwrap_or_else(|| Error::new("There is no way to connect").into()))
+    }
+}
+
+/// Awaits a reply for at most `limit`.
+pub async fn ask<T>(
+    cx: &Cx,
+    limit: Duration,
+    reply: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+) -> Attempt<T> {
+    match cx.interruptible(tokio::time::timeout(limit, reply)).await? {
+        Ok(reply) => reply.map_err(classify),
+        Err(_) => Err(Fault::Lost(Error::new("The database did not answer in time"))),
+    }
+}
+
+pub fn has_code(error: &Error, code: &SqlState) -> bool {
+    error.find::<tokio_postgres::error::DbError>().is_some_and(|error| error.code() == code)
+}
+
+fn classify(error: tokio_postgres::Error) -> Fault {
+    let Some(refusal) = error.as_db_error().cloned() else {
+        let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+        // TLS reports a certificate that it does not accept as invalid data.
+        let is_network = cause.is_some_and(|cause| cause.kind() != io::ErrorKind::InvalidData);
+        return match is_network || error.is_closed() {
+            true => Fault::Lost(error.into()),
+            false => Fault::Final(
+                Error::from(error)
+                    .hint("Check the password, and sslmode and sslrootcert, in `postgres_url`."),
+            ),
+        };
+    };
+    let cure = match refusal.code().code() {
+        // Shutting down, starting up, full, a broken connection, or a clash of transactions.
+        "57P01" | "57P02" | "57P03" | "57P05" | "53300" | "25P03" | "40001" | "40P01" | "08000"
+        | "08003" | "08006" => {
+            return Fault::Lost(refusal.into());
+        }
+        "28P01" | "28000" => {
+            "Check the user and password in `postgres_url`, and the server's pg_hba.conf."
+        }
+        "3D000" => "Create the database, or correct its name in `postgres_url`.",
+        "42501" | "3F000" => {
+            "A plan needs SELECT on the table prefixes. An apply also needs INSERT, UPDATE and DELETE, \
+             and CREATE on the schema until the table exists."
+        }
+        "25006" => "The server is read-only; point `postgres_url` at the primary.",
+        "55P03" => {
+            "Another process holds the store. Wait for it, or raise the provider's `lock_timeout`."
+        }
+        "42703" | "42804" | "42P10" => {
+            "Its table prefixes is not go-ipam's; use another database or schema."
+        }
+        _ => "The store is unchanged.",
+    };
+    Fault::Final(Error::from(refusal).hint(cure))
+}

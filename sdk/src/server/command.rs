@@ -1,0 +1,30 @@
+//! A provider's binary, run by a person instead of by the CLI.
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::cx::Process;
+use crate::{Cx, Error, Result, log};
+
+/// Runs `command` in place of [`serve`](crate::serve), and prints its report or its error, masked.
+/// Ctrl-C ends the process at once.
+pub fn run_command(command: impl AsyncFnOnce(&Cx) -> Result<String>) -> ExitCode {
+    let process = Arc::new(Process::default());
+    log::install("command", Arc::clone(&process.masker));
+    let cx = Cx::new(Arc::clone(&process), CancellationToken::new());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(command(&cx))) {
+        Ok(report) => {
+            _ = writeln!(std::io::stdout(), "{}", process.masker.mask(&report));
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let text = format!("Error: {}\n\n{}", error.summary(), error.detail());
+            _ = writeln!(std::io::stderr(), "{}", process.masker.mask(text.trim_end()));
+            ExitCode::FAILURE
+        }
+    }
+}

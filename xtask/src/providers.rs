@@ -8,6 +8,7 @@ use interlock_test::cargo::Providers;
 use crate::bench;
 use crate::demo;
 
+pub const IPAM: &str = "ipam";
 pub const KUSTOMIZATION: &str = "kustomization";
 pub const TMC: &str = "tanzu-mission-control";
 
@@ -25,7 +26,7 @@ pub static ALL: &[Provider] = &[
         bench: bench::citrix::SCENARIOS,
     },
     Provider {
-        name: "ipam",
+        name: IPAM,
         demo: demo::ipam::run,
         #[cfg(unix)]
         bench: bench::ipam::SCENARIOS,

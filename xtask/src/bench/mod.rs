@@ -6,6 +6,7 @@ pub mod citrix;
 mod contender;
 mod engine;
 pub mod ipam;
+mod ipam_stores;
 pub mod kustomization;
 mod live_objects;
 pub mod meter;
@@ -86,7 +87,15 @@ pub fn run(options: &Options) -> Result<()> {
     let with_engine = only.is_none_or(|only| only.name == providers::KUSTOMIZATION);
     let builds =
         Vec::from_iter(engine::COMPARISONS.iter().filter(|c| with_engine && wanted(c.title)));
-    ensure!(!jobs.is_empty() || !builds.is_empty(), "no benchmark matches these options");
+    let with_stores = only.is_none_or(|only| only.name == providers::IPAM);
+    let stores =
+        Vec::from_iter(ipam_stores::COMPARISONS.iter().filter(|c| {
+            with_stores && wanted(c.title) && options.cli.is_none_or(|cli| cli == c.cli)
+        }));
+    ensure!(jobs.len() + builds.len() + stores.len() > 0, "no benchmark matches these options");
+    if !stores.is_empty() {
+        ipam_stores::run(&stores, options)?;
+    }
     if !builds.is_empty() {
         engine::run(&builds, options)?;
     }

@@ -3,7 +3,8 @@
 
 mod disk;
 mod file;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod model;
 mod parse;
 mod postgres;

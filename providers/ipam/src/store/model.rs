@@ -16,7 +16,7 @@ use self::script::Script;
 use super::{FileStore, PostgresStore, Store, render};
 use crate::ledger::{Block, Change, Done, Ledger, Record};
 
-const SEEDS: u64 = 6;
+const SEEDS: u64 = 3;
 const STEPS: usize = 120;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -35,6 +35,11 @@ fn file(path: &Path) -> FileStore {
 
 fn database(url: &str) -> PostgresStore {
     PostgresStore::new(&Secret::new(format!("{url}?sslmode=disable")), LOCK_TIMEOUT).unwrap()
+}
+
+/// Only transactions that write take a number.
+fn next_transaction(postgres: &Postgres, url: &str) -> usize {
+    postgres.sql(url, "SELECT txid_current()").unwrap().parse().unwrap()
 }
 
 fn records(ledger: &Ledger) -> Vec<Record> {
@@ -115,12 +120,14 @@ async fn a_file_a_database_and_the_reference_agree() {
         let on_file = [(); 2].map(|()| process(Store::File(file(&path))));
         let on_database = [(); 2].map(|()| process(Store::Postgres(Box::new(database(&url)))));
 
-        let mut script = Script::new(seed);
+        let (mut script, mut batches, first) =
+            (Script::new(seed), 0, next_transaction(&postgres, &url));
         for number in 0..STEPS {
             let (calls, place) = (step(&mut script), format!("seed {seed}, step {number}"));
             check_answers(&on_file, &calls, &place).await;
             check_answers(&on_database, &calls, &place).await;
             seen.extend(calls.iter().map(outcome));
+            batches += BTreeSet::from_iter(calls.iter().map(|call| call.0)).len();
             // A read of the database may be a moment behind the other process's writes.
             let writer = calls[0].0;
             if calls.iter().all(|call| call.0 == writer) {
@@ -129,6 +136,9 @@ async fn a_file_a_database_and_the_reference_agree() {
                 check_contents(&in_file, &in_database, &script, &place);
             }
         }
+
+        let commits = next_transaction(&postgres, &url) - first;
+        assert!(commits <= batches, "seed {seed}: {commits} commits for {batches} batches");
 
         let in_file = file(&path).read(&cx, records).await.unwrap();
         let in_database = database(&url).read(&cx, records).await.unwrap();

@@ -1,0 +1,212 @@
+//! The IPAM provider on a real PostgreSQL, beside the same work on files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use interlock_test::postgres::Postgres;
+use interlock_test::{Cli, DEADLINE, Running, Workspace, mirror};
+use serde_json::{Value, json};
+
+use super::contender::median;
+use super::{Options, meter};
+use crate::providers::{self, IPAM};
+
+const POOL: &str = "10.0.0.0/8";
+const FILE: &str = "default.ipam.json";
+
+pub struct Comparison {
+    pub title: &'static str,
+    pub cli: Cli,
+    /// CLIs that apply at once. They share the database, or have a file each.
+    processes: usize,
+    /// Blocks that each of them takes.
+    blocks: usize,
+    /// Blocks that the pool holds beforehand.
+    held: usize,
+    rounds: usize,
+}
+
+pub const COMPARISONS: &[Comparison] = &[
+    Comparison {
+        title: "database, 8 processes of 125 blocks",
+        cli: Cli::Terraform,
+        processes: 8,
+        blocks: 125,
+        held: 0,
+        rounds: 3,
+    },
+    Comparison {
+        title: "database, 1,000 blocks",
+        cli: Cli::Tofu,
+        processes: 1,
+        blocks: 1_000,
+        held: 0,
+        rounds: 5,
+    },
+    Comparison {
+        title: "database, 10,000 blocks",
+        cli: Cli::Tofu,
+        processes: 1,
+        blocks: 10_000,
+        held: 0,
+        rounds: 3,
+    },
+    Comparison {
+        title: "database, 100 more in a pool of 10,000",
+        cli: Cli::Tofu,
+        processes: 1,
+        blocks: 100,
+        held: 10_000,
+        rounds: 5,
+    },
+];
+
+/// One run, in seconds.
+struct Cost {
+    wall: f64,
+    /// CPU of the CLIs and their plugins.
+    clients: f64,
+    /// The providers' share of that.
+    providers: f64,
+    server: f64,
+}
+
+pub fn run(comparisons: &[&'static Comparison], options: &Options) -> Result<()> {
+    let binary = providers::build_release()?.get(IPAM)?;
+    let mut postgres = Postgres::start()?;
+    let mut rows = Vec::new();
+    for &comparison in comparisons {
+        eprintln!("{IPAM}: {}, under {}", comparison.title, comparison.cli);
+        let (mut files, mut database) = (Vec::new(), Vec::new());
+        for round in 0..options.rounds.map_or(comparison.rounds, Into::into) {
+            for turn in [round, round + 1] {
+                match turn % 2 {
+                    0 => files.push(comparison.on_files(&binary)?),
+                    _ => database.push(comparison.on_database(&binary, &mut postgres)?),
+                }
+            }
+        }
+        rows.push((comparison, [files, database]));
+    }
+    report(&rows)
+}
+
+impl Comparison {
+    fn on_files(&self, binary: &Path) -> Result<Cost> {
+        let workspaces = self.workspaces(binary, None)?;
+        let cost = self.apply(&workspaces)?;
+        for ws in &workspaces {
+            let store: Value = serde_json::from_str(&ws.read(FILE)?)?;
+            let records = store["root"].as_object().map_or(0, serde_json::Map::len);
+            ensure!(records == 1 + self.held + self.blocks, "a file has {records} records");
+        }
+        Ok(cost)
+    }
+
+    fn on_database(&self, binary: &Path, postgres: &mut Postgres) -> Result<Cost> {
+        let url = postgres.create_database()?;
+        let workspaces = self.workspaces(binary, Some(&url))?;
+        let home = tempfile::tempdir()?;
+        fs::write(home.path().join(FILE), self.store())?;
+        let mut push = Command::new(fs::canonicalize(binary)?);
+        push.args(["push", FILE]).current_dir(&home).env_clear();
+        push.env("HOME", home.path()).env("IPAM_POSTGRES_URL", &url);
+        Running::start(push, DEADLINE)?.wait()?.success()?;
+
+        // The kernel tells a server's CPU once it has ended, so each run gets a new one.
+        postgres.sql(&url, "CHECKPOINT")?;
+        postgres.restart()?;
+        let cost = self.apply(&workspaces)?;
+        let before = meter::children()?.cpu;
+        postgres.stop();
+        let server = meter::children()?.cpu - before;
+        postgres.restart()?;
+
+        let taken = self.processes * self.blocks;
+        let rows: usize = postgres.sql(&url, "SELECT count(*) FROM prefixes")?.parse()?;
+        ensure!(rows == 1 + self.held + taken, "the database has {rows} rows");
+        let mut distinct = BTreeSet::new();
+        for ws in &workspaces {
+            distinct.extend(ws.state()?.strings("ipam_allocation.net", "cidr")?.into_values());
+        }
+        ensure!(distinct.len() == taken, "{taken} allocations share {} blocks", distinct.len());
+        Ok(Cost { server, ..cost })
+    }
+
+    /// The pool, and the blocks that it holds beforehand.
+    fn store(&self) -> String {
+        let mut root = json!({POOL: {"Cidr": POOL}});
+        for index in 0..self.held {
+            let cidr = format!("10.{}.{}.0/24", index / 256, index % 256);
+            root[POOL]["AvailableChildPrefixes"][&cidr] = false.into();
+            root[&cidr] = json!({"Cidr": cidr, "ParentCidr": POOL});
+        }
+        json!({"root": root}).to_string()
+    }
+
+    fn workspaces(&self, binary: &Path, url: Option<&str>) -> Result<Vec<Workspace>> {
+        let prepare = |_| {
+            let mut ws = Workspace::empty(self.cli)?;
+            ws.deadline(Duration::from_secs(3600));
+            let metered = meter::wrap(&mut ws, binary)?;
+            ws.provider(IPAM, &mirror::address(IPAM), &metered)?;
+            match url {
+                Some(url) => _ = ws.env("IPAM_POSTGRES_URL", url),
+                None => ws.write(FILE, self.store())?,
+            }
+            ws.config(format!(
+                r#"resource "ipam_allocation" "net" {{
+                  count   = {}
+                  pool_id = "{POOL}"
+                  size    = 24
+                }}"#,
+                self.blocks
+            ))?;
+            ws.init()?;
+            Ok(ws)
+        };
+        (0..self.processes).map(prepare).collect()
+    }
+
+    fn apply(&self, workspaces: &[Workspace]) -> Result<Cost> {
+        let verdict = format!("Resources: {} added", self.blocks);
+        let (before, start) = (meter::children()?.cpu, Instant::now());
+        let runs = workspaces.iter().map(|ws| ws.spawn_apply(&[])).collect::<Result<Vec<_>>>()?;
+        for run in runs {
+            let output = run.wait()?.success()?;
+            ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
+        }
+        let (wall, clients) = (start.elapsed().as_secs_f64(), meter::children()?.cpu - before);
+        let providers = workspaces.iter().map(|ws| Ok(meter::total(ws)?.cpu)).sum::<Result<_>>()?;
+        Ok(Cost { wall, clients, providers, server: 0.0 })
+    }
+}
+
+fn report(rows: &[(&Comparison, [Vec<Cost>; 2])]) -> Result<()> {
+    const COLUMNS: [fn(&Cost) -> f64; 3] =
+        [|cost| cost.wall, |cost| cost.clients + cost.server, |cost| cost.providers + cost.server];
+    println!(
+        "\nMedians of interleaved applies on {} cores.",
+        std::thread::available_parallelism()?
+    );
+    println!(
+        "All CPU is that of the CLIs, their plugins and the server, with the server's start.\n"
+    );
+    println!("| Work | CLI | Store | Wall | All CPU | Provider and server CPU | Server CPU |");
+    println!("|---|---|---|--:|--:|--:|--:|");
+    for (Comparison { title, cli, .. }, [files, database]) in rows {
+        let start = format!("| {IPAM}: {title} | {} |", cli.tool().version()?);
+        let middle = |runs: &[Cost], of: fn(&Cost) -> f64| median(runs.iter().map(of).collect());
+        let seconds = |runs| COLUMNS.map(|of| format!("{:.3} s", middle(runs, of))).join(" | ");
+        let ratios = COLUMNS.map(|of| format!("{:.2}x", middle(database, of) / middle(files, of)));
+        let server = middle(database, |cost| cost.server);
+        println!("{start} a file each | {} | - |", seconds(files));
+        println!("{start} PostgreSQL | {} | {server:.3} s |", seconds(database));
+        println!("{start} PostgreSQL ÷ files | {} | - |", ratios.join(" | "));
+    }
+    Ok(())
+}

@@ -37,7 +37,6 @@ mod output;
 pub mod pki;
 mod plan;
 mod poll;
-#[cfg(unix)]
 pub mod postgres;
 mod process;
 mod rest;

@@ -1,15 +1,11 @@
 //! A real PostgreSQL server on loopback.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, chown};
-use std::os::unix::process::CommandExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
-use nix::sys::signal::Signal;
-use nix::unistd::{Uid, User};
 use once_cell::sync::OnceCell;
 use tempfile::NamedTempFile;
 
@@ -35,6 +31,9 @@ hostnossl all client,tls_only 127.0.0.1/32 reject
 hostssl all plain_only 127.0.0.1/32 reject
 ";
 
+/// A user id and a group id.
+type Account = (u32, u32);
+
 /// A running server. It stops when dropped, or else when this process ends.
 #[derive(Debug)]
 pub struct Postgres {
@@ -43,7 +42,7 @@ pub struct Postgres {
     home: Daemons,
     bin: PathBuf,
     /// Whom the server runs as, since it refuses to run as root.
-    user: Option<User>,
+    user: Option<Account>,
     port: u16,
     databases: AtomicU32,
 }
@@ -114,7 +113,10 @@ impl Postgres {
     pub fn restart(&mut self) -> Result<()> {
         self.stop();
         // Unlike SIGKILL, this takes the backends and the shared memory along.
-        let mut server = Daemons::stopped_by(Signal::SIGQUIT)?;
+        #[cfg(unix)]
+        let mut server = Daemons::stopped_by(nix::sys::signal::Signal::SIGQUIT)?;
+        #[cfg(not(unix))]
+        let mut server = Daemons::new()?;
         let mut command = self.unprivileged("postgres");
         command.args(["-D", "data", "-p", &self.port.to_string()]);
         server.start("postgres", command)?;
@@ -131,9 +133,7 @@ impl Postgres {
         // Distributions link only some of the programs into PATH.
         let program = fs::canonicalize(tools::POSTGRES.path()?)?;
         let bin = program.parent().context("postgres is in no folder")?.to_owned();
-        let nobody = || User::from_name("nobody")?.context("root needs the user `nobody`");
-        let user = Uid::effective().is_root().then(nobody).transpose()?;
-        let (home, port) = (Daemons::new()?, free_port()?);
+        let (home, user, port) = (Daemons::new()?, stand_in_for_root()?, free_port()?);
         let mut postgres = Self { server: None, home, bin, user, port, databases: 0.into() };
         postgres.hand_over(postgres.home.dir())?;
         postgres.bring_programs_within_reach()?;
@@ -164,8 +164,10 @@ impl Postgres {
 
     fn unprivileged(&self, program: &str) -> Command {
         let mut command = self.home.command(&self.bin.join(program));
-        if let Some(user) = &self.user {
-            command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+        #[cfg(unix)]
+        if let Some((user, group)) = self.user {
+            use std::os::unix::process::CommandExt;
+            command.uid(user).gid(group);
         }
         command
     }
@@ -173,14 +175,27 @@ impl Postgres {
     fn write(&self, name: &str, contents: &str) -> Result<()> {
         let path = self.home.dir().join(name);
         fs::write(&path, contents)?;
-        fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         self.hand_over(&path)
     }
 
     fn hand_over(&self, path: &Path) -> Result<()> {
-        let Some(user) = &self.user else { return Ok(()) };
-        Ok(chown(path, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?)
+        #[cfg(unix)]
+        if let Some((user, group)) = self.user {
+            std::os::unix::fs::chown(path, Some(user), Some(group))?;
+        }
+        Ok(())
     }
+}
+
+fn stand_in_for_root() -> Result<Option<Account>> {
+    #[cfg(unix)]
+    if nix::unistd::Uid::effective().is_root() {
+        let user = nix::unistd::User::from_name("nobody")?.context("there is no user `nobody`")?;
+        return Ok(Some((user.uid.as_raw(), user.gid.as_raw())));
+    }
+    Ok(None)
 }
 
 fn run(command: Command) -> Result<Output> {
@@ -188,6 +203,7 @@ fn run(command: Command) -> Result<Output> {
 }
 
 #[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 

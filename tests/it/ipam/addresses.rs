@@ -1,14 +1,15 @@
 //! `ipam_address`, and `disallowed_cidrs`.
 
 use anyhow::Result;
-use interlock_test::{Cli, both_clis, mentions};
+use interlock_test::mentions;
 
 use super::*;
 
-both_clis!(
+both_stores!(
     addresses_fill_a_pool_from_the_lowest_host,
     links_use_both_ends_and_ipv6_is_never_walked,
     disallowed_ranges_are_avoided_and_move_nothing_later,
+    a_named_address_is_not_taken_twice_and_imports_whole,
 );
 
 /// An address from `ipam_pool.p`.
@@ -27,9 +28,9 @@ fn addresses(ws: &Workspace, name: &str) -> Result<Vec<String>> {
     Ok(BTreeSet::from_iter(found.into_values()).into_iter().collect())
 }
 
-fn addresses_fill_a_pool_from_the_lowest_host(cli: Cli) -> Result<()> {
+fn addresses_fill_a_pool_from_the_lowest_host(on: Setup) -> Result<()> {
     let config = |count: u8| pool("10.0.0.0/29") + &address("a", &format!("count = {count}"));
-    let (ws, store) = applied(cli, config(2))?;
+    let (ws, store) = applied(on, config(2))?;
     assert_eq!(addresses(&ws, "a")?, ["10.0.0.1/29", "10.0.0.2/29"]);
     assert_eq!(store.held()?, ["10.0.0.1/32", "10.0.0.2/32"]);
     ws.expect_no_changes()?;
@@ -42,13 +43,13 @@ fn addresses_fill_a_pool_from_the_lowest_host(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn links_use_both_ends_and_ipv6_is_never_walked(cli: Cli) -> Result<()> {
+fn links_use_both_ends_and_ipv6_is_never_walked(on: Setup) -> Result<()> {
     let config = pool("2001:db8::/64")
         + &allocation("link", r#"cidr = "2001:db8::10/127""#)
         + &address_from("ipam_allocation.link.id", "end", "count = 2")
         + &address("far", r#"disallowed_cidrs = ["2001:db8::/65", "10.0.0.0/8"]"#)
         + &address("pin", r#"address = "2001:DB8::ffff:ffff:ffff:ffff"; name = "last""#);
-    let (ws, _) = applied(cli, &config)?;
+    let (ws, _) = applied(on, &config)?;
     assert_eq!(addresses(&ws, "end")?, ["2001:db8::10/127", "2001:db8::11/127"]);
     assert_eq!(addresses(&ws, "far")?, ["2001:db8:0:0:8000::/64"]);
     assert_eq!(addresses(&ws, "pin")?, ["2001:db8::ffff:ffff:ffff:ffff/64"]);
@@ -57,13 +58,13 @@ fn links_use_both_ends_and_ipv6_is_never_walked(cli: Cli) -> Result<()> {
     mentions(&ws.apply_error()?, &["2001:db8::ffff:ffff:ffff:ffff", "already held", "last"])
 }
 
-fn disallowed_ranges_are_avoided_and_move_nothing_later(cli: Cli) -> Result<()> {
+fn disallowed_ranges_are_avoided_and_move_nothing_later(on: Setup) -> Result<()> {
     let config = |ranges: &str| {
         pool("10.0.0.0/22")
             + &allocation("early", &format!("size = 24; disallowed_cidrs = [{ranges}]"))
             + &allocation("pin", r#"cidr = "10.0.0.0/24"; depends_on = [ipam_allocation.early]"#)
     };
-    let (ws, store) = applied(cli, config(r#""10.0.0.0/24", "10.0.1.7/32""#))?;
+    let (ws, store) = applied(on, config(r#""10.0.0.0/24", "10.0.1.7/32""#))?;
     assert_eq!(store.held()?, ["10.0.0.0/24", "10.0.2.0/24"]);
     let before = store.text()?;
 
@@ -97,10 +98,9 @@ fn bad_addresses_and_ranges_are_refused_before_apply() -> Result<()> {
     )
 }
 
-#[test]
-fn a_named_address_is_not_taken_twice_and_imports_whole() -> Result<()> {
+fn a_named_address_is_not_taken_twice_and_imports_whole(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/24") + &address("a", r#"name = "dns"; description = "Resolver""#);
-    let (ws, store) = applied(Cli::Terraform, config)?;
+    let (ws, store) = applied(on, config)?;
     let before = ws.state()?.attributes("ipam_address.a")?.clone();
     ws.run(&["state", "rm", "ipam_address.a"])?;
     mentions(&ws.apply_error()?, &["dns", "10.0.0.1/32", "adopt_existing"])?;

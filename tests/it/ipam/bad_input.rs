@@ -5,13 +5,12 @@ use interlock_test::{Cli, both_clis, mentions};
 
 use super::*;
 
-both_clis!(
-    malformed_arguments_fail_before_any_apply,
+both_stores!(
     impossible_requests_fail_and_change_nothing,
     a_full_pool_fails_only_what_does_not_fit,
     only_a_pool_creates_the_store,
-    bad_provider_settings_are_reported,
 );
+both_clis!(malformed_arguments_fail_before_any_apply, bad_provider_settings_are_reported);
 
 /// The errors about the resource `address`.
 fn about(errors: &str, address: &str) -> String {
@@ -59,8 +58,8 @@ fn malformed_arguments_fail_before_any_apply(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn impossible_requests_fail_and_change_nothing(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16"))?;
+fn impossible_requests_fail_and_change_nothing(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16"))?;
     let before = store.text()?;
     // The last two hide their pool until apply, so the checks must run there too.
     let late = "terraform_data.pool.output";
@@ -84,11 +83,11 @@ fn impossible_requests_fail_and_change_nothing(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn a_full_pool_fails_only_what_does_not_fit(cli: Cli) -> Result<()> {
+fn a_full_pool_fails_only_what_does_not_fit(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/24")
         + &allocation("first", "size = 26")
         + &allocation("half", "count = 3; size = 25; depends_on = [ipam_allocation.first]");
-    let (ws, store) = workspace(cli, config)?;
+    let (ws, store) = workspace(on, config)?;
     let errors = ws.apply_error()?;
     assert_eq!(errors.lines().count(), 2, "{errors}");
     mentions(&errors, &["10.0.0.0/24 has no free /25", "10.0.0.64/26", "smaller block"])?;
@@ -100,10 +99,10 @@ fn a_full_pool_fails_only_what_does_not_fit(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn only_a_pool_creates_the_store(cli: Cli) -> Result<()> {
-    let (ws, store) = workspace(cli, allocation_from(r#""10.0.0.0/16""#, "a", "size = 24"))?;
-    mentions(&ws.apply_error()?, &["10.0.0.0/16", DEFAULT_FILE, "ipam_pool"])?;
-    assert!(!store.path().exists());
+fn only_a_pool_creates_the_store(on: Setup) -> Result<()> {
+    let (ws, store) = workspace(on, allocation_from(r#""10.0.0.0/16""#, "a", "size = 24"))?;
+    mentions(&ws.apply_error()?, &["10.0.0.0/16", &store.name()?, "ipam_pool"])?;
+    assert!(!store.exists()?);
     Ok(())
 }
 

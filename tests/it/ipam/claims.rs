@@ -3,11 +3,11 @@
 use std::fs;
 
 use anyhow::Result;
-use interlock_test::{Cli, both_clis, mentions};
+use interlock_test::mentions;
 
 use super::*;
 
-both_clis!(
+both_stores!(
     a_rerun_without_state_takes_no_second_block,
     the_old_owner_of_an_adopted_block_frees_nothing,
     adoption_never_gives_two_resources_of_one_run_one_block,
@@ -19,8 +19,8 @@ both_clis!(
 const POOL: &str = r#""10.0.0.0/16""#;
 const WEB: &str = r#"size = 24; name = "web""#;
 
-fn a_rerun_without_state_takes_no_second_block(cli: Cli) -> Result<()> {
-    let (mut ws, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", WEB))?;
+fn a_rerun_without_state_takes_no_second_block(on: Setup) -> Result<()> {
+    let (mut ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", WEB))?;
     let (before, old_claim) = (store.text()?, ws.state()?.string("ipam_allocation.a", "claim")?);
     fs::remove_file(ws.path("terraform.tfstate"))?;
 
@@ -42,9 +42,9 @@ fn a_rerun_without_state_takes_no_second_block(cli: Cli) -> Result<()> {
     ws.env_remove("IPAM_ADOPT_EXISTING").expect_no_changes()
 }
 
-fn the_old_owner_of_an_adopted_block_frees_nothing(cli: Cli) -> Result<()> {
-    let (old, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", WEB))?;
-    let mut new = neighbour(cli, &store, allocation_from(POOL, "a", WEB))?;
+fn the_old_owner_of_an_adopted_block_frees_nothing(on: Setup) -> Result<()> {
+    let (old, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", WEB))?;
+    let mut new = neighbour(on, &store, allocation_from(POOL, "a", WEB))?;
     new.env("IPAM_ADOPT_EXISTING", "true").apply()?;
     let before = store.text()?;
 
@@ -56,9 +56,9 @@ fn the_old_owner_of_an_adopted_block_frees_nothing(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn adoption_never_gives_two_resources_of_one_run_one_block(cli: Cli) -> Result<()> {
+fn adoption_never_gives_two_resources_of_one_run_one_block(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/16") + &allocation("a", &format!("count = 2; {WEB}"));
-    let (ws, store) = workspace(cli, config)?;
+    let (ws, store) = workspace(on, config)?;
     provider(&ws, "adopt_existing = true")?;
     mentions(&ws.apply_error()?, &["web", "10.0.0.0/24"])?;
     assert_eq!(agreed_blocks(&store, &[&ws])?, 1);
@@ -66,8 +66,8 @@ fn adoption_never_gives_two_resources_of_one_run_one_block(cli: Cli) -> Result<(
 }
 
 /// The CLIs drop private state here, so this fails if the claim is kept in it.
-fn replacing_a_tainted_allocation_frees_its_block(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", WEB))?;
+fn replacing_a_tainted_allocation_frees_its_block(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", WEB))?;
     let old_claim = ws.state()?.string("ipam_allocation.a", "claim")?;
     ws.run(&["taint", "ipam_allocation.a"])?;
     ws.apply()?;
@@ -76,9 +76,9 @@ fn replacing_a_tainted_allocation_frees_its_block(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn create_before_destroy_keeps_an_adopted_block(cli: Cli) -> Result<()> {
+fn create_before_destroy_keeps_an_adopted_block(on: Setup) -> Result<()> {
     let arguments = format!("{WEB}; lifecycle {{ create_before_destroy = true }}");
-    let (ws, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", &arguments))?;
+    let (ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", &arguments))?;
     provider(&ws, "adopt_existing = true")?;
     mentions(&ws.apply_with(&["-replace=ipam_allocation.a"])?.text(), &["1 added", "1 destroyed"])?;
     assert_eq!(store.held()?, ["10.0.0.0/24"]);
@@ -86,8 +86,8 @@ fn create_before_destroy_keeps_an_adopted_block(cli: Cli) -> Result<()> {
 }
 
 /// An apply under upstream leaves such a state, since its schema has no `claim`.
-fn adoption_gives_a_state_without_claims_the_stores(cli: Cli) -> Result<()> {
-    let (mut ws, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
+fn adoption_gives_a_state_without_claims_the_stores(on: Setup) -> Result<()> {
+    let (mut ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
     let (state, before) = (ws.state()?, store.text()?);
     let mut stripped = state.json.clone();
     for index in 0..2 {

@@ -2,13 +2,13 @@
 //! collide on every run.
 
 use anyhow::Result;
-use interlock_test::{Cli, Running, both_clis, mentions};
+use interlock_test::{Running, mentions};
 
 use super::*;
 
-both_clis!(
+both_stores!(
     for_each_fills_an_existing_pool_exactly,
-    four_processes_share_one_file,
+    four_processes_share_one_store,
     of_overlapping_requests_only_one_wins,
     a_held_lock_times_out_but_stops_no_plan,
 );
@@ -16,7 +16,7 @@ both_clis!(
 const POOL: &str = r#""10.0.0.0/16""#;
 
 /// Starts an apply, and returns once it has begun `creates` resources.
-fn queued(ws: &Workspace, creates: usize) -> Result<Running> {
+pub fn queued(ws: &Workspace, creates: usize) -> Result<Running> {
     let mut apply = ws.spawn_apply(&["-parallelism=50"])?;
     apply.wait_for_output("Creating...")?;
     interlock_test::poll_until("the creates to start", || {
@@ -26,8 +26,8 @@ fn queued(ws: &Workspace, creates: usize) -> Result<Running> {
 }
 
 /// Upstream crashes here only when the pool comes from an earlier run.
-fn for_each_fills_an_existing_pool_exactly(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/20"))?;
+fn for_each_fills_an_existing_pool_exactly(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/20"))?;
     // 8 /24s, 16 /26s and 64 /28s add up to the /20, so one lost or doubled block would show.
     let sizes = "for_each = { for i in range(88) : i => i < 8 ? 24 : i < 24 ? 26 : 28 }";
     ws.write("more.tf", allocation("net", &format!("{sizes}; size = each.value")))?;
@@ -44,10 +44,10 @@ fn for_each_fills_an_existing_pool_exactly(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn four_processes_share_one_file(cli: Cli) -> Result<()> {
-    let (_owner, store) = applied(cli, pool("10.0.0.0/16"))?;
+fn four_processes_share_one_store(on: Setup) -> Result<()> {
+    let (_owner, store) = applied(on, pool("10.0.0.0/16"))?;
     let config = allocation_from(POOL, "net", "count = 64; size = 24");
-    let tenants: Vec<_> = (0..4).map(|_| neighbour(cli, &store, &config)).collect::<Result<_>>()?;
+    let tenants: Vec<_> = (0..4).map(|_| neighbour(on, &store, &config)).collect::<Result<_>>()?;
     let tenants: Vec<_> = tenants.iter().collect();
 
     let lock = store.lock()?;
@@ -67,11 +67,11 @@ fn four_processes_share_one_file(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn of_overlapping_requests_only_one_wins(cli: Cli) -> Result<()> {
-    let (_owner, store) = applied(cli, pool("10.0.0.0/8"))?;
+fn of_overlapping_requests_only_one_wins(on: Setup) -> Result<()> {
+    let (_owner, store) = applied(on, pool("10.0.0.0/8"))?;
     let rival = |length: u8| {
         let pin = allocation_from(r#""10.0.0.0/8""#, "a", &format!("cidr = \"10.1.0.0/{length}\""));
-        neighbour(cli, &store, pool(&format!("172.16.0.0/{length}")) + &pin)
+        neighbour(on, &store, pool(&format!("172.16.0.0/{length}")) + &pin)
     };
     let (wide, narrow) = (rival(16)?, rival(18)?);
 
@@ -88,8 +88,8 @@ fn of_overlapping_requests_only_one_wins(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn a_held_lock_times_out_but_stops_no_plan(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16"))?;
+fn a_held_lock_times_out_but_stops_no_plan(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16"))?;
     let before = store.text()?;
     provider(&ws, r#"lock_timeout = "100ms""#)?;
 
@@ -98,7 +98,8 @@ fn a_held_lock_times_out_but_stops_no_plan(cli: Cli) -> Result<()> {
     ws.write("more.tf", allocation("a", "count = 3; size = 24"))?;
     let errors = ws.apply_error()?;
     assert_eq!(errors.lines().count(), 3, "{errors}");
-    mentions(&errors, &["default.ipam.json.lock", "lock_timeout"])?;
+    let lock_name = store.name()? + if on.database { "" } else { ".lock" };
+    mentions(&errors, &[&lock_name, "lock_timeout"])?;
     assert_eq!(store.text()?, before);
 
     lock.release()?;

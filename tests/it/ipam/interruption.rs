@@ -4,21 +4,20 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::Result;
-use interlock_test::{Cli, both_clis};
 
 use super::*;
 
-both_clis!(
+both_stores!(
     ctrl_c_in_mid_apply_loses_nothing,
     ctrl_c_ends_a_wait_for_the_lock,
     sigkill_never_tears_the_store_or_doubles_a_block,
 );
 
-fn ctrl_c_in_mid_apply_loses_nothing(cli: Cli) -> Result<()> {
+fn ctrl_c_in_mid_apply_loses_nothing(on: Setup) -> Result<()> {
     const COUNT: usize = 300;
     let config =
         |count| pool("10.0.0.0/8") + &allocation("a", &format!("count = {count}; size = 24"));
-    let (ws, store) = applied(cli, config(0))?;
+    let (ws, store) = applied(on, config(0))?;
     ws.config(config(COUNT))?;
 
     let mut apply = ws.spawn_apply(&["-parallelism=5"])?;
@@ -34,8 +33,8 @@ fn ctrl_c_in_mid_apply_loses_nothing(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn ctrl_c_ends_a_wait_for_the_lock(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16"))?;
+fn ctrl_c_ends_a_wait_for_the_lock(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16"))?;
     provider(&ws, r#"lock_timeout = "24h""#)?;
     ws.write("more.tf", allocation("a", "count = 5; size = 24"))?;
 
@@ -55,18 +54,18 @@ fn ctrl_c_ends_a_wait_for_the_lock(cli: Cli) -> Result<()> {
 }
 
 /// Set `INTERLOCK_SEED` to kill at other points.
-fn sigkill_never_tears_the_store_or_doubles_a_block(cli: Cli) -> Result<()> {
+fn sigkill_never_tears_the_store_or_doubles_a_block(on: Setup) -> Result<()> {
     const COUNT: usize = 120;
-    let seed = env::var("INTERLOCK_SEED").map_or(Ok(cli as u64), |seed| seed.parse())?;
+    let seed = env::var("INTERLOCK_SEED").map_or(Ok(on.cli as u64), |seed| seed.parse())?;
     println!("INTERLOCK_SEED={seed}");
     let mut random = fastrand::Rng::with_seed(seed);
 
-    let (_owner, store) = applied(cli, pool("10.0.0.0/16"))?;
+    let (_owner, store) = applied(on, pool("10.0.0.0/16"))?;
     let named =
         format!(r#"count = {COUNT}; size = 24 + count.index % 3; name = "n${{count.index}}""#);
     // Each attempt starts without state, like a job on a runner that was lost.
     let attempt = || {
-        let mut ws = neighbour(cli, &store, allocation_from(r#""10.0.0.0/16""#, "a", &named))?;
+        let mut ws = neighbour(on, &store, allocation_from(r#""10.0.0.0/16""#, "a", &named))?;
         ws.env("IPAM_ADOPT_EXISTING", "true");
         anyhow::Ok(ws)
     };

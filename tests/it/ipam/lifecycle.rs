@@ -6,20 +6,20 @@ use serde_json::json;
 
 use super::*;
 
-both_clis!(
+both_stores!(
     create_plan_and_destroy,
     names_and_descriptions_change_in_place,
     a_new_size_or_pool_replaces,
     create_before_destroy_takes_a_second_block,
     respelling_a_cidr_replaces_nothing,
-    a_file_that_is_unknown_at_plan_is_used_at_apply,
     a_pool_with_allocations_refuses_to_go,
 );
+both_clis!(a_file_that_is_unknown_at_plan_is_used_at_apply);
 
-fn create_plan_and_destroy(cli: Cli) -> Result<()> {
-    let (ws, store) = workspace(cli, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
+fn create_plan_and_destroy(on: Setup) -> Result<()> {
+    let (ws, store) = workspace(on, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
     assert_eq!(ws.plan()?.actions(), [("ipam_allocation.a", "create"), ("ipam_pool.p", "create")]);
-    assert!(!store.path().exists() && !store.beside(".lock").exists(), "a plan wrote a file");
+    assert!(!store.exists()? && !ws.path("default.ipam.json.lock").exists(), "a plan wrote");
 
     ws.apply()?;
     let state = ws.state()?;
@@ -29,7 +29,7 @@ fn create_plan_and_destroy(cli: Cli) -> Result<()> {
         *state.attributes("ipam_allocation.a")?,
         json!({
             "id": "10.0.0.0/24", "cidr": "10.0.0.0/24", "pool_id": "10.0.0.0/16", "size": 24,
-            "name": null, "description": null, "claim": claim,
+            "name": null, "description": null, "disallowed_cidrs": null, "claim": claim,
         })
     );
     assert_eq!(store.record("10.0.0.0/24")?["Meta"], json!({ "Claim": claim }));
@@ -42,13 +42,13 @@ fn create_plan_and_destroy(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn names_and_descriptions_change_in_place(cli: Cli) -> Result<()> {
+fn names_and_descriptions_change_in_place(on: Setup) -> Result<()> {
     let config = |name: &str, description: &str| {
         let pool = format!(r#"cidr = "10.0.0.0/16"; description = {description}"#);
         block(r#"resource "ipam_pool" "p""#, &pool)
             + &allocation("a", &format!("size = 24; name = {name}; description = {description}"))
     };
-    let (ws, store) = applied(cli, config(r#""web""#, "null"))?;
+    let (ws, store) = applied(on, config(r#""web""#, "null"))?;
     let claim = ws.state()?.string("ipam_allocation.a", "claim")?;
 
     ws.config(config(r#""api""#, r#""Zürich <2> \"east\"""#))?;
@@ -68,8 +68,8 @@ fn names_and_descriptions_change_in_place(cli: Cli) -> Result<()> {
     ws.expect_no_changes()
 }
 
-fn a_new_size_or_pool_replaces(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
+fn a_new_size_or_pool_replaces(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
 
     ws.config(pool("10.0.0.0/16") + &allocation("a", "size = 20"))?;
     assert_eq!(ws.plan()?.actions(), [("ipam_allocation.a", "replace")]);
@@ -86,12 +86,12 @@ fn a_new_size_or_pool_replaces(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn create_before_destroy_takes_a_second_block(cli: Cli) -> Result<()> {
+fn create_before_destroy_takes_a_second_block(on: Setup) -> Result<()> {
     let config = |size: u8| {
         let rest = r#"name = "web"; lifecycle { create_before_destroy = true }"#;
         pool("10.0.0.0/16") + &allocation("a", &format!("size = {size}; {rest}"))
     };
-    let (ws, store) = applied(cli, config(24))?;
+    let (ws, store) = applied(on, config(24))?;
     ws.config(config(25))?;
     ws.apply()?;
     assert_eq!(store.held()?, ["10.0.1.0/25"]);
@@ -99,9 +99,9 @@ fn create_before_destroy_takes_a_second_block(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn respelling_a_cidr_replaces_nothing(cli: Cli) -> Result<()> {
+fn respelling_a_cidr_replaces_nothing(on: Setup) -> Result<()> {
     let config = |cidr| pool(cidr) + &allocation("a", "size = 64");
-    let (ws, store) = applied(cli, config("2001:DB8:0::5/48"))?;
+    let (ws, store) = applied(on, config("2001:DB8:0::5/48"))?;
     assert_eq!(ws.state()?.string("ipam_pool.p", "cidr")?, "2001:DB8:0::5/48");
     assert_eq!(store.record("2001:db8::/64")?["ParentCidr"], "2001:db8::/48");
     ws.expect_no_changes()?;
@@ -123,9 +123,9 @@ fn a_file_that_is_unknown_at_plan_is_used_at_apply(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn a_pool_with_allocations_refuses_to_go(cli: Cli) -> Result<()> {
-    let (owner, store) = applied(cli, pool("10.0.0.0/16"))?;
-    let tenant = neighbour(cli, &store, allocation_from(r#""10.0.0.0/16""#, "a", "size = 24"))?;
+fn a_pool_with_allocations_refuses_to_go(on: Setup) -> Result<()> {
+    let (owner, store) = applied(on, pool("10.0.0.0/16"))?;
+    let tenant = neighbour(on, &store, allocation_from(r#""10.0.0.0/16""#, "a", "size = 24"))?;
     tenant.apply()?;
     let before = store.text()?;
 

@@ -3,12 +3,12 @@
 use std::fs;
 
 use anyhow::Result;
-use interlock_test::{Cli, both_clis, mentions};
+use interlock_test::mentions;
 use serde_json::json;
 
 use super::*;
 
-both_clis!(another_workspace_sees_what_is_held_and_free);
+both_stores!(another_workspace_sees_what_is_held_and_free, no_match_or_several_is_an_error,);
 
 fn pool_data(cidr: &str) -> String {
     block(r#"data "ipam_pool" "p""#, &format!("cidr = {cidr:?}"))
@@ -19,15 +19,15 @@ fn allocation_data(name: &str) -> String {
     block(&header, &format!(r#"pool_id = "10.0.0.0/20"; name = {name:?}"#))
 }
 
-fn another_workspace_sees_what_is_held_and_free(cli: Cli) -> Result<()> {
+fn another_workspace_sees_what_is_held_and_free(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/20")
         + &allocation("a", r#"cidr = "10.0.10.0/23"; name = "web"; description = "Front""#)
         + &allocation("b", r#"cidr = "10.0.2.0/23""#);
-    let (_owner, store) = applied(cli, config)?;
+    let (_owner, store) = applied(on, config)?;
     let before = store.text()?;
     let outputs = block(r#"output "pool""#, "value = data.ipam_pool.p")
         + &block(r#"output "web""#, "value = data.ipam_allocation.web");
-    let ws = neighbour(cli, &store, pool_data("10.0.0.0/20") + &allocation_data("web") + &outputs)?;
+    let ws = neighbour(on, &store, pool_data("10.0.0.0/20") + &allocation_data("web") + &outputs)?;
     ws.apply()?;
 
     let outputs = ws.outputs()?;
@@ -53,12 +53,11 @@ fn another_workspace_sees_what_is_held_and_free(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn no_match_or_several_is_an_error() -> Result<()> {
+fn no_match_or_several_is_an_error(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/20")
         + &allocation("a", r#"cidr = "10.0.0.0/24"; name = "twin""#)
         + &allocation("b", r#"cidr = "10.0.1.0/25"; name = "twin""#);
-    let (ws, _) = applied(Cli::Terraform, config)?;
+    let (ws, _) = applied(on, config)?;
     ws.write(
         "data.tf",
         pool_data("10.9.0.0/16") + &allocation_data("twin") + &allocation_data("gone"),

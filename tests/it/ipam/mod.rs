@@ -1,49 +1,72 @@
 //! The IPAM provider, as its users see it.
 
+#[macro_use]
+mod setup;
+
+mod addresses;
 mod bad_input;
 mod claims;
 mod concurrency;
+mod database;
 mod examples;
 mod import;
 #[cfg(unix)]
 mod interruption;
 mod lifecycle;
+mod lookups;
+mod nested_pools;
 mod placement;
+#[cfg(unix)]
+mod postgres;
 mod recovery;
 mod store;
 mod store_file;
 mod upstream;
+mod widening;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use interlock_test::postgres::Postgres;
 use interlock_test::{Cli, Workspace};
 
+use self::setup::Setup;
 use self::store::Store;
 
 /// The store of a provider that has no `file`.
 const DEFAULT_FILE: &str = "default.ipam.json";
+const URL_VARIABLE: &str = "IPAM_POSTGRES_URL";
 
-/// A workspace with `config`, and its default store.
-fn workspace(cli: Cli, config: impl AsRef<str>) -> Result<(Workspace, Store)> {
-    let ws = Workspace::new(cli, &["ipam"])?;
+/// A workspace with `config`, and its store: the default file, or a new database.
+fn workspace(on: impl Into<Setup>, config: impl AsRef<str>) -> Result<(Workspace, Store)> {
+    let on = on.into();
+    let mut ws = Workspace::new(on.cli, &["ipam"])?;
     ws.config(config)?;
-    let store = Store::at(ws.path(DEFAULT_FILE));
+    let store = if on.database {
+        let url = Postgres::shared()?.create_database()?;
+        ws.env(URL_VARIABLE, &url);
+        Store::Database(url)
+    } else {
+        Store::at(ws.path(DEFAULT_FILE))
+    };
     Ok((ws, store))
 }
 
 /// Like [`workspace`], after an apply.
-fn applied(cli: Cli, config: impl AsRef<str>) -> Result<(Workspace, Store)> {
-    let (ws, store) = workspace(cli, config)?;
+fn applied(on: impl Into<Setup>, config: impl AsRef<str>) -> Result<(Workspace, Store)> {
+    let (ws, store) = workspace(on, config)?;
     ws.apply()?;
     Ok((ws, store))
 }
 
 /// Another workspace, with state of its own, on the same store.
-fn neighbour(cli: Cli, store: &Store, config: impl AsRef<str>) -> Result<Workspace> {
-    let (ws, _) = workspace(cli, config)?;
-    provider(&ws, &format!("file = {}", serde_json::to_string(store.path())?))?;
+fn neighbour(on: impl Into<Setup>, store: &Store, config: impl AsRef<str>) -> Result<Workspace> {
+    let (mut ws, _) = workspace(on.into().cli, config)?;
+    match store {
+        Store::File(path) => provider(&ws, &format!("file = {}", serde_json::to_string(path)?))?,
+        Store::Database(url) => _ = ws.env(URL_VARIABLE, url),
+    }
     Ok(ws)
 }
 

@@ -1,20 +1,19 @@
 //! A pool whose `cidr` is an allocation's.
 
 use anyhow::Result;
-use interlock_test::{Cli, both_clis};
 
 use super::*;
 
-both_clis!(a_nested_pool_is_a_view_that_stores_nothing);
+both_stores!(a_nested_pool_is_a_view_that_stores_nothing,);
 
-fn a_nested_pool_is_a_view_that_stores_nothing(cli: Cli) -> Result<()> {
+fn a_nested_pool_is_a_view_that_stores_nothing(on: Setup) -> Result<()> {
     let site = |size: u8| pool("10.0.0.0/16") + &allocation("site", &format!("size = {size}"));
     let view = |note: &str| {
         let arguments = format!("cidr = ipam_allocation.site.cidr; description = {note:?}");
         block(r#"resource "ipam_pool" "view""#, &arguments)
             + &allocation_from("ipam_pool.view.id", "a", "size = 24")
     };
-    let (ws, store) = applied(cli, site(20) + &view("Old"))?;
+    let (ws, store) = applied(on, site(20) + &view("Old"))?;
     assert_eq!(store.record("10.0.0.0/24")?["ParentCidr"], "10.0.0.0/20");
     assert_eq!(ws.state()?.attributes("ipam_pool.view")?["nested"], true);
     let before = store.text()?;

@@ -1,13 +1,11 @@
 //! A store that has drifted from the state: edited, stale or missing.
 
-use std::fs;
-
 use anyhow::Result;
-use interlock_test::{Cli, both_clis, mentions};
+use interlock_test::mentions;
 
 use super::*;
 
-both_clis!(
+both_stores!(
     edited_notes_are_drift,
     a_missing_store_stops_the_plan_and_keeps_the_state,
     restore_missing_rebuilds_a_missing_store,
@@ -16,9 +14,9 @@ both_clis!(
     what_the_store_lacks_can_still_be_removed,
 );
 
-fn edited_notes_are_drift(cli: Cli) -> Result<()> {
+fn edited_notes_are_drift(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/16") + &allocation("a", r#"size = 24; name = "web""#);
-    let (ws, store) = applied(cli, config)?;
+    let (ws, store) = applied(on, config)?;
     let before = store.text()?;
     store.edit(|json| {
         json["root"]["10.0.0.0/24"]["Meta"]["Name"] = "edited".into();
@@ -30,28 +28,28 @@ fn edited_notes_are_drift(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn a_missing_store_stops_the_plan_and_keeps_the_state(cli: Cli) -> Result<()> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
-    let path = fs::canonicalize(store.path())?.display().to_string();
-    fs::remove_file(store.path())?;
+fn a_missing_store_stops_the_plan_and_keeps_the_state(on: Setup) -> Result<()> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", "size = 24"))?;
+    let name = store.name()?;
+    store.remove()?;
 
-    mentions(&ws.plan_error()?, &["10.0.0.0/16", &path, "restore_missing"])?;
+    mentions(&ws.plan_error()?, &["10.0.0.0/16", &name, "restore_missing"])?;
     let unrefreshed = ws.try_run(&["plan", "-json", "-refresh=false"])?.failure()?;
-    mentions(&unrefreshed.errors(), &["10.0.0.0/16", &path, "restore_missing"])?;
+    mentions(&unrefreshed.errors(), &["10.0.0.0/16", &name, "restore_missing"])?;
 
-    mentions(&ws.apply_with(&["-refresh-only", "-json"])?.warnings(), &["10.0.0.0/24", &path])?;
+    mentions(&ws.apply_with(&["-refresh-only", "-json"])?.warnings(), &["10.0.0.0/24", &name])?;
     assert_eq!(ws.state()?.addresses(), ["ipam_allocation.a", "ipam_pool.p"]);
-    assert!(!store.path().exists());
+    assert!(!store.exists()?);
     Ok(())
 }
 
-fn restore_missing_rebuilds_a_missing_store(cli: Cli) -> Result<()> {
+fn restore_missing_rebuilds_a_missing_store(on: Setup) -> Result<()> {
     let config = pool("10.0.0.0/16")
         + &allocation("a", r#"cidr = "10.0.8.0/22"; name = "web"; description = "Front""#)
         + &allocation_from("ipam_allocation.a.id", "b", "count = 5; size = 28");
-    let (mut ws, store) = applied(cli, config)?;
+    let (mut ws, store) = applied(on, config)?;
     let before = store.text()?;
-    fs::remove_file(store.path())?;
+    store.remove()?;
 
     ws.env("IPAM_RESTORE_MISSING", "true").apply_with(&["-refresh-only"])?;
     assert_eq!(store.text()?, before);
@@ -59,8 +57,8 @@ fn restore_missing_rebuilds_a_missing_store(cli: Cli) -> Result<()> {
 }
 
 /// Applies a pool and the allocation `live`, then puts back the store from before `live`.
-fn stale(cli: Cli) -> Result<(Workspace, Store)> {
-    let (ws, store) = applied(cli, pool("10.0.0.0/16"))?;
+fn stale(on: Setup) -> Result<(Workspace, Store)> {
+    let (ws, store) = applied(on, pool("10.0.0.0/16"))?;
     let old = store.text()?;
     ws.config(pool("10.0.0.0/16") + &allocation("live", "size = 24"))?;
     ws.apply()?;
@@ -68,8 +66,8 @@ fn stale(cli: Cli) -> Result<(Workspace, Store)> {
     Ok((ws, store))
 }
 
-fn a_stale_store_hands_out_no_live_block(cli: Cli) -> Result<()> {
-    let (ws, store) = stale(cli)?;
+fn a_stale_store_hands_out_no_live_block(on: Setup) -> Result<()> {
+    let (ws, store) = stale(on)?;
     ws.write("more.tf", allocation("new", "size = 24"))?;
     mentions(&ws.apply_error()?, &["ipam_allocation.live", "10.0.0.0/24", "restore_missing"])?;
     assert!(store.held()?.is_empty());
@@ -81,9 +79,9 @@ fn a_stale_store_hands_out_no_live_block(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn restore_missing_leaves_a_block_that_another_now_holds(cli: Cli) -> Result<()> {
-    let (ws, store) = stale(cli)?;
-    neighbour(cli, &store, allocation_from(r#""10.0.0.0/16""#, "a", "size = 23"))?.apply()?;
+fn restore_missing_leaves_a_block_that_another_now_holds(on: Setup) -> Result<()> {
+    let (ws, store) = stale(on)?;
+    neighbour(on, &store, allocation_from(r#""10.0.0.0/16""#, "a", "size = 23"))?.apply()?;
     let before = store.text()?;
 
     provider(&ws, "restore_missing = true")?;
@@ -94,17 +92,17 @@ fn restore_missing_leaves_a_block_that_another_now_holds(cli: Cli) -> Result<()>
     Ok(())
 }
 
-fn what_the_store_lacks_can_still_be_removed(cli: Cli) -> Result<()> {
-    let (ws, store) = stale(cli)?;
+fn what_the_store_lacks_can_still_be_removed(on: Setup) -> Result<()> {
+    let (ws, store) = stale(on)?;
     let before = store.text()?;
     ws.config(pool("10.0.0.0/16"))?;
     ws.apply()?;
     assert_eq!(ws.state()?.addresses(), ["ipam_pool.p"]);
     assert_eq!(store.text()?, before);
 
-    fs::remove_file(store.path())?;
+    store.remove()?;
     ws.run(&["destroy", "-auto-approve", "-refresh=false"])?;
     assert!(ws.state()?.addresses().is_empty());
-    assert!(!store.path().exists());
+    assert!(!store.exists()?);
     Ok(())
 }

@@ -5,26 +5,73 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use interlock_test::postgres::PASSWORD;
 use ipnet::IpNet;
 use serde_json::{Map, Value};
 
-pub struct Store(PathBuf);
+use super::database::{self, Session};
+
+pub enum Store {
+    File(PathBuf),
+    /// A URL with the superuser's password.
+    Database(String),
+}
 
 impl Store {
     pub fn at(path: PathBuf) -> Self {
-        Self(path)
+        Self::File(path)
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        match self {
+            Self::File(path) => path,
+            Self::Database(_) => panic!("this test needs a file store"),
+        }
     }
 
+    /// How the provider's messages name it.
+    pub fn name(&self) -> Result<String> {
+        Ok(match self {
+            Self::File(path) => {
+                let folder = fs::canonicalize(path.with_file_name(""))?;
+                folder.join(path.file_name().context("no file name")?).display().to_string()
+            }
+            Self::Database(url) => url.replace(&format!(":{PASSWORD}"), ""),
+        })
+    }
+
+    /// Whether the file or the table is there.
+    pub fn exists(&self) -> Result<bool> {
+        match self {
+            Self::File(path) => Ok(path.exists()),
+            Self::Database(url) => {
+                Ok(database::sql(url, "SELECT to_regclass('prefixes')")? == "prefixes")
+            }
+        }
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        match self {
+            Self::File(path) => Ok(fs::remove_file(path)?),
+            Self::Database(url) => database::sql(url, "DROP TABLE prefixes").map(drop),
+        }
+    }
+
+    /// The file, or the table in the shape of a file.
     pub fn text(&self) -> Result<String> {
-        fs::read_to_string(&self.0).with_context(|| self.0.display().to_string())
+        match self {
+            Self::File(path) => {
+                fs::read_to_string(path).with_context(|| path.display().to_string())
+            }
+            Self::Database(url) => database::dump(url),
+        }
     }
 
     pub fn write(&self, text: impl AsRef<[u8]>) -> Result<()> {
-        Ok(fs::write(&self.0, text)?)
+        match self {
+            Self::File(path) => Ok(fs::write(path, text)?),
+            Self::Database(url) => database::load(url, str::from_utf8(text.as_ref())?),
+        }
     }
 
     pub fn json(&self) -> Result<Value> {
@@ -76,24 +123,35 @@ impl Store {
 
     /// The file beside the store whose name has `suffix` added.
     pub fn beside(&self, suffix: &str) -> PathBuf {
-        let mut path = self.0.clone().into_os_string();
+        let mut path = self.path().as_os_str().to_owned();
         path.push(suffix);
         path.into()
     }
 
     /// Takes the writers' lock, as another process would.
     pub fn lock(&self) -> Result<Lock> {
+        if let Self::Database(url) = self {
+            let mut session = Session::open(url)?;
+            session.ask(&format!("SELECT pg_advisory_lock({})", database::LOCK))?;
+            return Ok(Lock::Database(session));
+        }
         let file = File::create(self.beside(".lock"))?;
         interlock_test::poll_until("the store's lock", || Ok(file.try_lock().is_ok()))?;
-        Ok(Lock(file))
+        Ok(Lock::File(file))
     }
 }
 
-pub struct Lock(File);
+pub enum Lock {
+    File(File),
+    Database(Session),
+}
 
 impl Lock {
     /// Closing is not enough: a child that another test is just starting may share the file.
     pub fn release(self) -> Result<()> {
-        Ok(self.0.unlock()?)
+        match self {
+            Self::File(file) => Ok(file.unlock()?),
+            Self::Database(mut session) => session.ask("SELECT pg_advisory_unlock_all()").map(drop),
+        }
     }
 }

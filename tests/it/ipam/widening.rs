@@ -1,21 +1,26 @@
 //! Enlarging a pool without moving what it holds.
 
 use anyhow::Result;
-use interlock_test::{Cli, both_clis, mentions};
+use interlock_test::mentions;
 
 use super::addresses::address;
 use super::*;
 
-both_clis!(a_full_pool_widens_in_place, another_workspace_follows_when_it_is_edited);
+both_stores!(
+    a_full_pool_widens_in_place,
+    another_workspace_follows_when_it_is_edited,
+    a_taken_supernet_is_an_error_and_a_subnet_a_replacement,
+    a_widening_that_never_reached_the_state_is_finished_by_the_next_apply,
+);
 
-fn a_full_pool_widens_in_place(cli: Cli) -> Result<()> {
+fn a_full_pool_widens_in_place(on: Setup) -> Result<()> {
     let config = |cidr| {
         pool(cidr)
             + &allocation("a", r#"cidr = "10.0.1.128/25""#)
             + &allocation_from("ipam_allocation.a.id", "inner", "size = 26")
             + &address("host", "depends_on = [ipam_allocation.a]")
     };
-    let (ws, store) = applied(cli, config("10.0.1.0/24"))?;
+    let (ws, store) = applied(on, config("10.0.1.0/24"))?;
     let claim = ws.state()?.string("ipam_pool.p", "claim")?;
 
     ws.config(config("10.0.0.0/23") + &allocation("more", "size = 24"))?;
@@ -38,13 +43,13 @@ fn a_full_pool_widens_in_place(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-fn another_workspace_follows_when_it_is_edited(cli: Cli) -> Result<()> {
+fn another_workspace_follows_when_it_is_edited(on: Setup) -> Result<()> {
     let config = |a: &str| {
         allocation_from(&format!("{a:?}"), "a", r#"cidr = "10.0.1.0/25""#)
             + &allocation_from(r#""10.0.1.0/24""#, "stale", r#"cidr = "10.0.1.128/25""#)
     };
-    let (owner, store) = applied(cli, pool("10.0.1.0/24"))?;
-    let tenant = neighbour(cli, &store, config("10.0.1.0/24"))?;
+    let (owner, store) = applied(on, pool("10.0.1.0/24"))?;
+    let tenant = neighbour(on, &store, config("10.0.1.0/24"))?;
     tenant.apply()?;
     tenant.config(config("10.0.0.0/16"))?;
     mentions(&tenant.apply_error()?, &["10.0.0.0/16 is not in the store", "Widen the pool first"])?;
@@ -60,11 +65,10 @@ fn another_workspace_follows_when_it_is_edited(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_taken_supernet_is_an_error_and_a_subnet_a_replacement() -> Result<()> {
+fn a_taken_supernet_is_an_error_and_a_subnet_a_replacement(on: Setup) -> Result<()> {
     let config =
         |cidr| pool(cidr) + &block(r#"resource "ipam_pool" "q""#, r#"cidr = "10.1.0.0/16""#);
-    let (ws, _) = applied(Cli::Terraform, config("10.0.0.0/16"))?;
+    let (ws, _) = applied(on, config("10.0.0.0/16"))?;
     ws.config(config("10.0.0.0/15"))?;
     mentions(&ws.plan_error()?, &["Cannot widen pool 10.0.0.0/16", "overlaps 10.1.0.0/16"])?;
     ws.config(config("10.0.0.0/17"))?;
@@ -85,10 +89,9 @@ fn leaving_an_allocation_for_its_pool_is_a_replacement() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_widening_that_never_reached_the_state_is_finished_by_the_next_apply() -> Result<()> {
+fn a_widening_that_never_reached_the_state_is_finished_by_the_next_apply(on: Setup) -> Result<()> {
     let config = |cidr| pool(cidr) + &allocation("a", "size = 24");
-    let (ws, store) = applied(Cli::Terraform, config("10.0.0.0/16"))?;
+    let (ws, store) = applied(on, config("10.0.0.0/16"))?;
     let old_state = ws.read("terraform.tfstate")?;
     ws.config(config("10.0.0.0/15"))?;
     ws.apply()?;

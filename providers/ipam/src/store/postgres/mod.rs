@@ -7,14 +7,14 @@ mod table;
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use interlock::{Backoff, Batches, Cx, Error, Guarded, Held, Result, Secret};
+use interlock::{Backoff, Batches, Cx, Error, Guarded, Held, Result, ResultExt, Secret};
 
 use self::address::Address;
 use self::session::{Attempt, Fault, SILENCE, Session, ask};
 use self::table::Replica;
 use super::{COMMIT_TIMEOUT, InDoubt, transfer};
 use crate::cidr::Cidr;
-use crate::ledger::{Change, Done, Ledger, Record};
+use crate::ledger::{Change, Done, Ledger, Meta, Record};
 
 /// How long one read of the table serves the calls of a plan.
 const READ_LASTS: Duration = Duration::from_secs(1);
@@ -82,9 +82,12 @@ impl PostgresStore {
     }
 
     pub async fn change(&self, cx: &Cx, change: Change) -> Result<Done> {
-        if has_nul(&change) {
-            return Err(Error::new("PostgreSQL cannot store a NUL character")
-                .hint("Remove it from `name` and `description`."));
+        match &change {
+            Change::Create(request) => refuse_nul(&request.meta)?,
+            Change::Describe(block) | Change::Restore(block) | Change::Widen { to: block, .. } => {
+                refuse_nul(&block.meta)?;
+            }
+            Change::Release(_) => {}
         }
         let asked = Instant::now();
         let begin = async { Ok((cx.lock(self.name()).await?, self.begin(cx, asked).await?)) };
@@ -96,6 +99,9 @@ impl PostgresStore {
 
     /// Adds whole pools, by the rule of [`transfer::merge`], and tells how many records were new.
     pub(super) async fn receive(&self, cx: &Cx, records: &[Record]) -> Result<usize> {
+        for Record { block, .. } in records {
+            refuse_nul(&block.meta).context(format!("Cannot copy {}", block.cidr))?;
+        }
         let _turn = cx.lock(self.name()).await?;
         let merge = |ledger: &mut Ledger, _| {
             transfer::merge(ledger, records).map(|added| (added.len(), added))
@@ -249,15 +255,12 @@ impl PostgresStore {
 }
 
 /// The server would refuse the whole batch for it.
-fn has_nul(change: &Change) -> bool {
-    let meta = match change {
-        Change::Create(request) => &request.meta,
-        Change::Describe(block) | Change::Restore(block) | Change::Widen { to: block, .. } => {
-            &block.meta
-        }
-        Change::Release(_) => return false,
-    };
-    meta.name.contains('\0') || meta.description.contains('\0')
+fn refuse_nul(meta: &Meta) -> Result<()> {
+    if meta.name.contains('\0') || meta.description.contains('\0') {
+        return Err(Error::new("PostgreSQL cannot store a NUL character")
+            .hint("Remove it from `name` and `description`."));
+    }
+    Ok(())
 }
 
 impl Link {

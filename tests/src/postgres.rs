@@ -148,17 +148,19 @@ impl Postgres {
         Ok(postgres)
     }
 
-    /// Copies an installation that lies where only root may look, such as under root's home.
+    /// `target/tools` may lie where only root can look. A conda package knows where it was put,
+    /// so it is installed again, from the installer's cache, and not copied.
     fn bring_programs_within_reach(&mut self) -> Result<()> {
         let mut probe = self.unprivileged("postgres");
         probe.arg("--version");
-        if self.user.is_some() && run(probe).is_err() {
-            let mut copy = self.home.command(Path::new("cp"));
-            copy.arg("-RP").args(["bin", "lib", "share"].map(|name| self.bin.with_file_name(name)));
-            copy.arg(".");
-            run(copy)?;
-            self.bin = self.home.dir().join("bin");
+        let (Some(_), Err(error)) = (self.user, run(probe)) else { return Ok(()) };
+        if tools::POSTGRES.present()?.is_some() {
+            let cure = format!("name another in {}", tools::POSTGRES.variable());
+            return Err(error.context(format!("the user `nobody` cannot run postgres; {cure}")));
         }
+        let prefix = self.home.dir().join("programs");
+        tools::POSTGRES.create_prefix(&prefix)?;
+        self.bin = prefix.join("bin");
         Ok(())
     }
 

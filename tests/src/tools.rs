@@ -150,7 +150,7 @@ impl Tool {
             .with_context(|| format!("{} holds no {}", prefix.display(), self.program))
     }
 
-    fn create_prefix(&self, prefix: &Path) -> Result<()> {
+    pub(crate) fn create_prefix(&self, prefix: &Path) -> Result<()> {
         let Some(installer) = INSTALLERS.into_iter().flat_map(on_path).next() else {
             let (major, minor) = self.oldest;
             let version = self.exact.map_or(format!("{major}.{minor} or later"), str::to_owned);

@@ -22,6 +22,7 @@ impl Store {
         Self::File(path)
     }
 
+    #[expect(clippy::panic, reason = "a mistake in the test itself")]
     pub fn path(&self) -> &Path {
         match self {
             Self::File(path) => path,

@@ -1,5 +1,6 @@
 //! Many writers on one database, go-ipam's kind among them.
 
+use anyhow::Context;
 use interlock_test::{Running, poll_until};
 use serde_json::{Value, json};
 
@@ -66,7 +67,7 @@ impl GoIpam {
     /// Marks the first free block in `pool` as held, and leaves the transaction open. `None` if
     /// the row has changed since `pool` was read.
     fn reserve(&mut self, mut pool: Value) -> Result<Option<String>> {
-        let version = pool["Version"].as_i64().expect("a version");
+        let version = pool["Version"].as_i64().context("no version")?;
         let unchanged = format!("cidr = '{RANGE}' AND prefix->>'Version' = '{version}'");
         let lock = format!("SELECT 1 FROM prefixes WHERE {unchanged} FOR UPDATE");
         if self.session.ask(&format!("BEGIN; SELECT count(*) FROM ({lock}) locked"))? == "0" {
@@ -74,11 +75,12 @@ impl GoIpam {
         }
         let children = &mut pool["AvailableChildPrefixes"];
         let mut candidates = (0..256).map(|n| format!("10.0.{n}.0/24"));
-        let block =
-            candidates.find(|block| children.get(block) != Some(&json!(false))).expect("room");
+        let block = candidates
+            .find(|block| children.get(block) != Some(&json!(false)))
+            .context("the pool is full")?;
         children[&block] = false.into();
         (pool["Version"], pool["IsParent"]) = (json!(version + 1), json!(true));
-        pool.as_object_mut().expect("a record").remove("Meta");
+        pool.as_object_mut().context("not a record")?.remove("Meta");
         let body = quoted(&pool.to_string());
         self.session
             .ask(&format!("UPDATE prefixes SET prefix = {body} WHERE {unchanged} RETURNING 1"))?;

@@ -117,7 +117,8 @@ pub async fn plan_pool_id<H: Holder>(
         return Ok(None);
     }
     if let Some(block) = plan.prior()?.and_then(|holder| holder.block())
-        && let Some(pool) = plan.get(pool_id.clone()).known().and_then(|text| text.parse::<Cidr>().ok())
+        && let Some(pool) =
+            plan.get(pool_id.clone()).known().and_then(|text| text.parse::<Cidr>().ok())
         && block.parent.is_some_and(|old| pool.encloses(old))
     {
         let cidr = block.cidr;

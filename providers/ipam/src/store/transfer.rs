@@ -42,7 +42,7 @@ pub async fn transfer(direction: Direction, file: &str, cx: &Cx) -> Result<Strin
         Direction::Pull => file.receive(cx, records).await?,
     };
     Ok(format!(
-        "Copied {added} of {total} blocks from {from} to {to}; it had the others already.\n\
+        "Copied {added} of {total} blocks from {from} to {to}, which now holds them all.\n\
          Only the namespace root is copied. Point every workspace at the new store before its next apply."
     ))
 }

@@ -17,6 +17,17 @@ pub struct Meta {
     pub description: String,
 }
 
+/// Ends a state's claim if the store never confirmed the create.
+pub const UNCONFIRMED: &str = "-unconfirmed";
+
+impl Meta {
+    /// Whether a record with the claim `stored` is this state's. One without a claim was made or
+    /// rewritten by another tool, and is taken for ours only if we are known to have held the block.
+    pub fn owns(&self, stored: &str) -> bool {
+        stored == self.claim || stored == self.claim.strip_suffix(UNCONFIRMED).unwrap_or_default()
+    }
+}
+
 /// A block, as a state or the store has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {

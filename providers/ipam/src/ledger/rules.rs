@@ -24,9 +24,7 @@ impl Ledger {
     pub fn standing(&self, block: &Block) -> Standing {
         let same_kind = |held: &&Block| held.parent.is_some() == block.parent.is_some();
         match self.block(block.cidr).filter(same_kind).map(|held| held.meta.clone()) {
-            Some(meta) if meta.claim.is_empty() || meta.claim == block.meta.claim => {
-                Standing::Ours(meta)
-            }
+            Some(meta) if block.meta.owns(&meta.claim) => Standing::Ours(meta),
             Some(meta) => Standing::Claimed(meta),
             None => Standing::Missing,
         }

@@ -4,7 +4,7 @@ use interlock::{Attr, Computed, Cx, Error, Plan, Result, ResultExt, Warning, ran
 
 use crate::Ipam;
 use crate::cidr::Cidr;
-use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, Wanted};
+use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, UNCONFIRMED, Wanted};
 use crate::store::InDoubt;
 
 /// A resource that holds one block.
@@ -55,7 +55,7 @@ pub async fn create<H: Holder>(
         Err(error) => {
             // The state gets it as tainted, and the next apply frees the block if it has this claim.
             if let Some(InDoubt { cidr }) = error.find() {
-                holder.hold(*cidr, claim);
+                holder.hold(*cidr, claim + UNCONFIRMED);
                 cx.checkpoint(holder);
             }
             return Err(error);

@@ -109,7 +109,10 @@ fn a_block_in_doubt_that_another_has_taken_since_stays_the_others() -> Result<()
 
     let other = neighbour(Setup::POSTGRES, &store, tenant(1))?;
     other.apply()?;
-    assert_eq!(cidr(&other, "a[0]")?, cidr(&ws, "a[0]")?);
+    let taken = cidr(&other, "a[0]")?;
+    assert_eq!(taken, cidr(&ws, "a[0]")?);
+    // As go-ipam would have written it, with no claim to tell whose it is.
+    store.edit(|all| all["root"][&taken]["Meta"] = serde_json::Value::Null)?;
     ws.apply()?;
     assert_eq!(agreed_blocks(&store, &[&ws, &other])?, 2);
     Ok(())

@@ -11,6 +11,7 @@ pub mod duration;
 mod ephemeral;
 pub mod file;
 mod flights;
+mod function;
 mod log;
 mod plan;
 mod provider;
@@ -28,6 +29,7 @@ pub use cx::{Cx, Held, Interruption, Key};
 pub use data_source::DataSource;
 pub use ephemeral::Ephemeral;
 pub use flights::Flights;
+pub use function::Function;
 pub use interlock_core::{
     Attr, Attribute, Computed, Error, Maybe, Model, Number, Path, Result, ResultExt, Set, Step,
     Value, Warning, bail, check,

@@ -110,6 +110,8 @@ pub struct SchemaReply {
     pub diagnostics: ::prost::alloc::vec::Vec<Diagnostic>,
     #[prost(message, optional, tag = "6")]
     pub server_capabilities: ::core::option::Option<ServerCapabilities>,
+    #[prost(map = "string, message", tag = "7")]
+    pub functions: ::std::collections::HashMap<::prost::alloc::string::String, Function>,
     #[prost(map = "string, message", tag = "8")]
     pub ephemeral_resource_schemas: ::std::collections::HashMap<
         ::prost::alloc::string::String,
@@ -402,6 +404,64 @@ pub struct RenewReply {
     #[prost(bytes = "vec", tag = "3")]
     pub private: ::prost::alloc::vec::Vec<u8>,
 }
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Function {
+    #[prost(message, repeated, tag = "1")]
+    pub parameters: ::prost::alloc::vec::Vec<function::Parameter>,
+    #[prost(message, optional, tag = "3")]
+    pub result: ::core::option::Option<function::Output>,
+    #[prost(string, tag = "5")]
+    pub description: ::prost::alloc::string::String,
+    #[prost(enumeration = "TextFormat", tag = "6")]
+    pub description_kind: i32,
+}
+/// Nested message and enum types in `Function`.
+pub mod function {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Parameter {
+        #[prost(string, tag = "1")]
+        pub name: ::prost::alloc::string::String,
+        #[prost(bytes = "vec", tag = "2")]
+        pub r#type: ::prost::alloc::vec::Vec<u8>,
+        #[prost(bool, tag = "3")]
+        pub allow_null_value: bool,
+        #[prost(string, tag = "5")]
+        pub description: ::prost::alloc::string::String,
+        #[prost(enumeration = "super::TextFormat", tag = "6")]
+        pub description_kind: i32,
+    }
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Output {
+        #[prost(bytes = "vec", tag = "1")]
+        pub r#type: ::prost::alloc::vec::Vec<u8>,
+    }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct FunctionsReply {
+    #[prost(map = "string, message", tag = "1")]
+    pub functions: ::std::collections::HashMap<::prost::alloc::string::String, Function>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct CallRequest {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(message, repeated, tag = "2")]
+    pub arguments: ::prost::alloc::vec::Vec<DynamicValue>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct CallReply {
+    #[prost(message, optional, tag = "1")]
+    pub result: ::core::option::Option<DynamicValue>,
+    #[prost(message, optional, tag = "2")]
+    pub error: ::core::option::Option<CallError>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct CallError {
+    #[prost(string, tag = "1")]
+    pub text: ::prost::alloc::string::String,
+    #[prost(int64, optional, tag = "2")]
+    pub argument: ::core::option::Option<i64>,
+}
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
 #[repr(i32)]
 pub enum Nesting {
@@ -548,6 +608,14 @@ pub mod provider_server {
             &self,
             request: tonic::Request<super::OpenedRequest>,
         ) -> std::result::Result<tonic::Response<super::Findings>, tonic::Status>;
+        async fn get_functions(
+            &self,
+            request: tonic::Request<super::Nothing>,
+        ) -> std::result::Result<tonic::Response<super::FunctionsReply>, tonic::Status>;
+        async fn call_function(
+            &self,
+            request: tonic::Request<super::CallRequest>,
+        ) -> std::result::Result<tonic::Response<super::CallReply>, tonic::Status>;
     }
     #[derive(Debug)]
     pub struct ProviderServer<T> {
@@ -1363,6 +1431,92 @@ pub mod provider_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = CloseEphemeralResourceSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/tfplugin6.Provider/GetFunctions" => {
+                    #[allow(non_camel_case_types)]
+                    struct GetFunctionsSvc<T: Provider>(pub Arc<T>);
+                    impl<T: Provider> tonic::server::UnaryService<super::Nothing>
+                    for GetFunctionsSvc<T> {
+                        type Response = super::FunctionsReply;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::Nothing>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Provider>::get_functions(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = GetFunctionsSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/tfplugin6.Provider/CallFunction" => {
+                    #[allow(non_camel_case_types)]
+                    struct CallFunctionSvc<T: Provider>(pub Arc<T>);
+                    impl<T: Provider> tonic::server::UnaryService<super::CallRequest>
+                    for CallFunctionSvc<T> {
+                        type Response = super::CallReply;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::CallRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Provider>::call_function(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = CallFunctionSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(

@@ -6,6 +6,7 @@ pub mod id;
 mod options;
 mod outputs;
 mod overlay;
+mod parse_id;
 mod patch;
 mod provider;
 mod resource;

@@ -8,6 +8,7 @@ use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result};
 use crate::build::{Build, OldName};
 use crate::builder::Builder;
 use crate::overlay::Overlay;
+use crate::parse_id::ParseId;
 use crate::patch::Schemas;
 use crate::resource::Object;
 use crate::settings::{Access, Settings};
@@ -29,7 +30,7 @@ impl Provider for Kustomize {
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.data_source::<Build>().data_source::<OldName>().data_source::<Overlay>();
-        catalog.resource::<Object>();
+        catalog.resource::<Object>().function::<ParseId>();
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {

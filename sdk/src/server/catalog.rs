@@ -10,9 +10,12 @@ use interlock_proto::tfplugin6::DynamicValue;
 
 use super::data_sources::{AnyDataSource, TypedDataSource};
 use super::ephemerals::{AnyEphemeral, TypedEphemeral};
+use super::functions::AnyFunction;
 use super::resources::{AnyResource, TypedResource};
 use crate::schema::{Schema, Type};
-use crate::{Cx, DataSource, Ephemeral, Error, Provider, Resource, Result, ResultExt, Value};
+use crate::{
+    Cx, DataSource, Ephemeral, Error, Function, Provider, Resource, Result, ResultExt, Value,
+};
 
 pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
@@ -21,6 +24,7 @@ pub struct Catalog<P> {
     pub(super) resources: Types<dyn AnyResource<P>>,
     pub(super) data_sources: Types<dyn AnyDataSource<P>>,
     pub(super) ephemerals: Types<dyn AnyEphemeral<P>>,
+    pub(super) functions: Types<AnyFunction>,
 }
 
 impl<P: Provider> Catalog<P> {
@@ -29,6 +33,7 @@ impl<P: Provider> Catalog<P> {
             resources: Types::new("resource type"),
             data_sources: Types::new("data source"),
             ephemerals: Types::new("ephemeral resource type"),
+            functions: Types::new("function"),
         };
         P::register(&mut catalog);
         catalog
@@ -43,6 +48,12 @@ impl<P: Provider> Catalog<P> {
     /// Serves ephemeral resource type `E`.
     pub fn ephemeral<E: Ephemeral<Provider = P>>(&mut self) -> &mut Self {
         self.ephemerals.entries.insert(E::TYPE_NAME, Arc::new(TypedEphemeral::<E>::new()));
+        self
+    }
+
+    /// Serves function `F`.
+    pub fn function<F: Function>(&mut self) -> &mut Self {
+        self.functions.entries.insert(F::NAME, Arc::new(AnyFunction::of::<F>()));
         self
     }
 

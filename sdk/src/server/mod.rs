@@ -6,6 +6,7 @@ mod command;
 mod configure;
 mod data_sources;
 mod ephemerals;
+mod functions;
 mod listen;
 mod resources;
 mod service;

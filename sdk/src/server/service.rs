@@ -13,6 +13,7 @@ use tonic::{Request, Response, Status};
 use super::calls::Calls;
 use super::catalog::{Catalog, Shape};
 use super::configure::{Configured, configure};
+use super::functions::AnyFunction;
 use super::wire;
 use crate::{Config, Model, Provider, Value, bail};
 
@@ -83,13 +84,14 @@ impl<P: Provider> Service<P> {
 #[tonic::async_trait]
 impl<P: Provider> provider_server::Provider for Service<P> {
     async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
-        let Catalog { resources, data_sources, ephemerals } = &self.catalog;
+        let Catalog { resources, data_sources, ephemerals, functions } = &self.catalog;
         Ok(Response::new(SchemaReply {
             provider: Some(wire::provider_schema(self.settings.ty())),
             resource_schemas: resources.schemas(|r| wire::schema(r.shape().ty(), r.version())),
             data_source_schemas: data_sources.schemas(|d| wire::stateless_schema(d.shape().ty())),
             ephemeral_resource_schemas: ephemerals
                 .schemas(|e| wire::stateless_schema(e.shape().ty())),
+            functions: functions.schemas(AnyFunction::signature),
             diagnostics: Vec::new(),
             server_capabilities: Some(ServerCapabilities {
                 get_provider_schema_optional: true,
@@ -395,5 +397,33 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             ephemeral?.close(provider.get()?, &cx).await
         });
         Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+    }
+
+    async fn get_functions(&self, _: Request<Nothing>) -> Answer<FunctionsReply> {
+        let functions = self.catalog.functions.schemas(AnyFunction::signature);
+        Ok(Response::new(FunctionsReply { functions }))
+    }
+
+    async fn call_function(&self, request: Request<CallRequest>) -> Answer<CallReply> {
+        let CallRequest { name, arguments } = request.into_inner();
+        let function = self.catalog.functions.find(&name);
+        let called = function.clone();
+        let call = self
+            .calls
+            .run("CallFunction", &name, Vec::new(), async move |cx| called?.call(&arguments, &cx));
+        let outcome = call.await;
+        // A function has room for one error, and for no warning.
+        let first =
+            outcome.diagnostics.iter().find(|d| d.severity() == diagnostic::Severity::Error);
+        let error = first.map(|first| CallError {
+            // The CLI adds a full stop.
+            text: [first.summary.as_str(), &first.detail]
+                .join(". ")
+                .trim_end_matches(['.', ' '])
+                .into(),
+            argument: function.ok().and_then(|function| function.argument(first)),
+        });
+        let result = outcome.output.flatten().and_then(|value| wire::value(&value));
+        Ok(Response::new(CallReply { result, error }))
     }
 }

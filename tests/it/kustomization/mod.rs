@@ -1,10 +1,11 @@
-//! The kustomization provider's data sources, as its users see them. None needs a cluster.
+//! The kustomization provider, as its users see it.
 
 mod arguments;
 mod bad_input;
 #[cfg(unix)]
 mod cluster;
 mod examples;
+mod functions;
 mod kubectl;
 #[cfg(unix)]
 mod parallel;

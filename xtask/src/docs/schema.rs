@@ -14,6 +14,23 @@ pub struct Provider {
     pub data_source_schemas: BTreeMap<String, Schema>,
     #[serde(default)]
     pub ephemeral_resource_schemas: BTreeMap<String, Schema>,
+    #[serde(default)]
+    pub functions: BTreeMap<String, Function>,
+}
+
+#[derive(Deserialize)]
+pub struct Function {
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
 }
 
 #[derive(Deserialize)]

@@ -5,11 +5,15 @@ mod argocd;
 mod bench;
 mod codegen;
 mod demo;
+mod dist;
 mod docs;
 mod host;
 mod install;
+mod new;
 mod providers;
 mod sim;
+#[cfg(unix)]
+mod stress;
 mod synthetic;
 mod test;
 
@@ -43,6 +47,13 @@ enum Command {
     },
     /// Build the providers and put them where both CLIs find them
     Install,
+    /// Build release archives, in the registry's layout and as mirrors
+    Dist(dist::Options),
+    /// Make a new provider, with a resource, an example, a docs page and a test
+    New(new::Options),
+    /// Drive the providers through random changes and faults, and check what is left
+    #[cfg(unix)]
+    Stress(stress::Options),
     /// Generate docs/<provider> from the schemas and examples
     Docs {
         /// Fail if a page is stale instead of writing it
@@ -70,6 +81,10 @@ fn main() -> Result<()> {
         Command::Sim { service } => sim::run(&service),
         Command::Test { args } => test::run(&args),
         Command::Install => install::run(),
+        Command::Dist(options) => dist::run(&options),
+        Command::New(options) => new::run(&options),
+        #[cfg(unix)]
+        Command::Stress(options) => stress::run(&options),
         Command::Docs { check } => docs::run(&cargo::project()?.root, check),
         Command::Codegen { check } => codegen::run(&cargo::project()?.root, check),
         #[cfg(unix)]

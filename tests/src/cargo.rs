@@ -23,6 +23,34 @@ pub struct Project {
     pub root: PathBuf,
     /// The folder that Cargo builds in.
     pub target: PathBuf,
+    /// Its members, by name.
+    pub packages: Vec<Package>,
+}
+
+/// A member of the workspace.
+#[derive(Debug)]
+pub struct Package {
+    /// The name in its `Cargo.toml`.
+    pub name: String,
+    /// The version there.
+    pub version: String,
+    /// The folder of that file.
+    pub folder: PathBuf,
+    /// The `<type>` of its `terraform-provider-<type>` binary, if it has one.
+    pub provider: Option<String>,
+}
+
+impl Package {
+    fn parse(package: &Value) -> Option<Self> {
+        let mut binaries = package["targets"].as_array()?.iter().filter(|t| t["kind"][0] == "bin");
+        let provider = binaries.find_map(|binary| binary["name"].as_str()?.strip_prefix(PREFIX));
+        Some(Self {
+            name: package["name"].as_str()?.into(),
+            version: package["version"].as_str()?.into(),
+            folder: Path::new(package["manifest_path"].as_str()?).parent()?.into(),
+            provider: provider.map(Into::into),
+        })
+    }
 }
 
 /// The workspace that holds the current directory.
@@ -35,7 +63,11 @@ pub fn project() -> Result<&'static Project> {
             let text = metadata[key].as_str();
             text.map(PathBuf::from).with_context(|| format!("cargo metadata gave no {key}"))
         };
-        Ok(Project { root: path("workspace_root")?, target: path("target_directory")? })
+        let packages = metadata["packages"].as_array().into_iter().flatten().map(Package::parse);
+        let mut packages: Vec<_> =
+            packages.collect::<Option<_>>().context("cargo metadata gave an unreadable package")?;
+        packages.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(Project { root: path("workspace_root")?, target: path("target_directory")?, packages })
     })
 }
 

@@ -13,9 +13,9 @@ pub fn run() -> Result<()> {
     let plugins = plugins_folder(&home);
     let built = providers::build_release()?;
     let mut required = Vec::new();
-    for provider in providers::ALL {
+    for provider in providers::shipped()? {
         let address = mirror::address(provider.name);
-        let entry = mirror::entry(&plugins, &address, env!("CARGO_PKG_VERSION"));
+        let entry = mirror::entry(&plugins, &address, &provider.package.version);
         let replaced = entry.exists();
         place(&built.get(provider.name)?, &entry)
             .with_context(|| format!("cannot install {}", entry.display()))?;

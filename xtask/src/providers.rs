@@ -1,8 +1,10 @@
-//! The providers that every command works on. A new provider adds one row.
+//! The providers that commands work on.
 
-use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
 use interlock_test::Workspace;
-use interlock_test::cargo::Providers;
+use interlock_test::cargo::{self, Package, Providers};
 
 #[cfg(unix)]
 use crate::bench;
@@ -12,6 +14,7 @@ pub const IPAM: &str = "ipam";
 pub const KUSTOMIZATION: &str = "kustomization";
 pub const TMC: &str = "tanzu-mission-control";
 
+/// The providers that have a demo and benchmarks. To build, install or release, use [`shipped`].
 pub static ALL: &[Provider] = &[
     Provider {
         name: "argocd",
@@ -62,13 +65,52 @@ pub fn type_name(name: &str) -> &str {
 pub fn named(name: &str) -> Result<&'static Provider> {
     ALL.iter().find(|provider| provider.name == type_name(name)).with_context(|| {
         let names: Vec<_> = ALL.iter().map(|provider| provider.name).collect();
-        format!("there is no provider {name:?}; choose from: {}", names.join(", "))
+        format!(
+            "{name:?} is not in the table of xtask/src/providers.rs; choose from: {}",
+            names.join(", ")
+        )
     })
+}
+
+/// A package that builds a provider.
+pub struct Crate {
+    /// The provider's type.
+    pub name: &'static str,
+    pub package: &'static Package,
+}
+
+impl Crate {
+    /// Its `docs` or `examples`. Those of `providers/` are kept at the top of the workspace.
+    pub fn folder(&self, kind: &str) -> Result<PathBuf> {
+        let root = &cargo::project()?.root;
+        Ok(if self.package.folder.starts_with(root.join("providers")) {
+            root.join(kind).join(self.name)
+        } else {
+            self.package.folder.join(kind)
+        })
+    }
+}
+
+/// Every package with a provider's binary, those that only tests use included.
+pub fn crates() -> Result<impl Iterator<Item = Crate>> {
+    let packages = cargo::project()?.packages.iter();
+    Ok(packages.filter_map(|package| Some(Crate { name: package.provider.as_deref()?, package })))
+}
+
+/// The providers that users get: those in `providers/`, or the top package of an outside crate.
+pub fn shipped() -> Result<Vec<Crate>> {
+    let root = &cargo::project()?.root;
+    let is_shipped = |Crate { package, .. }: &Crate| {
+        package.folder == *root || package.folder.starts_with(root.join("providers"))
+    };
+    let shipped: Vec<_> = crates()?.filter(is_shipped).collect();
+    ensure!(!shipped.is_empty(), "{} holds no provider", root.display());
+    Ok(shipped)
 }
 
 /// The binaries that users run, optimised.
 pub fn build_release() -> Result<Providers> {
     let mut args = vec!["--release".to_owned()];
-    args.extend(ALL.iter().map(|provider| format!("--package=interlock-{}", provider.name)));
+    args.extend(shipped()?.iter().map(|provider| format!("--package={}", provider.package.name)));
     Providers::build(&args)
 }

@@ -11,23 +11,27 @@ use anyhow::{Context, Result};
 use interlock_test::{Workspace, mirror};
 use serde::Deserialize;
 
-use crate::{host, providers};
+use crate::{host, new, providers};
 
 pub fn run(root: &Path, check: bool) -> Result<()> {
-    let names: Vec<_> = providers::ALL.iter().map(|provider| provider.name).collect();
+    let mut documented = providers::shipped()?;
+    let template = root.join(new::TEMPLATE);
+    documented.extend(providers::crates()?.filter(|found| found.package.folder == template));
+    let names: Vec<_> = documented.iter().map(|provider| provider.name).collect();
     let schemas = Workspace::new(host::any()?, &names)?.schemas()?;
-    for name in names {
+    for provider in &documented {
+        let name = provider.name;
         let schema =
             schema::Provider::deserialize(&schemas["provider_schemas"][mirror::address(name)])
                 .with_context(|| format!("cannot read the schema of {name}"))?;
-        let pages = page::all(name, &schema, &root.join("examples").join(name))?;
-        let docs = root.join("docs").join(name);
+        let pages = page::all(name, &schema, &provider.folder("examples")?)?;
+        let docs = provider.folder("docs")?;
         if check {
             folder::check(&docs, &pages)?
         } else {
             folder::write(&docs, &pages)?
         }
-        eprintln!("docs/{name}: {} pages are up to date", pages.len());
+        eprintln!("{}: {} pages are up to date", docs.strip_prefix(root)?.display(), pages.len());
     }
     Ok(())
 }

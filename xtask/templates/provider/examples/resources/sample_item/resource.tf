@@ -1,0 +1,4 @@
+resource "sample_item" "first" {
+  name        = "first"
+  description = "Made by Terraform"
+}

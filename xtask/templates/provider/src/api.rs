@@ -1,0 +1,50 @@
+//! The service's routes.
+
+use interlock::{Cx, Result, random_uuid};
+use interlock_http::{Client, Failure, Reply};
+use serde::{Deserialize, Serialize};
+
+/// What the service takes for an item.
+#[derive(Serialize)]
+pub struct Wanted<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+}
+
+/// An item as the service has it.
+#[derive(Deserialize)]
+pub struct Live {
+    pub id: String,
+    pub name: String,
+    pub description: String,
+    pub status: String,
+}
+
+pub struct Api(pub Client);
+
+impl Api {
+    pub async fn create(&self, cx: &Cx, item: &Wanted<'_>) -> Result<Live> {
+        // The key makes a repeat harmless. For a service that takes none, use `send_checked`.
+        let request = self.0.post(&["items"]).header("Idempotency-Key", &random_uuid()?);
+        request.json(item).idempotent().send(cx).await?.json()
+    }
+
+    pub async fn get(&self, cx: &Cx, id: &str) -> Result<Option<Live>> {
+        let reply = self.0.get(&["items", id]).send(cx).await;
+        Failure::absent_if(reply, is_gone)?.map(|reply| reply.json()).transpose()
+    }
+
+    pub async fn update(&self, cx: &Cx, id: &str, item: &Wanted<'_>) -> Result<Live> {
+        self.0.put(&["items", id]).json(item).idempotent().send(cx).await?.json()
+    }
+
+    pub async fn delete(&self, cx: &Cx, id: &str) -> Result<()> {
+        let reply = self.0.delete(&["items", id]).idempotent().send(cx).await;
+        Failure::absent_if(reply, is_gone).map(drop)
+    }
+}
+
+/// A bare 404 may come from a proxy or a wrong `endpoint`, and must not drop an item from state.
+fn is_gone(reply: &Reply) -> bool {
+    reply.status() == 404 && reply.member("error") == "no such item"
+}

@@ -27,8 +27,8 @@ pub fn required_providers(providers: &[(impl AsRef<str>, impl AsRef<str>)]) -> S
     format!("terraform {{\n  required_providers {{\n{lines}  }}\n}}\n")
 }
 
-/// This machine, in Go's words.
-fn platform() -> String {
+/// This machine in Go's words, such as `linux_amd64`.
+pub fn platform() -> String {
     let os = if OS == "macos" { "darwin" } else { OS };
     let arch = match ARCH {
         "x86_64" => "amd64",

@@ -33,6 +33,10 @@ pub static KUSTOMIZE: Tool =
 pub static HELM: Tool = Tool::new("helm", &["version", "--short"], (3, 0), "kubernetes-helm=4.2.0");
 /// The PostgreSQL server, with `initdb` and `psql` beside it.
 pub static POSTGRES: Tool = Tool::new("postgres", &["--version"], (14, 0), "postgresql=18.6");
+/// GnuPG, which signs releases.
+pub static GPG: Tool = Tool::new("gpg", &["--version"], (2, 2), "gnupg=2.5.18");
+/// The checker of GitHub Actions workflows.
+pub static ACTIONLINT: Tool = Tool::new("actionlint", &["-version"], (1, 7), "actionlint=1.7.12");
 /// Every program that the test suite needs. Kubernetes servers are made for Linux only.
 pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
     &[
@@ -45,6 +49,8 @@ pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
         &KUSTOMIZE,
         &HELM,
         &POSTGRES,
+        &GPG,
+        &ACTIONLINT,
     ]
 } else if cfg!(unix) {
     &[&TERRAFORM, &TOFU, &KUSTOMIZE, &HELM, &POSTGRES]

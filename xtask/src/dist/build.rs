@@ -20,14 +20,19 @@ pub fn run(names: &[&str], platforms: &[&Platform], build_std: bool, folder: &Pa
     // The crates' folders must exist to be remapped.
     let fetched = cargo::command().args(["fetch", "--locked"]).status();
     ensure!(fetched.context("cannot run cargo")?.success(), "`cargo fetch --locked` failed");
-    let flags = remapped_paths(&sysroot)?.join("\x1f");
+    let remapped = remapped_paths(&sysroot)?;
     for platform in platforms {
         let mut build = cargo::command();
         build.arg(if needs_zig(platform) { "zigbuild" } else { "build" });
         build.args(["--release", "--locked", "--target", platform.triple]);
         build.args(names.iter().map(|name| format!("--package=interlock-{name}")));
+        let mut flags = remapped.clone();
+        if needs_zig(platform) && !platform.is_apple() {
+            // Zig brings the C runtime, which a standard library built from source lacks.
+            flags.push("-Clink-self-contained=no".to_owned());
+        }
         // This variable outranks every other source of flags, so the user's cannot slip in.
-        build.env("CARGO_ENCODED_RUSTFLAGS", &flags);
+        build.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         if build_std {
             build.arg("-Zbuild-std=std,panic_unwind").env("RUSTC_BOOTSTRAP", "1");
         }

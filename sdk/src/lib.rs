@@ -5,6 +5,7 @@
 //! `&`; everything that belongs to one call is in its [`Cx`].
 
 mod batches;
+mod contact;
 mod cx;
 mod data_source;
 pub mod duration;
@@ -12,6 +13,7 @@ mod ephemeral;
 pub mod file;
 mod flights;
 mod function;
+mod identity;
 mod log;
 mod plan;
 mod provider;
@@ -25,11 +27,13 @@ mod tls;
 mod wait;
 
 pub use batches::Batches;
+pub use contact::{FirstContact, is_loopback};
 pub use cx::{Cx, Held, Interruption, Key};
 pub use data_source::DataSource;
 pub use ephemeral::Ephemeral;
 pub use flights::Flights;
 pub use function::Function;
+pub use identity::Identified;
 pub use interlock_core::{
     Attr, Attribute, Computed, Error, Maybe, Model, Number, Path, Result, ResultExt, Set, Step,
     Value, Warning, bail, check,

@@ -27,6 +27,17 @@ impl Secret {
     pub fn expose(&self) -> &str {
         &self.0
     }
+
+    /// An optional argument, unless it is blank. Space round it is kept, as a password may need.
+    pub fn given(secret: &Option<Self>) -> Option<&Self> {
+        secret.as_ref().filter(|secret| !secret.0.trim().is_empty())
+    }
+
+    /// The secret without the space round it, such as the line end of a token read from a file.
+    #[must_use]
+    pub fn trimmed(&self) -> Self {
+        Self::new(self.0.trim())
+    }
 }
 
 impl fmt::Debug for Secret {

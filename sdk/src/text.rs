@@ -1,10 +1,20 @@
-//! Text files as people and editors save them.
+//! Text as people write it and editors save it.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
 use crate::{Result, ResultExt, bail};
+
+/// An optional argument without the space round it, unless nothing is left.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// The `N` parts of an id such as `project:role:id`. The last takes any further separators.
+pub fn split<const N: usize>(text: &str, separator: char) -> Option<[&str; N]> {
+    text.splitn(N, separator).collect::<Vec<_>>().try_into().ok()
+}
 
 /// Reads a text file of at most `limit` bytes as [`decode`] does. Errors name the file.
 pub fn read(path: &Path, limit: u64) -> Result<String> {

@@ -1,5 +1,6 @@
 //! One TLS set-up for every call of a provider.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -15,7 +16,9 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
 
-use crate::{Error, Lazy, Result, ResultExt, Secret};
+use crate::{Error, Lazy, Result, ResultExt, Secret, text};
+
+const MAX_PEM_BYTES: u64 = 8 << 20;
 
 /// Whom to trust and who to be. The default trusts the system's roots (or `SSL_CERT_FILE`).
 #[derive(Clone, Default)]
@@ -28,6 +31,11 @@ pub struct Tls {
 }
 
 impl Tls {
+    /// Reads a file of certificates or a key, of at most 8 MiB.
+    pub fn read_pem(path: impl AsRef<Path>) -> Result<String> {
+        text::read(path.as_ref(), MAX_PEM_BYTES)
+    }
+
     /// Also trusts the certificates in `pem`.
     pub fn trust(mut self, pem: &str) -> Result<Self> {
         for certificate in certificates(pem)? {

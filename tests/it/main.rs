@@ -2,6 +2,7 @@
 
 mod argocd;
 mod citrix;
+mod identity;
 mod ipam;
 #[cfg(target_os = "linux")]
 mod kube;

@@ -282,6 +282,8 @@ pub struct ReadRequest {
     pub current_state: ::core::option::Option<DynamicValue>,
     #[prost(bytes = "vec", tag = "3")]
     pub private: ::prost::alloc::vec::Vec<u8>,
+    #[prost(message, optional, tag = "6")]
+    pub current_identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ReadReply {
@@ -292,6 +294,8 @@ pub struct ReadReply {
     pub diagnostics: ::prost::alloc::vec::Vec<Diagnostic>,
     #[prost(bytes = "vec", tag = "3")]
     pub private: ::prost::alloc::vec::Vec<u8>,
+    #[prost(message, optional, tag = "5")]
+    pub new_identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct PlanRequest {
@@ -305,6 +309,8 @@ pub struct PlanRequest {
     pub config: ::core::option::Option<DynamicValue>,
     #[prost(bytes = "vec", tag = "5")]
     pub prior_private: ::prost::alloc::vec::Vec<u8>,
+    #[prost(message, optional, tag = "8")]
+    pub prior_identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct PlanReply {
@@ -318,6 +324,8 @@ pub struct PlanReply {
     pub diagnostics: ::prost::alloc::vec::Vec<Diagnostic>,
     #[prost(bool, tag = "5")]
     pub legacy_type_system: bool,
+    #[prost(message, optional, tag = "7")]
+    pub planned_identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ApplyRequest {
@@ -333,6 +341,8 @@ pub struct ApplyRequest {
     pub config: ::core::option::Option<DynamicValue>,
     #[prost(bytes = "vec", tag = "5")]
     pub planned_private: ::prost::alloc::vec::Vec<u8>,
+    #[prost(message, optional, tag = "7")]
+    pub planned_identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ApplyReply {
@@ -345,6 +355,8 @@ pub struct ApplyReply {
     pub diagnostics: ::prost::alloc::vec::Vec<Diagnostic>,
     #[prost(bool, tag = "4")]
     pub legacy_type_system: bool,
+    #[prost(message, optional, tag = "5")]
+    pub new_identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ImportRequest {
@@ -352,6 +364,9 @@ pub struct ImportRequest {
     pub type_name: ::prost::alloc::string::String,
     #[prost(string, tag = "2")]
     pub id: ::prost::alloc::string::String,
+    /// Given instead of the id.
+    #[prost(message, optional, tag = "4")]
+    pub identity: ::core::option::Option<IdentityData>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ImportReply {
@@ -368,6 +383,49 @@ pub struct ImportedResource {
     pub state: ::core::option::Option<DynamicValue>,
     #[prost(bytes = "vec", tag = "3")]
     pub private: ::prost::alloc::vec::Vec<u8>,
+    #[prost(message, optional, tag = "4")]
+    pub identity: ::core::option::Option<IdentityData>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct IdentitySchemasReply {
+    #[prost(map = "string, message", tag = "1")]
+    pub identity_schemas: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        IdentitySchema,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct IdentitySchema {
+    #[prost(int64, tag = "1")]
+    pub version: i64,
+    #[prost(message, repeated, tag = "2")]
+    pub attributes: ::prost::alloc::vec::Vec<identity_schema::Attribute>,
+}
+/// Nested message and enum types in `IdentitySchema`.
+pub mod identity_schema {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Attribute {
+        #[prost(string, tag = "1")]
+        pub name: ::prost::alloc::string::String,
+        #[prost(bytes = "vec", tag = "2")]
+        pub r#type: ::prost::alloc::vec::Vec<u8>,
+        #[prost(bool, tag = "3")]
+        pub required_for_import: bool,
+        #[prost(bool, tag = "4")]
+        pub optional_for_import: bool,
+        #[prost(string, tag = "5")]
+        pub description: ::prost::alloc::string::String,
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct IdentityData {
+    #[prost(message, optional, tag = "1")]
+    pub value: ::core::option::Option<DynamicValue>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct UpgradeIdentityReply {
+    #[prost(message, optional, tag = "1")]
+    pub upgraded_identity: ::core::option::Option<IdentityData>,
 }
 /// Since the Unix epoch.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
@@ -584,6 +642,20 @@ pub mod provider_server {
             &self,
             request: tonic::Request<super::ImportRequest>,
         ) -> std::result::Result<tonic::Response<super::ImportReply>, tonic::Status>;
+        async fn get_resource_identity_schemas(
+            &self,
+            request: tonic::Request<super::Nothing>,
+        ) -> std::result::Result<
+            tonic::Response<super::IdentitySchemasReply>,
+            tonic::Status,
+        >;
+        async fn upgrade_resource_identity(
+            &self,
+            request: tonic::Request<super::Nothing>,
+        ) -> std::result::Result<
+            tonic::Response<super::UpgradeIdentityReply>,
+            tonic::Status,
+        >;
         async fn validate_data_resource_config(
             &self,
             request: tonic::Request<super::ConfigRequest>,
@@ -1162,6 +1234,97 @@ pub mod provider_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = ImportResourceStateSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/tfplugin6.Provider/GetResourceIdentitySchemas" => {
+                    #[allow(non_camel_case_types)]
+                    struct GetResourceIdentitySchemasSvc<T: Provider>(pub Arc<T>);
+                    impl<T: Provider> tonic::server::UnaryService<super::Nothing>
+                    for GetResourceIdentitySchemasSvc<T> {
+                        type Response = super::IdentitySchemasReply;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::Nothing>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Provider>::get_resource_identity_schemas(
+                                        &inner,
+                                        request,
+                                    )
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = GetResourceIdentitySchemasSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/tfplugin6.Provider/UpgradeResourceIdentity" => {
+                    #[allow(non_camel_case_types)]
+                    struct UpgradeResourceIdentitySvc<T: Provider>(pub Arc<T>);
+                    impl<T: Provider> tonic::server::UnaryService<super::Nothing>
+                    for UpgradeResourceIdentitySvc<T> {
+                        type Response = super::UpgradeIdentityReply;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::Nothing>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Provider>::upgrade_resource_identity(&inner, request)
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = UpgradeResourceIdentitySvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(

@@ -67,7 +67,7 @@ impl Provider for ArgoCd {
     const TYPE_NAME: &str = "argocd";
 
     fn register(catalog: &mut Catalog<Self>) {
-        catalog.resource::<Project>().resource::<ProjectToken>().resource::<AccountToken>();
+        catalog.identified::<Project>().identified::<ProjectToken>().identified::<AccountToken>();
         catalog.ephemeral::<RunToken>();
     }
 

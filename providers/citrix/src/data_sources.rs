@@ -3,7 +3,7 @@
 use interlock::{Catalog, Computed, Config, Cx, DataSource, Model, Path, Result, ResultExt, Set};
 
 use crate::Citrix;
-use crate::pools::check_guid;
+use crate::resources::check_guid;
 
 pub fn register(catalog: &mut Catalog<Citrix>) {
     catalog.data_source::<Hypervisor>().data_source::<Pool>().data_source::<Zone>();

@@ -3,8 +3,8 @@
 mod api;
 mod connection;
 mod data_sources;
-mod pools;
 mod provider;
+mod resources;
 mod settings;
 mod sign_in;
 

@@ -5,7 +5,7 @@ use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
 use crate::api::Api;
 use crate::connection::Connection;
 use crate::settings::Settings;
-use crate::{data_sources, pools};
+use crate::{data_sources, resources};
 
 /// The configured provider. Nothing is contacted until a resource needs it.
 pub struct Citrix {
@@ -25,7 +25,7 @@ impl Provider for Citrix {
     const TYPE_NAME: &str = "citrix";
 
     fn register(catalog: &mut Catalog<Self>) {
-        pools::register(catalog);
+        resources::register(catalog);
         data_sources::register(catalog);
     }
 

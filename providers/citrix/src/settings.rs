@@ -1,5 +1,6 @@
 //! The `provider "citrix"` block, in its flat form and its `cvad_config` form.
 
+use interlock::text::given;
 use interlock::{Attr, Config, Cx, Error, Maybe, Model, Secret};
 
 use crate::connection::{Connection, ON_PREMISES, check_environment};
@@ -119,12 +120,7 @@ impl Settings {
 
     pub(crate) fn resolve(self, cx: &Cx) -> Connection {
         let nested = self.cvad_config.unwrap_or_default();
-        let text = |nested: Option<String>, flat| {
-            nested
-                .or(flat)
-                .map(|text: String| text.trim().to_owned())
-                .filter(|text| !text.is_empty())
-        };
+        let text = |nested: Option<String>, flat| given(&nested.or(flat)).map(str::to_owned);
         // Upstream takes only the word `true`, so a stray `1` must not start to turn checks off.
         let flag = |nested: Option<bool>, flat: Option<bool>, attr: Attr<Self, bool>| {
             let is_word = |variable| {
@@ -134,10 +130,7 @@ impl Settings {
         };
         let customer = text(nested.customer_id, self.customer_id).filter(|id| id != ON_PREMISES);
         customer.iter().for_each(|id| cx.mask(id));
-        let secret = nested
-            .client_secret
-            .or(self.client_secret)
-            .filter(|secret| !secret.expose().is_empty());
+        let secret = Secret::given(&nested.client_secret.or(self.client_secret)).cloned();
         Connection {
             hostname: text(nested.hostname, self.hostname),
             environment: text(nested.environment, self.environment),

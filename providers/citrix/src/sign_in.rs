@@ -45,9 +45,7 @@ impl Login {
         client: Option<(String, Secret)>,
         token: Option<Secret>,
     ) -> Result<Self> {
-        let token = token
-            .map(|token| Secret::new(token.expose().trim()))
-            .filter(|token| time_left(token).is_some());
+        let token = token.map(|token| token.trimmed()).filter(|token| time_left(token).is_some());
         if client.is_none() && token.is_none() {
             return Err(no_credentials());
         }
@@ -123,10 +121,5 @@ impl SignIn for Login {
 
 /// Each flow spells it differently: seconds, as a number or as text, or a time.
 fn lifetime(reply: &Reply) -> Option<Duration> {
-    let value = ["expires_in", "expiresIn", "ExpiresAt"]
-        .map(|name| reply.member(name))
-        .into_iter()
-        .find(|v| !v.is_null())?;
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    reply.delay_until(&text)
+    ["expires_in", "expiresIn", "ExpiresAt"].into_iter().find_map(|name| reply.delay_in(name))
 }

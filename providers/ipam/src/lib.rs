@@ -1,9 +1,11 @@
 //! IP address management: pools, and blocks allocated from them, in a file or PostgreSQL.
 
 mod cidr;
+mod data_sources;
 mod ledger;
 mod provider;
 mod resources;
+mod settings;
 mod store;
 
 pub use provider::Ipam;

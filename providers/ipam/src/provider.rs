@@ -1,37 +1,11 @@
-//! The `provider "ipam"` block.
+//! The configured provider.
 
-use interlock::check::not_blank;
-use interlock::{Catalog, Cx, Error, Maybe, Model, Provider, Result, ResultExt, Secret, duration};
+use interlock::{Catalog, Cx, Error, Maybe, Provider, Result, ResultExt, duration};
 
-use crate::resources::{Address, Allocation, AllocationLookup, Pool, PoolLookup};
+use crate::data_sources::{AllocationLookup, PoolLookup};
+use crate::resources::{Address, Allocation, Pool};
+use crate::settings::Settings;
 use crate::store::{FileStore, PostgresStore, Store};
-
-/// Allocates blocks of IPv4 and IPv6 addresses from pools, and records them in a JSON file or in
-/// PostgreSQL.
-#[derive(Model)]
-pub struct Settings {
-    /// Path of the store, relative to the working directory. Its folder must exist. The default
-    /// is `./default.ipam.json`.
-    #[tf(check = not_blank)]
-    pub(crate) file: Maybe<String>,
-    /// Keep the store in PostgreSQL instead: `postgres://USER:PASSWORD@HOST:PORT/DATABASE`, with
-    /// libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey`. The variable counts only without
-    /// `file`.
-    #[tf(env = "IPAM_POSTGRES_URL")]
-    postgres_url: Maybe<Secret>,
-    /// How long a change waits for another process to unlock the store, or for a database to come
-    /// back.
-    #[tf(default = "60s", check = duration::check)]
-    pub(crate) lock_timeout: Maybe<String>,
-    /// Take over a pool with the same CIDR, or an allocation with the same pool, name and size,
-    /// instead of failing. Use it for one run, after a run that was killed.
-    #[tf(default = false, env = "IPAM_ADOPT_EXISTING")]
-    adopt_existing: Maybe<bool>,
-    /// When refreshing, put back blocks that the state holds and the store has lost, if they are
-    /// still free. Use it for one run.
-    #[tf(default = false, env = "IPAM_RESTORE_MISSING")]
-    restore_missing: Maybe<bool>,
-}
 
 /// The configured provider.
 pub struct Ipam {
@@ -55,7 +29,7 @@ impl Provider for Ipam {
     const TYPE_NAME: &str = "ipam";
 
     fn register(catalog: &mut Catalog<Self>) {
-        catalog.resource::<Pool>().resource::<Allocation>().resource::<Address>();
+        catalog.identified::<Pool>().identified::<Allocation>().identified::<Address>();
         catalog.data_source::<PoolLookup>().data_source::<AllocationLookup>();
     }
 

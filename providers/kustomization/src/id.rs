@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
+use interlock::text::split;
 use interlock::{Error, Result};
 
 /// A way to write an [`ObjectId`].
@@ -92,11 +93,6 @@ fn or<'a>(part: &'a str, placeholder: &'a str) -> &'a str {
 
 fn unless(part: &str, placeholder: &str) -> String {
     if part == placeholder { String::new() } else { part.to_owned() }
-}
-
-/// The last part takes any further separators.
-fn split<const N: usize>(text: &str, separator: char) -> Option<[&str; N]> {
-    text.splitn(N, separator).collect::<Vec<_>>().try_into().ok()
 }
 
 #[cfg(test)]

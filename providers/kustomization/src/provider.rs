@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result};
 
-use crate::build::{Build, OldName};
 use crate::builder::Builder;
-use crate::overlay::Overlay;
-use crate::parse_id::ParseId;
+use crate::data_sources::{Build, OldName, Overlay};
+use crate::functions::ParseId;
 use crate::patch::Schemas;
-use crate::resource::Object;
+use crate::resources::Object;
 use crate::settings::{Access, Settings};
 
 /// The configured provider. Dropping it removes the repositories that its builds fetched.
@@ -30,7 +29,7 @@ impl Provider for Kustomize {
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.data_source::<Build>().data_source::<OldName>().data_source::<Overlay>();
-        catalog.resource::<Object>().function::<ParseId>();
+        catalog.identified::<Object>().function::<ParseId>();
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {

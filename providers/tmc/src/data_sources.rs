@@ -4,10 +4,10 @@ use interlock::{Catalog, Computed, Cx, DataSource, Error, Model, Result, ResultE
 
 use crate::Tmc;
 use crate::api::Address;
-use crate::cluster::{Cluster, Names, Spec, TimeoutPolicy};
-use crate::group::Group;
 use crate::json::{Strings, text};
 use crate::meta::Meta;
+use crate::resources::cluster::{Cluster, Names, Spec, TimeoutPolicy};
+use crate::resources::group::Group;
 
 pub fn register(catalog: &mut Catalog<Tmc>) {
     catalog

@@ -2,13 +2,12 @@
 
 mod api;
 mod class;
-mod cluster;
+mod connection;
 mod data_sources;
-mod gitops;
-mod group;
 mod json;
 mod meta;
 mod provider;
+mod resources;
 mod settings;
 mod sign_in;
 

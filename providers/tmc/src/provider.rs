@@ -6,10 +6,8 @@ use interlock::{Catalog, Cx, Flights, Provider, Result};
 
 use crate::api::Api;
 use crate::class::Class;
-use crate::cluster::Cluster;
-use crate::group::Group;
 use crate::settings::Settings;
-use crate::{data_sources, gitops};
+use crate::{data_sources, resources};
 
 /// The configured provider. Nothing is contacted until a resource needs it.
 pub struct Tmc {
@@ -25,8 +23,7 @@ impl Provider for Tmc {
     const TYPE_NAME: &str = "tanzu-mission-control";
 
     fn register(catalog: &mut Catalog<Self>) {
-        catalog.resource::<Cluster>().resource::<Group>();
-        gitops::register(catalog);
+        resources::register(catalog);
         data_sources::register(catalog);
     }
 

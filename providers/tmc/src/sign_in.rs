@@ -23,9 +23,7 @@ struct Tokens {
 }
 
 fn lifetime(reply: &Reply) -> Option<Duration> {
-    reply
-        .delay_until(reply.member("expires_in").to_string().trim_matches('"'))
-        .filter(|time| !time.is_zero())
+    reply.delay_in("expires_in").filter(|time| !time.is_zero())
 }
 
 /// The hosted service.

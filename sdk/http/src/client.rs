@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Error, Flights, Result, ResultExt, Secret};
+use interlock::{Error, FirstContact, Flights, Result, ResultExt, Secret, is_loopback};
 use reqwest::header::{HeaderMap, HeaderValue, USER_AGENT};
-use url::{Host, Url};
+use url::Url;
 
 use crate::auth::{Auth, Session};
 use crate::failure::Rule;
@@ -13,6 +13,8 @@ use crate::request::SharedRead;
 use crate::throttle::Throttle;
 use crate::{Credentials, Method, Reply, Request, SignIn, Tls, Verdict};
 
+/// How long an address that has never answered is retried.
+const FIRST_CONTACT: Duration = Duration::from_secs(5);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Under the idle limit of common proxies, so that a write seldom meets a dying connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -59,6 +61,7 @@ pub(crate) struct Shared {
     pub config: Builder,
     pub transport: reqwest::Client,
     pub throttle: Throttle,
+    pub contact: FirstContact,
     pub reads: Flights<SharedRead, Reply>,
 }
 
@@ -137,10 +140,12 @@ impl Builder {
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_TIMEOUT);
         // As in Go, the proxy variables do not apply to this machine.
-        let transport = if is_loopback(&self.base) { transport.no_proxy() } else { transport };
+        let is_local = self.base.host_str().is_some_and(is_loopback);
+        let transport = if is_local { transport.no_proxy() } else { transport };
         let shared = Shared {
             transport: transport.build().context("Cannot set up the HTTP client")?,
             throttle: Throttle::new(self.max_in_flight),
+            contact: FirstContact::new(FIRST_CONTACT),
             reads: Flights::default(),
             config: self,
         };
@@ -247,13 +252,4 @@ fn parse_base(text: &str) -> Result<Url> {
         )));
     }
     Ok(url)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

@@ -112,6 +112,14 @@ impl Reply {
             .ok()
     }
 
+    /// [`delay_until`](Self::delay_until) for a member such as `expires_in`, be it number or text.
+    pub fn delay_in(&self, member: &str) -> Option<Duration> {
+        match self.member(member) {
+            Value::String(text) => self.delay_until(&text),
+            other => self.delay_until(&other.to_string()),
+        }
+    }
+
     /// Whether the body is a web page, as from a proxy.
     pub fn is_html(&self) -> bool {
         self.bytes().trim_ascii_start().starts_with(b"<")

@@ -48,7 +48,7 @@ impl Request<'_> {
                 Err(no_reply) => {
                     let (verdict, failure) = diagnose::no_reply(self, no_reply);
                     (
-                        if shared.throttle.may_come_back() { verdict } else { Verdict::Fail },
+                        if shared.contact.may_come_back() { verdict } else { Verdict::Fail },
                         failure,
                         None,
                     )
@@ -129,7 +129,7 @@ impl Request<'_> {
         *request.body_mut() = self.body.clone().map(Into::into);
         *request.timeout_mut() = Some(shared.config.timeout);
         let mut response = shared.transport.execute(request).await.map_err(NoReply::Transport)?;
-        shared.throttle.answered();
+        shared.contact.answered();
 
         let limit = shared.config.max_reply_bytes;
         if response.content_length().is_some_and(|length| length > limit as u64) {

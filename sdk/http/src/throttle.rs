@@ -7,19 +7,9 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-/// How long an address that has never answered is retried. It is probably wrong, not restarting.
-const FIRST_CONTACT: Duration = Duration::from_secs(5);
-
 pub struct Throttle {
     places: Semaphore,
     paused_until: Mutex<Instant>,
-    contact: Mutex<Contact>,
-}
-
-enum Contact {
-    Untried,
-    FailingSince(Instant),
-    Made,
 }
 
 impl Throttle {
@@ -27,7 +17,6 @@ impl Throttle {
         Self {
             places: Semaphore::new(max_in_flight.min(Semaphore::MAX_PERMITS)),
             paused_until: Mutex::new(Instant::now()),
-            contact: Mutex::new(Contact::Untried),
         }
     }
 
@@ -48,22 +37,5 @@ impl Throttle {
     pub fn slow_down(&self, pause: Duration) {
         let mut until = self.paused_until.lock();
         *until = (*until).max(Instant::now() + pause);
-    }
-
-    pub fn answered(&self) {
-        *self.contact.lock() = Contact::Made;
-    }
-
-    /// Notes a failure without a reply, and says whether another attempt is worth making.
-    pub fn may_come_back(&self) -> bool {
-        let mut contact = self.contact.lock();
-        match *contact {
-            Contact::Made => true,
-            Contact::FailingSince(since) => since.elapsed() < FIRST_CONTACT,
-            Contact::Untried => {
-                *contact = Contact::FailingSince(Instant::now());
-                true
-            }
-        }
     }
 }

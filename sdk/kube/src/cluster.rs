@@ -1,10 +1,10 @@
 //! One cluster's connections and credentials.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http::Method;
-use interlock::{Cx, Flights, Guarded, Result};
+use interlock::{Cx, FirstContact, Flights, Guarded, Result};
 use kube_client::Client;
 
 use crate::connection::Connection;
@@ -12,7 +12,7 @@ use crate::discovery::Discovery;
 use crate::failure::explain;
 use crate::request::Request;
 
-/// How long a server that has never answered is retried. It is probably wrong, not restarting.
+/// How long a server that has never answered is retried.
 const FIRST_CONTACT: Duration = Duration::from_secs(3);
 
 /// A client for one cluster.
@@ -20,15 +20,9 @@ pub struct Cluster {
     connection: Arc<Connection>,
     /// By generation, so that all the calls that one credential failed share the next.
     sessions: Flights<u64, Arc<Session>>,
-    state: Guarded<State>,
+    generation: Guarded<u64>,
+    pub(crate) contact: FirstContact,
     pub(crate) discovery: Discovery,
-}
-
-#[derive(Default)]
-struct State {
-    generation: u64,
-    has_answered: bool,
-    first_failure: Option<Instant>,
 }
 
 pub(crate) struct Session {
@@ -47,7 +41,8 @@ impl Cluster {
         Self {
             connection: Arc::new(connection),
             sessions,
-            state: Guarded::new(State::default()),
+            generation: Guarded::new(0),
+            contact: FirstContact::new(FIRST_CONTACT),
             discovery,
         }
     }
@@ -81,7 +76,7 @@ impl Cluster {
     }
 
     async fn current_session(&self, cx: &Cx) -> Result<Arc<Session>> {
-        let generation = self.state.with(|state| state.generation);
+        let generation = self.generation.with(|current| *current);
         let connection = Arc::clone(&self.connection);
         let connect = move || {
             let config = connection.config()?;
@@ -100,19 +95,7 @@ impl Cluster {
 
     /// Drops `session`, unless another call has already replaced it.
     pub(crate) fn retire(&self, session: &Session) {
-        self.state.with(|state| state.generation = state.generation.max(session.generation + 1));
+        self.generation.with(|current| *current = (*current).max(session.generation + 1));
         self.sessions.forget(|generation| *generation <= session.generation);
-    }
-
-    pub(crate) fn answered(&self) {
-        self.state.with(|state| state.has_answered = true);
-    }
-
-    /// Notes a failure without a reply, and says whether another attempt is worth making.
-    pub(crate) fn may_come_back(&self) -> bool {
-        self.state.with(|state| {
-            state.has_answered
-                || state.first_failure.get_or_insert_with(Instant::now).elapsed() < FIRST_CONTACT
-        })
     }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::env;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use interlock::{Error, Maybe, Model, Result, ResultExt, Secret, bail, text};
+use interlock::{Error, Maybe, Model, Result, ResultExt, Secret, bail, is_loopback, text};
 use kube_client::Config;
 use kube_client::config::{
     AuthInfo, Cluster, Context, ExecConfig, ExecInteractiveMode, Kubeconfig, KubeconfigError,
@@ -108,11 +107,7 @@ impl Exec {
 }
 
 fn given(text: &Option<String>) -> Option<String> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
-}
-
-fn given_secret(secret: &Option<Secret>) -> Option<&str> {
-    secret.as_ref().map(Secret::expose).filter(|text| !text.trim().is_empty())
+    text::given(text).map(str::to_owned)
 }
 
 impl Connection {
@@ -202,7 +197,7 @@ impl Connection {
             && (user.client_certificate.is_none() && user.client_certificate_data.is_none())
             && [&self.token, &self.password, &self.client_key]
                 .iter()
-                .all(|s| given_secret(s).is_none())
+                .all(|s| Secret::given(s).is_none())
             && self.exec.is_none();
         if let Some(server) = cluster.server.as_mut().filter(|server| !server.contains("://")) {
             server.insert_str(0, if is_bare { "http://" } else { "https://" });
@@ -211,12 +206,14 @@ impl Connection {
 
     /// Credentials that are given replace all of the kubeconfig's, so that they decide who asks.
     fn override_user(&self, user: &mut AuthInfo) -> Result<()> {
-        let (certificate, key) = (given(&self.client_certificate), given_secret(&self.client_key));
+        let (certificate, key) =
+            (given(&self.client_certificate), Secret::given(&self.client_key).map(Secret::expose));
         if certificate.is_some() != key.is_some() {
             bail!("The provider needs `client_certificate` and `client_key` together");
         }
-        let (username, password) = (given(&self.username), given_secret(&self.password));
-        let token = given_secret(&self.token).map(str::trim);
+        let (username, password) =
+            (given(&self.username), Secret::given(&self.password).map(Secret::expose));
+        let token = Secret::given(&self.token).map(|token| token.expose().trim());
         if certificate.is_some() || token.is_some() || password.is_some() || self.exec.is_some() {
             *user = AuthInfo {
                 token: token.map(Into::into),
@@ -277,10 +274,7 @@ fn assemble(cluster: Cluster, mut user: AuthInfo) -> Result<Config> {
     });
     let mut config = config.context("Cannot use the Kubernetes connection settings")?;
     // As in kubectl, the environment's proxy is not for this machine's own addresses.
-    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
-    if !names_proxy
-        && (host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
-    {
+    if !names_proxy && config.cluster_url.host().is_some_and(is_loopback) {
         config.proxy_url = None;
     }
     if config.root_cert.as_ref().is_some_and(Vec::is_empty) {

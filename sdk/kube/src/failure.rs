@@ -18,12 +18,8 @@ pub struct Status {
     pub reason: String,
     /// Its explanation.
     pub message: String,
-    /// The resource of the object that it is about, such as `namespaces`; empty if none.
-    pub resource: String,
     /// The fields to blame.
     pub causes: Vec<Cause>,
-    /// Whether an earlier attempt at this request may have been carried out.
-    pub follows_doubt: bool,
     names_object: bool,
 }
 
@@ -59,7 +55,6 @@ struct Body {
 #[serde(default)]
 struct Details {
     name: String,
-    kind: String,
     causes: Vec<Cause>,
 }
 
@@ -88,15 +83,10 @@ impl Status {
         matches!(self.code, 408 | 429 | 500 | 502..=504) && !is_manifests_fault
     }
 
-    pub(crate) fn parse(
-        code: u16,
-        body: &[u8],
-        is_confidential: bool,
-        follows_doubt: bool,
-    ) -> Self {
+    pub(crate) fn parse(code: u16, body: &[u8], is_confidential: bool) -> Self {
         let Body { reason, mut message, details } =
             serde_json::from_slice(body).unwrap_or_default();
-        let Details { name, kind, mut causes } = details;
+        let Details { name, mut causes } = details;
         for cause in &mut causes {
             if is_confidential || cause.field == "patch" || cause.message.len() > LONGEST_WITH_VALUE
             {
@@ -111,15 +101,7 @@ impl Status {
                 [", got ", "Invalid value"].iter().filter_map(|mark| message.find(mark)).min();
             message.truncate(end.unwrap_or(message.len()));
         }
-        Self {
-            code,
-            reason,
-            message,
-            resource: kind,
-            causes,
-            follows_doubt,
-            names_object: !name.is_empty(),
-        }
+        Self { code, reason, message, causes, names_object: !name.is_empty() }
     }
 }
 
@@ -210,8 +192,7 @@ mod tests {
 
     #[test]
     fn only_a_404_that_names_an_object_means_that_it_is_missing() {
-        let missing =
-            |body: &str| Status::parse(404, body.as_bytes(), false, false).is_missing_object();
+        let missing = |body: &str| Status::parse(404, body.as_bytes(), false).is_missing_object();
         assert!(missing(r#"{"reason":"NotFound","details":{"name":"web","kind":"pods"}}"#));
         assert!(!missing(r#"{"reason":"NotFound","details":{}}"#));
         assert!(!missing("404 page not found"));

@@ -23,7 +23,8 @@ const ATTEMPT: Duration = Duration::from_secs(70);
 const USUAL_PATIENCE: Duration = Duration::from_secs(120);
 const PAUSES: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(3));
 
-/// A request being put together. It must be safe to send twice: see [`Status::follows_doubt`].
+/// A request being put together. It must be safe to send twice: see
+/// [`send_noting_doubt`](Self::send_noting_doubt).
 #[must_use]
 pub struct Request<'a> {
     cluster: &'a Cluster,
@@ -139,7 +140,7 @@ impl<'a> Request<'a> {
                     continue;
                 }
                 Ok((code, headers, body)) => {
-                    let status = Status::parse(code, &body, self.is_confidential, *doubt);
+                    let status = Status::parse(code, &body, self.is_confidential);
                     *doubt |= code >= 500 && !status.is_webhook_down();
                     if !status.may_pass() || (self.is_dry_run && status.is_webhook_down()) {
                         return Err(refusal(status, &session));
@@ -149,7 +150,7 @@ impl<'a> Request<'a> {
                 }
                 Err(no_reply) => {
                     *doubt |= no_reply.may_have_arrived;
-                    if !self.cluster.may_come_back() {
+                    if !self.cluster.contact.may_come_back() {
                         return Err(no_reply.into());
                     }
                     (no_reply.into(), Duration::ZERO)
@@ -200,7 +201,7 @@ impl<'a> Request<'a> {
         let server = &session.server;
         match outcome {
             Ok(Ok(reply)) => {
-                self.cluster.answered();
+                self.cluster.contact.answered();
                 Ok(Ok(reply))
             }
             Ok(Err(error)) => no_reply(error, server).map(Err),

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 
-use interlock_core::codec::{json, msgpack};
 use interlock_core::plan::{self, Mode};
 use interlock_proto::tfplugin6::DynamicValue;
 
 use super::data_sources::{AnyDataSource, TypedDataSource};
 use super::ephemerals::{AnyEphemeral, TypedEphemeral};
 use super::functions::AnyFunction;
+use super::identities::{AnyIdentity, TypedIdentity};
 use super::resources::{AnyResource, TypedResource};
+use super::wire;
 use crate::schema::{Schema, Type};
 use crate::{
-    Cx, DataSource, Ephemeral, Error, Function, Provider, Resource, Result, ResultExt, Value,
+    Cx, DataSource, Ephemeral, Error, Function, Identified, Provider, Resource, Result, Value,
 };
 
 pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
@@ -22,6 +23,7 @@ pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + '
 /// The types of provider `P`. See [`Provider::register`].
 pub struct Catalog<P> {
     pub(super) resources: Types<dyn AnyResource<P>>,
+    pub(super) identities: Types<dyn AnyIdentity<P>>,
     pub(super) data_sources: Types<dyn AnyDataSource<P>>,
     pub(super) ephemerals: Types<dyn AnyEphemeral<P>>,
     pub(super) functions: Types<AnyFunction>,
@@ -31,6 +33,7 @@ impl<P: Provider> Catalog<P> {
     pub(super) fn build() -> Self {
         let mut catalog = Self {
             resources: Types::new("resource type"),
+            identities: Types::new("identity for"),
             data_sources: Types::new("data source"),
             ephemerals: Types::new("ephemeral resource type"),
             functions: Types::new("function"),
@@ -43,6 +46,12 @@ impl<P: Provider> Catalog<P> {
     pub fn resource<R: Resource<Provider = P>>(&mut self) -> &mut Self {
         self.resources.entries.insert(R::TYPE_NAME, Arc::new(TypedResource::<R>::new()));
         self
+    }
+
+    /// Serves resource type `R` with its identity.
+    pub fn identified<R: Identified<Provider = P>>(&mut self) -> &mut Self {
+        self.identities.entries.insert(R::TYPE_NAME, Arc::new(TypedIdentity::<R>::new()));
+        self.resource::<R>()
     }
 
     /// Serves ephemeral resource type `E`.
@@ -78,8 +87,12 @@ impl<T: ?Sized> Types<T> {
         self.entries.iter().map(|(name, entry)| ((*name).to_owned(), schema(entry))).collect()
     }
 
+    pub fn get(&self, name: &str) -> Option<Arc<T>> {
+        self.entries.get(name).cloned()
+    }
+
     pub fn find(&self, name: &str) -> Result<Arc<T>> {
-        self.entries.get(name).cloned().ok_or_else(|| {
+        self.get(name).ok_or_else(|| {
             let known: Vec<&str> = self.entries.keys().copied().collect();
             Error::new(format!("This provider has no {} {name:?}", self.kind))
                 .hint(format!("It has: {}.", known.join(", ")))
@@ -103,15 +116,8 @@ impl Shape {
     }
 
     /// Every incoming value passes here, so its secrets are masked before provider code runs.
-    pub fn decode(&self, wire: Option<&DynamicValue>, cx: &Cx) -> Result<Value> {
-        let value = match wire {
-            Some(wire) if !wire.msgpack.is_empty() => msgpack::decode(self.ty(), &wire.msgpack),
-            Some(wire) if !wire.json.is_empty() => {
-                json::parse(&wire.json).and_then(|value| json::conform(self.ty(), value))
-            }
-            _ => Ok(Value::Null),
-        };
-        let value = value.context("The CLI sent a value that does not fit the schema")?;
+    pub fn decode(&self, sent: Option<&DynamicValue>, cx: &Cx) -> Result<Value> {
+        let value = wire::decode(self.ty(), sent)?;
         cx.masker().add_fields(self.ty(), &value);
         Ok(value)
     }

@@ -1,12 +1,12 @@
 //! Functions behind `dyn`, and their crossing to and from the wire.
 
-use interlock_core::codec::{json, msgpack};
 use interlock_proto::tfplugin6::attribute_path::step::Selector;
 use interlock_proto::tfplugin6::{self as proto, Diagnostic, DynamicValue, TextFormat};
 
 use super::catalog::Shape;
+use super::wire;
 use crate::schema::{Field, Presence, Type};
-use crate::{Attribute, Cx, Function, Result, ResultExt, Value, bail};
+use crate::{Attribute, Cx, Function, Result, Value, bail};
 
 pub(super) struct AnyFunction {
     parameters: Shape,
@@ -25,10 +25,9 @@ impl AnyFunction {
     }
 
     pub fn signature(&self) -> proto::Function {
-        let encode = |ty: &Type| ty.to_json().to_string().into_bytes();
         let parameter = |field: &Field| proto::function::Parameter {
             name: field.name.to_owned(),
-            r#type: encode(&field.ty),
+            r#type: wire::ty(&field.ty),
             allow_null_value: field.presence != Presence::Required,
             description: field.description.to_owned(),
             description_kind: TextFormat::Markdown.into(),
@@ -36,7 +35,7 @@ impl AnyFunction {
         let description = self.parameters.ty().nested().map_or("", |schema| schema.description);
         proto::Function {
             parameters: self.fields().iter().map(parameter).collect(),
-            result: Some(proto::function::Output { r#type: encode(&(self.output)()) }),
+            result: Some(proto::function::Output { r#type: wire::ty(&(self.output)()) }),
             description: description.to_owned(),
             description_kind: TextFormat::Markdown.into(),
         }
@@ -48,12 +47,8 @@ impl AnyFunction {
         if arguments.len() != fields.len() {
             bail!("The function takes {} arguments, not {}", fields.len(), arguments.len());
         }
-        let decode = |(field, wire): (&Field, &DynamicValue)| {
-            let value = match wire.msgpack.is_empty() {
-                true => json::parse(&wire.json).and_then(|value| json::conform(&field.ty, value)),
-                false => msgpack::decode(&field.ty, &wire.msgpack),
-            };
-            Ok((field.name.into(), value.context("The CLI sent an argument of another type")?))
+        let decode = |(field, argument): (&Field, _)| {
+            Ok((field.name.into(), wire::decode(&field.ty, Some(argument))?))
         };
         let arguments =
             Value::Map(fields.iter().zip(arguments).map(decode).collect::<Result<_>>()?);

@@ -7,6 +7,7 @@ mod configure;
 mod data_sources;
 mod ephemerals;
 mod functions;
+mod identities;
 mod listen;
 mod resources;
 mod service;

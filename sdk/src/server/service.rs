@@ -84,7 +84,7 @@ impl<P: Provider> Service<P> {
 #[tonic::async_trait]
 impl<P: Provider> provider_server::Provider for Service<P> {
     async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
-        let Catalog { resources, data_sources, ephemerals, functions } = &self.catalog;
+        let Catalog { resources, data_sources, ephemerals, functions, .. } = &self.catalog;
         Ok(Response::new(SchemaReply {
             provider: Some(wire::provider_schema(self.settings.ty())),
             resource_schemas: resources.schemas(|r| wire::schema(r.shape().ty(), r.version())),
@@ -200,29 +200,36 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     }
 
     async fn read_resource(&self, request: Request<ReadRequest>) -> Answer<ReadReply> {
-        let ReadRequest { type_name, current_state, private } = request.into_inner();
+        let ReadRequest { type_name, current_state, private, current_identity } =
+            request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
-        let unchanged = current_state.clone();
+        let identity = self.catalog.identities.get(&type_name);
+        let unchanged = (current_state.clone(), current_identity);
         let call = self.calls.run("ReadResource", &type_name, private, async move |cx| {
             let resource = resource?;
-            let state = resource.shape().decode(current_state.as_ref(), &cx)?;
-            if state.is_null() || provider.skips_refresh(&cx) {
-                return Ok(state);
+            let mut state = resource.shape().decode(current_state.as_ref(), &cx)?;
+            if !state.is_null() && !provider.skips_refresh(&cx) {
+                let found = resource.read(&state, provider.get()?, &cx).await?;
+                state = resource.settle(&state, found, &cx);
             }
-            let found = resource.read(&state, provider.get()?, &cx).await?;
-            Ok(resource.settle(&state, found, &cx))
+            Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
         });
         let outcome = call.await;
+        let (new_state, new_identity) = outcome.output.unwrap_or(unchanged);
         Ok(Response::new(ReadReply {
-            new_state: outcome.output.as_ref().map_or(unchanged, wire::value),
+            new_state,
+            new_identity,
             diagnostics: outcome.diagnostics,
             private: outcome.private,
         }))
     }
 
     async fn plan_resource_change(&self, request: Request<PlanRequest>) -> Answer<PlanReply> {
-        let PlanRequest { type_name, prior_state, config, prior_private } = request.into_inner();
+        let PlanRequest { type_name, prior_state, config, prior_private, prior_identity } =
+            request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        // When it plans a replacement, the CLI sends the old object's identity beside a null state.
+        let planned_identity = prior_identity.filter(|_| prior_state != wire::value(&Value::Null));
         let call =
             self.calls.run("PlanResourceChange", &type_name, prior_private, async move |cx| {
                 let resource = resource?;
@@ -239,15 +246,23 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             planned_state: planned.and_then(|planned| wire::value(&planned.value)),
             requires_replace: planned.iter().flat_map(|p| &p.replace).map(wire::path).collect(),
             planned_private: outcome.private,
+            planned_identity,
             diagnostics: outcome.diagnostics,
             legacy_type_system: self.is_legacy(&type_name),
         }))
     }
 
     async fn apply_resource_change(&self, request: Request<ApplyRequest>) -> Answer<ApplyReply> {
-        let ApplyRequest { type_name, prior_state, planned_state, config, planned_private } =
-            request.into_inner();
+        let ApplyRequest {
+            type_name,
+            prior_state,
+            planned_state,
+            config,
+            planned_private,
+            planned_identity,
+        } = request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let identity = self.catalog.identities.get(&type_name);
         let unchanged = prior_state.clone();
         let call =
             self.calls.run("ApplyResourceChange", &type_name, planned_private, async move |cx| {
@@ -257,12 +272,16 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 let config = resource.shape().decode(config.as_ref(), &cx)?;
                 write_only::fill(resource.shape().ty(), &config, &mut planned);
                 let applied = resource.apply(&prior, &planned, provider.get()?, &cx).await?;
-                Ok(resource.settle(&planned, applied, &cx))
+                let state = resource.settle(&planned, applied, &cx);
+                Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
             });
         let outcome = call.await;
-        let state = outcome.output.or(outcome.checkpoint);
+        let salvaged =
+            || (outcome.checkpoint.as_ref().map_or(unchanged, wire::value), planned_identity);
+        let (new_state, new_identity) = outcome.output.unwrap_or_else(salvaged);
         Ok(Response::new(ApplyReply {
-            new_state: state.as_ref().map_or(unchanged, wire::value),
+            new_state,
+            new_identity,
             private: outcome.private,
             diagnostics: outcome.diagnostics,
             legacy_type_system: self.is_legacy(&type_name),
@@ -270,22 +289,42 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     }
 
     async fn import_resource_state(&self, request: Request<ImportRequest>) -> Answer<ImportReply> {
-        let ImportRequest { type_name, id } = request.into_inner();
+        let ImportRequest { type_name, id, identity: given } = request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let identity = self.catalog.identities.find(&type_name);
         let call = self.calls.run("ImportResourceState", &type_name, Vec::new(), async move |cx| {
             let resource = resource?;
-            let found = resource.import(&id, provider.get()?, &cx).await?;
-            Ok(resource.settle(&Value::Null, found, &cx))
+            let found = match given {
+                Some(given) => identity.clone()?.import(&given, provider.get()?, &cx).await?,
+                None => resource.import(&id, provider.get()?, &cx).await?,
+            };
+            let state = resource.settle(&Value::Null, found, &cx);
+            Ok((wire::value(&state), identity.ok().and_then(|identity| identity.of(&state))))
         });
         let outcome = call.await;
         let private = outcome.private;
-        let imported = outcome.output.map(|state| ImportedResource {
+        let imported = outcome.output.map(|(state, identity)| ImportedResource {
             type_name,
-            state: wire::value(&state),
+            state,
             private,
+            identity,
         });
         let imported_resources = imported.into_iter().collect();
         Ok(Response::new(ImportReply { imported_resources, diagnostics: outcome.diagnostics }))
+    }
+
+    async fn get_resource_identity_schemas(
+        &self,
+        _: Request<Nothing>,
+    ) -> Answer<IdentitySchemasReply> {
+        let identity_schemas = self.catalog.identities.schemas(|identity| identity.schema());
+        Ok(Response::new(IdentitySchemasReply { identity_schemas }))
+    }
+
+    /// An identity is derived from state, so an old one is dropped and the next read gives the new.
+    async fn upgrade_resource_identity(&self, _: Request<Nothing>) -> Answer<UpgradeIdentityReply> {
+        let upgraded_identity = Some(IdentityData { value: wire::value(&Value::Null) });
+        Ok(Response::new(UpgradeIdentityReply { upgraded_identity }))
     }
 
     async fn validate_data_resource_config(

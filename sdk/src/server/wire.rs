@@ -2,17 +2,32 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use interlock_core::codec::msgpack;
+use interlock_core::codec::{json, msgpack};
 use interlock_proto::tfplugin6::attribute_path::step::Selector;
 use interlock_proto::tfplugin6::diagnostic::Severity;
 use interlock_proto::tfplugin6::{self as proto, Nesting, TextFormat};
 
 use crate::log::Masker;
 use crate::schema::{Field, Presence, Syntax, Type};
-use crate::{Error, Path, Step, Value};
+use crate::{Error, Path, Result, ResultExt, Step, Value};
 
 pub fn value(value: &Value) -> Option<proto::DynamicValue> {
     Some(proto::DynamicValue { msgpack: msgpack::encode(value), json: Vec::new() })
+}
+
+pub fn decode(ty: &Type, wire: Option<&proto::DynamicValue>) -> Result<Value> {
+    let value = match wire {
+        Some(wire) if !wire.msgpack.is_empty() => msgpack::decode(ty, &wire.msgpack),
+        Some(wire) if !wire.json.is_empty() => {
+            json::parse(&wire.json).and_then(|value| json::conform(ty, value))
+        }
+        _ => Ok(Value::Null),
+    };
+    value.context("The CLI sent a value that does not fit the schema")
+}
+
+pub fn ty(ty: &Type) -> Vec<u8> {
+    ty.to_json().to_string().into_bytes()
 }
 
 pub fn path(path: &Path) -> proto::AttributePath {
@@ -75,7 +90,7 @@ pub fn provider_schema(ty: &Type) -> proto::Schema {
     schema
 }
 
-fn fields(ty: &Type) -> impl Iterator<Item = &Field> {
+pub fn fields(ty: &Type) -> impl Iterator<Item = &Field> {
     ty.nested().into_iter().flat_map(|schema| &schema.fields)
 }
 
@@ -111,7 +126,7 @@ fn attribute(field: &Field) -> proto::Attribute {
     let bare = nested_type.is_none();
     proto::Attribute {
         name: field.name.to_owned(),
-        r#type: if bare { field.ty.to_json().to_string().into_bytes() } else { Vec::new() },
+        r#type: if bare { ty(&field.ty) } else { Vec::new() },
         nested_type,
         description: describe(field),
         description_kind: TextFormat::Markdown.into(),
@@ -140,7 +155,7 @@ fn nesting(ty: &Type) -> Option<Nesting> {
 }
 
 /// The doc comment, and then the rules that the protocol has no field for.
-fn describe(field: &Field) -> String {
+pub fn describe(field: &Field) -> String {
     let default = match &field.default {
         Some(Value::String(text)) => Some(format!("{text:?}")),
         Some(Value::Number(number)) => Some(number.to_string()),

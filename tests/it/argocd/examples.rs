@@ -37,6 +37,9 @@ fn check(cli: Cli, example: &Path) -> Result<()> {
     ws.apply()?;
     let tokens = jwts(&ws)?;
     argo.expect_accepted(&tokens)?;
+    if cli == Cli::Terraform {
+        crate::identity::expect_round_trip(&ws)?;
+    }
 
     let script = ws.read("import.sh")?;
     let command = script.lines().find_map(|line| line.strip_prefix("terraform import "));

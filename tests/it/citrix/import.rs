@@ -22,6 +22,7 @@ fn every_type_imports_by_either_form_of_id() -> Result<()> {
     let config: String =
         cases.iter().map(|(kind, label, changes)| pool(kind, label, changes)).collect();
     let (site, made) = applied(Cli::Terraform, &config)?;
+    crate::identity::expect_round_trip(&made)?;
     let made = made.state()?;
 
     for (cli, is_pair) in [(Cli::Terraform, true), (Cli::Tofu, false)] {

@@ -26,6 +26,9 @@ fn check(cli: Cli, example: &Path) -> Result<()> {
     ws.copy_from(example)?;
     ws.run(&["fmt", "-check", "-diff"])?;
     ws.apply()?;
+    if cli == Cli::Terraform {
+        crate::identity::expect_round_trip(&ws)?;
+    }
 
     let script = ws.read("import.sh")?;
     let command = script.lines().find_map(|line| line.strip_prefix("terraform import "));

@@ -3,6 +3,7 @@
 use interlock_sim::tmc::PASSWORD;
 
 use super::*;
+use crate::identity;
 
 /// Adds `file` from each example in `group`.
 fn load(ws: &Workspace, group: &str, file: &str) -> Result<Vec<PathBuf>> {
@@ -27,6 +28,14 @@ fn every_example_applies_imports_and_reads() -> Result<()> {
     ws.apply()?;
     let made = ws.state()?.strings("", "id")?;
     assert_eq!(made.len(), 6);
+    identity::expect_round_trip(&ws)?;
+    let repository = format!("{PROVIDER}_git_repository.manifests");
+    for (given, phrase) in [
+        (json!({"name": "x", "namespace_name": "flux"}), "exactly one of `cluster_name`"),
+        (json!({"name": "x", "cluster_name": "edge"}), "needs `namespace_name`"),
+    ] {
+        mentions(&identity::refusal(&ws, &repository, given)?, &[phrase])?;
+    }
 
     ws.write("terraform.tfstate", "")?;
     for example in examples {

@@ -25,7 +25,7 @@ impl Provider for Probe {
     const TYPE_NAME: &str = "probe";
 
     fn register(catalog: &mut Catalog<Self>) {
-        catalog.resource::<task::Task>().resource::<shape::Shape>().resource::<legacy::Legacy>();
+        catalog.identified::<task::Task>().resource::<shape::Shape>().resource::<legacy::Legacy>();
         catalog.data_source::<Echo>().ephemeral::<lease::Lease>();
     }
 

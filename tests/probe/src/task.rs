@@ -3,9 +3,10 @@
 use std::fs;
 use std::time::Duration;
 
-use interlock::check::one_of;
+use interlock::check::{not_blank, one_of};
 use interlock::{
-    Computed, Cx, Model, Operation, Plan, Resource, Result, Secret, Warning, bail, duration,
+    Computed, Cx, Identified, Model, Operation, Plan, Resource, Result, Secret, Warning, bail,
+    duration,
 };
 use serde_json::json;
 
@@ -14,7 +15,7 @@ use crate::Probe;
 const ENDINGS: &[&str] = &["succeed", "error", "panic", "wait", "hang", "slow_id"];
 const FOREVER: Duration = Duration::from_secs(3600);
 
-#[derive(Model)]
+#[derive(Default, Model)]
 pub(crate) struct Task {
     #[tf(replace)]
     name: String,
@@ -106,5 +107,30 @@ impl Resource for Task {
 
     fn timeout(&self, operation: Operation) -> Option<Duration> {
         duration::parse(self.timeout.as_deref().filter(|_| operation == Operation::Create)?).ok()
+    }
+}
+
+#[derive(Model)]
+pub(crate) struct Identity {
+    #[tf(check = not_blank)]
+    name: String,
+    #[tf(default = "task")]
+    suffix: String,
+}
+
+impl Identified for Task {
+    type Identity = Identity;
+    const IDENTITY_VERSION: u32 = 1;
+
+    fn identity(&self) -> Option<Identity> {
+        Some(Identity { name: self.name.clone(), suffix: "task".into() })
+    }
+
+    async fn locate(Identity { name, suffix }: Identity, _: &Probe, _: &Cx) -> Result<Self> {
+        if !fs::exists(format!("{name}.{suffix}"))? {
+            bail!("There is no {name}.{suffix}");
+        }
+        let id = Computed::Known(format!("id-{name}"));
+        Ok(Self { name, id, ending: "succeed".into(), ..Self::default() })
     }
 }

@@ -16,6 +16,20 @@ pub struct Provider {
     pub ephemeral_resource_schemas: BTreeMap<String, Schema>,
     #[serde(default)]
     pub functions: BTreeMap<String, Function>,
+    #[serde(default)]
+    pub resource_identity_schemas: BTreeMap<String, Identity>,
+}
+
+#[derive(Deserialize)]
+pub struct Identity {
+    pub attributes: BTreeMap<String, IdentityAttribute>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct IdentityAttribute {
+    pub description: String,
+    pub required_for_import: bool,
 }
 
 #[derive(Deserialize)]

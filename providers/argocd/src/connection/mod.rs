@@ -4,9 +4,8 @@ mod cli_config;
 mod port_forward;
 mod sign_in;
 
-use std::path::Path;
-
-use interlock::{Cx, Error, Result, ResultExt, Secret, text};
+use interlock::text::given;
+use interlock::{Cx, Error, Result, ResultExt, Secret};
 use interlock_http::{Client, Tls};
 use interlock_kube::Tunnel;
 
@@ -15,7 +14,6 @@ use crate::settings::{Settings, split_header};
 use cli_config::CliContext;
 use sign_in::{Carrier, Password, SingleSignOn};
 
-const MAX_PEM_BYTES: u64 = 8 << 20;
 const SETTINGS: interlock_http::Settings = interlock_http::Settings {
     address: "`server_addr` (and `grpc_web_root_path`)",
     ca: "`cert_file`",
@@ -43,10 +41,6 @@ struct Endpoint {
     tls: Tls,
 }
 
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
-}
-
 impl Connection {
     pub fn new(settings: Settings, cx: &Cx) -> Self {
         let address_source = if port_forward::is_wanted(&settings) {
@@ -63,14 +57,11 @@ impl Connection {
     }
 
     fn token(&self) -> Option<Secret> {
-        let token = self.settings.auth_token.as_ref()?.expose().trim();
-        (!token.is_empty()).then(|| Secret::new(token))
+        Secret::given(&self.settings.auth_token).map(Secret::trimmed)
     }
 
     fn login(&self) -> Option<(&str, &Secret)> {
-        let password =
-            self.settings.password.as_ref().filter(|password| !password.expose().is_empty());
-        given(&self.settings.username).zip(password)
+        given(&self.settings.username).zip(Secret::given(&self.settings.password))
     }
 
     /// What can be checked without files, which the same run may yet write.
@@ -174,16 +165,16 @@ impl Connection {
 
     fn tls(&self, mut tls: Tls) -> Result<Tls> {
         let settings = &self.settings;
-        let read = |path: &str| text::read(Path::new(path), MAX_PEM_BYTES);
         if let Some(path) = given(&settings.cert_file) {
-            tls = read(path)
+            tls = Tls::read_pem(path)
                 .and_then(|pem| tls.trust(&pem))
                 .context(format!("Cannot use `cert_file` {path}"))?;
         }
         if let (Some(certificate), Some(key)) =
             (given(&settings.client_cert_file), given(&settings.client_cert_key))
         {
-            let identity = || tls.identity(&read(certificate)?, &Secret::new(read(key)?));
+            let identity =
+                || tls.identity(&Tls::read_pem(certificate)?, &Tls::read_pem(key)?.into());
             tls = identity().context("Cannot use `client_cert_file` and `client_cert_key`")?;
         }
         Ok(tls)

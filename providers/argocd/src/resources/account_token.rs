@@ -1,11 +1,11 @@
 //! `argocd_account_token`.
 
-use interlock::{Config, Cx, Error, Model, Plan, Resource, Result, bail};
+use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result, bail, text};
+use interlock_http::jwt::Claims;
 
 use super::renewal::{Token, revoke_superseded};
 use crate::ArgoCd;
 use crate::api::{self, Api, Holder, check_name};
-use interlock_http::jwt::Claims;
 
 /// An API token of a local account. State holds the token in clear. Changing the account's
 /// password voids its tokens, and the server gives no sign of that.
@@ -38,16 +38,19 @@ fn blame(error: Error) -> Error {
 
 impl AccountToken {
     /// A token names its own account, so it is found even if the provider now signs in as another.
+    fn known_account(&self) -> Option<String> {
+        let named = self.account.clone().filter(|name| !name.is_empty());
+        named.or_else(|| {
+            let subject = Claims::of(self.token.jwt.known()?).ok()?.sub;
+            subject.strip_suffix(":apiKey").map(str::to_owned)
+        })
+    }
+
     async fn holder(&self, api: &Api, cx: &Cx) -> Result<Holder> {
-        let subject =
-            self.token.jwt.known().and_then(|jwt| Claims::of(jwt).ok()).map(|claims| claims.sub);
-        let named = self.account.as_deref().filter(|name| !name.is_empty());
-        Ok(Holder::Account(
-            match named.or(subject.as_deref().and_then(|sub| sub.strip_suffix(":apiKey"))) {
-                Some(account) => account.to_owned(),
-                None => api.own_account(cx).await?,
-            },
-        ))
+        Ok(Holder::Account(match self.known_account() {
+            Some(account) => account,
+            None => api.own_account(cx).await?,
+        }))
     }
 }
 
@@ -94,12 +97,33 @@ impl Resource for AccountToken {
     }
 
     async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let Some((account, id)) = id.trim().split_once(':') else {
-            bail!("Write the import ID as account:id")
+        let Some(parts) = text::split(id.trim(), ':') else {
+            bail!("Write the import ID as account:id");
         };
-        let token =
-            Token::import(&*argo.api(cx).await?, &Holder::Account(account.to_owned()), id, cx)
-                .await?;
-        Ok(Self { account: Some(account.to_owned()), token })
+        let [account, id] = parts.map(str::to_owned);
+        Self::locate(Identity { account, id }, argo, cx).await
+    }
+}
+
+#[derive(Model)]
+pub struct Identity {
+    /// The account.
+    #[tf(check = check_name)]
+    account: String,
+    /// The token's id. A renewal changes it.
+    id: String,
+}
+
+impl Identified for AccountToken {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Some(Identity { account: self.known_account()?, id: self.token.id.known()?.clone() })
+    }
+
+    async fn locate(Identity { account, id }: Identity, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let holder = Holder::Account(account.clone());
+        let token = Token::import(&*argo.api(cx).await?, &holder, &id, cx).await?;
+        Ok(Self { account: Some(account), token })
     }
 }

@@ -1,6 +1,6 @@
 //! `argocd_project_token`.
 
-use interlock::{Config, Cx, Error, Model, Plan, Resource, Result, bail};
+use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result, bail, text};
 
 use super::renewal::{Token, revoke_superseded};
 use crate::ArgoCd;
@@ -78,12 +78,38 @@ impl Resource for ProjectToken {
     }
 
     async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let [project, role, id] = id.trim().splitn(3, ':').collect::<Vec<_>>()[..] else {
+        let Some(parts) = text::split(id.trim(), ':') else {
             bail!("Write the import ID as project:role:id");
         };
-        let (project, role) = (project.to_owned(), role.to_owned());
-        let mut imported = Self { project, role, description: None, token: Token::default() };
-        imported.token = Token::import(&*argo.api(cx).await?, &imported.holder(), id, cx).await?;
-        Ok(imported)
+        let [project, role, id] = parts.map(str::to_owned);
+        Self::locate(Identity { project, role, id }, argo, cx).await
+    }
+}
+
+#[derive(Model)]
+pub struct Identity {
+    /// The project.
+    #[tf(check = check_name)]
+    project: String,
+    /// The role.
+    #[tf(check = check_name)]
+    role: String,
+    /// The token's id. A renewal changes it.
+    id: String,
+}
+
+impl Identified for ProjectToken {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        let id = self.token.id.known()?.clone();
+        Some(Identity { project: self.project.clone(), role: self.role.clone(), id })
+    }
+
+    async fn locate(identity: Identity, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let Identity { project, role, id } = identity;
+        let mut found = Self { project, role, description: None, token: Token::default() };
+        found.token = Token::import(&*argo.api(cx).await?, &found.holder(), &id, cx).await?;
+        Ok(found)
     }
 }

@@ -25,7 +25,7 @@ pub struct Token {
     // The next four are not `stable`. A token can fall due between plan and apply, and only an
     // unknown value lets the apply decide.
     /// The token's id.
-    id: Computed<String>,
+    pub id: Computed<String>,
     /// The token. The server gives it only once, so an imported one has none.
     pub jwt: Computed<Secret>,
     /// When it was issued, in Unix seconds.

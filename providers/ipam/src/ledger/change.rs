@@ -34,8 +34,7 @@ pub struct Request {
 pub enum Wanted {
     Pool(Cidr),
     Pinned { pool: Cidr, cidr: Cidr },
-    BestFit { pool: Cidr, size: u8 },
-    BestFitOutside { pool: Cidr, size: u8, disallowed: Vec<Cidr> },
+    BestFit { pool: Cidr, size: u8, disallowed: Vec<Cidr> },
     PinnedAddress { pool: Cidr, cidr: Cidr },
     LowestAddress { pool: Cidr, disallowed: Vec<Cidr> },
 }
@@ -71,7 +70,6 @@ impl Wanted {
             Self::Pool(_) => None,
             Self::Pinned { pool, .. }
             | Self::BestFit { pool, .. }
-            | Self::BestFitOutside { pool, .. }
             | Self::PinnedAddress { pool, .. }
             | Self::LowestAddress { pool, .. } => Some(pool),
         }
@@ -83,7 +81,7 @@ impl Wanted {
             Self::Pool(cidr) | Self::Pinned { cidr, .. } | Self::PinnedAddress { cidr, .. } => {
                 held == cidr
             }
-            Self::BestFit { size, .. } | Self::BestFitOutside { size, .. } => held.size() == size,
+            Self::BestFit { size, .. } => held.size() == size,
             Self::LowestAddress { .. } => held.is_host(),
         }
     }
@@ -97,9 +95,7 @@ impl Wanted {
             ))
             .hint("Pin a block that lies in the pool and is smaller than it, or remove `cidr`.")
             .at(Allocation::ATTR.cidr)),
-            Self::BestFit { pool, size } | Self::BestFitOutside { pool, size, .. }
-                if size <= pool.size() || size > pool.host_size() =>
-            {
+            Self::BestFit { pool, size, .. } if size <= pool.size() || size > pool.host_size() => {
                 let (largest, smallest) = (pool.size() + 1, pool.host_size());
                 let cure = if pool.is_host() {
                     INDIVISIBLE.to_owned()

@@ -30,7 +30,6 @@ pub struct Ledger {
     families: HashMap<Option<Cidr>, Family>,
     /// Blocks whose parent has no record, with that parent. They are still in use.
     orphans: BTreeMap<Cidr, Cidr>,
-    revision: u64,
     touched: BTreeSet<Cidr>,
 }
 
@@ -101,18 +100,12 @@ impl Ledger {
         self.entries.iter().map(|(key, entry)| (key.as_str(), entry))
     }
 
-    /// Rises with every change, so an equal revision means that there is nothing to write.
-    pub fn revision(&self) -> u64 {
-        self.revision
-    }
-
     /// Every block whose record was added, changed or removed since the last call.
     pub fn take_touched(&mut self) -> BTreeSet<Cidr> {
         std::mem::take(&mut self.touched)
     }
 
     fn touch(&mut self, cidr: Cidr) {
-        self.revision += 1;
         self.touched.insert(cidr);
     }
 
@@ -127,7 +120,6 @@ impl Ledger {
     fn record_mut(&mut self, cidr: Cidr) -> Option<&mut Record> {
         let entry = self.entries.get_mut(&cidr.to_string())?;
         entry.encoded.take();
-        self.revision += 1;
         self.touched.insert(cidr);
         Some(&mut entry.record)
     }

@@ -33,8 +33,7 @@ impl Ledger {
             }),
             Wanted::Pinned { cidr, .. } => pinned(cidr).map_err(|error| error.at(Allocation::ATTR.cidr)),
             Wanted::PinnedAddress { cidr, .. } => pinned(cidr).map_err(|error| error.at(Address::ATTR.address)),
-            Wanted::BestFit { pool, size } => self.best_fit(pool, size, &[]),
-            Wanted::BestFitOutside { pool, size, ref disallowed } => self.best_fit(pool, size, disallowed),
+            Wanted::BestFit { pool, size, ref disallowed } => self.best_fit(pool, size, disallowed),
             Wanted::LowestAddress { pool, ref disallowed } => self.lowest_address(pool, disallowed),
         }
     }

@@ -32,7 +32,8 @@ fn run(pool: &str, steps: &str) -> String {
             release(&mut ledger, block(held, Some(pool))).unwrap();
             return None;
         }
-        let wanted = Wanted::BestFit { pool: cidr(pool), size: step.parse().unwrap() };
+        let wanted =
+            Wanted::BestFit { pool: cidr(pool), size: step.parse().unwrap(), disallowed: vec![] };
         Some(create(&mut ledger, wanted).map_or_else(|error| error.detail(), |c| c.to_string()))
     });
     results.collect::<Vec<_>>().join(" ")
@@ -66,7 +67,10 @@ fn either_half_of_an_interrupted_write_holds_its_block() {
     pool.hold(cidr("10.0.0.0/24"));
     let child = Record::new(block("10.0.1.0/24", Some("10.0.0.0/16")));
     let mut ledger = Ledger::from_records(vec![pool, child]).unwrap();
-    let next = create(&mut ledger, Wanted::BestFit { pool: cidr("10.0.0.0/16"), size: 24 });
+    let next = create(
+        &mut ledger,
+        Wanted::BestFit { pool: cidr("10.0.0.0/16"), size: 24, disallowed: vec![] },
+    );
     assert_eq!(next.unwrap(), cidr("10.0.2.0/24"));
 }
 
@@ -76,7 +80,7 @@ fn an_orphan_keeps_its_addresses_and_can_get_its_parent_back() {
     let records = [block("10.0.0.0/16", None), block("10.0.0.0/26", Some("10.0.0.0/24"))];
     let mut ledger = Ledger::from_records(records.map(Record::new).into()).unwrap();
     assert_eq!(
-        create(&mut ledger, Wanted::BestFit { pool, size: 24 }).unwrap(),
+        create(&mut ledger, Wanted::BestFit { pool, size: 24, disallowed: vec![] }).unwrap(),
         cidr("10.0.1.0/24")
     );
     assert!(create(&mut ledger, Wanted::Pinned { pool, cidr: cidr("10.0.0.0/25") }).is_err());
@@ -91,7 +95,10 @@ fn leases_block_children_and_release() {
     let mut pool = Record::new(block("10.0.0.0/24", None));
     pool.ips.insert("10.0.0.1".to_owned(), true);
     let mut ledger = Ledger::from_records(vec![pool]).unwrap();
-    let child = create(&mut ledger, Wanted::BestFit { pool: cidr("10.0.0.0/24"), size: 28 });
+    let child = create(
+        &mut ledger,
+        Wanted::BestFit { pool: cidr("10.0.0.0/24"), size: 28, disallowed: vec![] },
+    );
     for refusal in [child.map(drop), release(&mut ledger, block("10.0.0.0/24", None))] {
         assert!(refusal.unwrap_err().summary().contains("leased by go-ipam"));
     }
@@ -152,17 +159,17 @@ proptest! {
                     (Wanted::LowestAddress { pool, disallowed: vec![pin] }, lowest.map(|host| at(host, 0)))
                 }
                 3 => (
-                    Wanted::BestFitOutside { pool, size: at(0, byte % 8).size(), disallowed: vec![pin] },
+                    Wanted::BestFit { pool, size: at(0, byte % 8).size(), disallowed: vec![pin] },
                     reference_fit(&barred, 1 << (byte % 8)).map(|start| at(start as u8, byte % 8)),
                 ),
                 _ => (
-                    Wanted::BestFit { pool, size: pin.size() },
+                    Wanted::BestFit { pool, size: pin.size(), disallowed: vec![] },
                     reference_fit(&used, 1 << bits).map(|start| at(start as u8, bits)),
                 ),
             };
-            let revision = ledger.revision();
+            ledger.take_touched();
             prop_assert_eq!(create(&mut ledger, wanted).ok(), expected);
-            prop_assert_eq!(ledger.revision() != revision, expected.is_some());
+            prop_assert_eq!(!ledger.take_touched().is_empty(), expected.is_some());
             expected.into_iter().for_each(|cidr| used[span(cidr)].fill(true));
             held.extend(expected);
         }
@@ -180,7 +187,7 @@ fn a_replay_does_once_what_may_have_been_done() {
     let changes = [
         claimed(Wanted::Pool(pool), ""),
         claimed(Wanted::Pool(cidr("10.9.0.0/16")), "a"),
-        claimed(Wanted::BestFit { pool, size: 26 }, "b"),
+        claimed(Wanted::BestFit { pool, size: 26, disallowed: vec![] }, "b"),
         claimed(Wanted::LowestAddress { pool, disallowed: Vec::new() }, "c"),
         Change::Widen { from: pool, to: wider },
         Change::Restore(block("10.0.7.0/24", Some("10.0.0.0/16"))),

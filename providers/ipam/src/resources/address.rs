@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use interlock::{Computed, Config, Cx, Maybe, Model, Plan, Resource, Result, bail};
+use interlock::{Computed, Config, Cx, Identified, Maybe, Model, Plan, Resource, Result, bail};
 
-use super::lifecycle::{self, Holder, absorb_claim, absorb_text, meta};
+use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
 use crate::Ipam;
 use crate::cidr::{self, Cidr};
 use crate::ledger::{Block, Meta, Wanted};
@@ -114,8 +114,19 @@ impl Resource for Address {
     }
 
     async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        let id =
-            Cidr::parse_address(id.trim()).map_or_else(|_| id.to_owned(), |host| host.to_string());
+        Self::locate(Identity { cidr: id.to_owned() }, ipam, cx).await
+    }
+}
+
+impl Identified for Address {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Identity::of(self)
+    }
+
+    async fn locate(Identity { cidr: id }: Identity, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        let id = Cidr::parse_address(id.trim()).map_or(id, |host| host.to_string());
         let Block { cidr, parent, meta } = lifecycle::find(&id, ipam, cx).await?;
         let Some(pool) = parent else { bail!("{cidr} is a pool; import it as an ipam_pool") };
         if !cidr.is_host() {

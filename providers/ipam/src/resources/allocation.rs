@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use interlock::check::between;
-use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Resource, Result, bail};
+use interlock::{
+    Computed, Config, Cx, Error, Identified, Maybe, Model, Plan, Resource, Result, bail,
+};
 
-use super::lifecycle::{self, Holder, absorb_claim, absorb_text, meta};
+use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
 use crate::Ipam;
 use crate::cidr::{self, Cidr};
 use crate::ledger::{Block, Meta, Wanted};
@@ -42,11 +44,20 @@ pub struct Allocation {
     claim: Computed<String>,
 }
 
-fn wanted(pool_id: &str, size: Option<i64>, pin: Option<&String>) -> Result<Wanted> {
+fn wanted(
+    pool_id: &str,
+    size: Option<i64>,
+    pin: Option<&String>,
+    disallowed: Vec<Cidr>,
+) -> Result<Wanted> {
     let pool: Cidr = pool_id.parse()?;
     Ok(match pin {
         Some(pin) => Wanted::Pinned { pool, cidr: pin.parse()? },
-        None => Wanted::BestFit { pool, size: size.map_or(Ok(pool.host_size()), u8::try_from)? },
+        None => Wanted::BestFit {
+            pool,
+            size: size.map_or(Ok(pool.host_size()), u8::try_from)?,
+            disallowed,
+        },
     })
 }
 
@@ -56,7 +67,9 @@ fn configured(config: &Config<Allocation>) -> Result<Option<Wanted>> {
     let (size, pin) = (config.get(attr.size), config.get(attr.cidr));
     let is_open = pin.is_unknown() || (pin.is_null() && size.is_unknown());
     let pool_id = config.get(attr.pool_id).known().filter(|_| !is_open);
-    pool_id.map(|pool_id| wanted(&pool_id, size.known(), pin.as_ref().known())).transpose()
+    pool_id
+        .map(|pool_id| wanted(&pool_id, size.known(), pin.as_ref().known(), Vec::new()))
+        .transpose()
 }
 
 impl Holder for Allocation {
@@ -111,12 +124,8 @@ impl Resource for Allocation {
 
     async fn create(mut self, ipam: &Ipam, cx: &Cx) -> Result<Self> {
         let disallowed = cidr::parse_each(self.disallowed_cidrs.iter().flatten())?;
-        let wanted = match wanted(&self.pool_id, self.size.known().copied(), self.cidr.known())? {
-            Wanted::BestFit { pool, size } if !disallowed.is_empty() => {
-                Wanted::BestFitOutside { pool, size, disallowed }
-            }
-            other => other,
-        };
+        let wanted =
+            wanted(&self.pool_id, self.size.known().copied(), self.cidr.known(), disallowed)?;
         let meta = meta(&self.claim, &self.name, &self.description);
         lifecycle::create(&mut self, wanted, meta, ipam, cx).await?;
         Ok(self)
@@ -135,7 +144,19 @@ impl Resource for Allocation {
     }
 
     async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        let Block { cidr, parent, meta } = lifecycle::find(id, ipam, cx).await?;
+        Self::locate(Identity { cidr: id.to_owned() }, ipam, cx).await
+    }
+}
+
+impl Identified for Allocation {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Identity::of(self)
+    }
+
+    async fn locate(Identity { cidr: id }: Identity, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        let Block { cidr, parent, meta } = lifecycle::find(&id, ipam, cx).await?;
         let Some(pool) = parent else { bail!("{cidr} is a pool; import it as an ipam_pool") };
         let mut allocation = Self { pool_id: pool.to_string(), ..Self::default() };
         allocation.id.set(cidr.to_string());

@@ -1,6 +1,6 @@
 //! What pools, allocations and addresses do alike, once they are reduced to a [`Block`].
 
-use interlock::{Attr, Computed, Cx, Error, Plan, Result, ResultExt, Warning, random_hex};
+use interlock::{Attr, Computed, Cx, Error, Model, Plan, Result, ResultExt, Warning, random_hex};
 
 use crate::Ipam;
 use crate::cidr::Cidr;
@@ -8,13 +8,25 @@ use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, UNCONF
 use crate::store::InDoubt;
 
 /// A resource that holds one block.
-pub trait Holder: interlock::Model {
+pub trait Holder: Model {
     /// `None` if the state has no usable CIDR, as after a create that failed under agrrh/ipam.
     fn block(&self) -> Option<Block>;
     /// Fills in what a create computes.
     fn hold(&mut self, cidr: Cidr, claim: String);
     /// Takes the store's name, description and claim.
     fn absorb(&mut self, stored: Meta);
+}
+
+#[derive(Model)]
+pub struct Identity {
+    /// The CIDR under which it is stored. Widening a pool changes it.
+    pub cidr: String,
+}
+
+impl Identity {
+    pub fn of(holder: &impl Holder) -> Option<Self> {
+        Some(Self { cidr: holder.block()?.cidr.to_string() })
+    }
 }
 
 pub fn meta(claim: &Computed<String>, name: &Option<String>, description: &Option<String>) -> Meta {

@@ -1,8 +1,8 @@
 //! `ipam_pool`.
 
-use interlock::{Computed, Cx, Model, Plan, Resource, Result, Warning, bail};
+use interlock::{Computed, Cx, Identified, Model, Plan, Resource, Result, Warning, bail};
 
-use super::lifecycle::{self, Holder, absorb_claim, absorb_text, meta};
+use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
 use crate::Ipam;
 use crate::cidr::{self, Cidr};
 use crate::ledger::{Block, Ledger, Meta, Wanted};
@@ -122,7 +122,19 @@ impl Resource for Pool {
     }
 
     async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        let Block { cidr, parent, meta } = lifecycle::find(id, ipam, cx).await?;
+        Self::locate(Identity { cidr: id.to_owned() }, ipam, cx).await
+    }
+}
+
+impl Identified for Pool {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Identity::of(self)
+    }
+
+    async fn locate(Identity { cidr: id }: Identity, ipam: &Ipam, cx: &Cx) -> Result<Self> {
+        let Block { cidr, parent, meta } = lifecycle::find(&id, ipam, cx).await?;
         if let Some(parent) = parent {
             bail!(
                 "{cidr} is an allocation in {parent}; import it as an ipam_allocation. A pool nested in it needs no import"

@@ -140,12 +140,11 @@ impl Memory {
         let path = file.path();
         let mut snapshot = self.reread(path)?;
         let ledger = &mut snapshot.document.ledger;
-        let revision = ledger.revision();
         let results: Vec<_> = (changes.into_iter())
             .map(|change| ledger.apply(change, &mut self.own_claims))
             .map(|done| done.map_err(|error| error.hint(format!("Store: {}", path.display()))))
             .collect();
-        if ledger.revision() != revision {
+        if !ledger.take_touched().is_empty() {
             render::document(&snapshot.document, &mut snapshot.bytes);
             disk::write(file, &snapshot.bytes)?;
             snapshot.stamp = Stamp::of(path);

@@ -37,7 +37,7 @@ fn upstream_files_are_rewritten_byte_for_byte() {
 #[test]
 fn the_same_changes_give_upstreams_bytes() {
     let pool = "192.168.0.0/24".parse().unwrap();
-    let take = |size| create(Wanted::BestFit { pool, size }, Meta::default());
+    let take = |size| create(Wanted::BestFit { pool, size, disallowed: vec![] }, Meta::default());
     let first = Block {
         cidr: "192.168.0.0/25".parse().unwrap(),
         parent: Some(pool),

@@ -55,3 +55,15 @@ fn an_existing_object_is_refused_until_it_is_adopted_or_imported() -> Result<()>
     omits(&imported, &["uid", "resourceVersion", "managedFields"]);
     Ok(())
 }
+
+#[test]
+fn objects_import_by_identity() -> Result<()> {
+    let site = Site::new("identities")?;
+    site.declare_all([&config_map("plain", json!({})), &workload("Deployment", "web")])?;
+    site.declare_in("sensitive_manifest", &new("v1", "Secret", "login", json!({})), "")?;
+    site.apply()?;
+    let expected =
+        json!({"group": "apps", "kind": "Deployment", "namespace": "identities", "name": "web"});
+    assert_eq!(site.ws.state()?.instance(&address("web"))?["identity"], expected);
+    crate::identity::expect_round_trip(&site.ws)
+}

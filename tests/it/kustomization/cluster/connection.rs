@@ -144,3 +144,20 @@ fn a_cluster_that_is_unknown_until_apply_gets_no_request_before() -> Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn a_program_runs_again_only_when_its_credential_has_expired() -> Result<()> {
+    let site = Site::new("expiry")?;
+    let (host, token) = (host(&site)?, site.token()?);
+    let credential = r#"{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"%s","expirationTimestamp":"%s-01-01T00:00:00Z"}}"#;
+    let login = format!("echo ran >> \"$1\"\nprintf '{credential}' {token} \"$2\"");
+    script(&site.ws, "login", &login)?;
+    for (label, year) in [("lasting", 2999), ("expired", 2001)] {
+        let login = exec(&format!("\"./login\"; args = [\"{label}.runs\", \"{year}\"]"));
+        connect(&site, label, &format!("{host}; {TRUST}; {login}"))?;
+    }
+    site.apply()?;
+    let runs = |label| anyhow::Ok(site.ws.read(format!("{label}.runs"))?.lines().count());
+    assert!(runs("expired")? > runs("lasting")?, "{:?}", [runs("expired")?, runs("lasting")?]);
+    site.uid(&config_map("expired", json!({}))).map(drop)
+}

@@ -91,3 +91,20 @@ fn overlays_with_their_definitions_are_applied_changed_and_destroyed(cli: Cli) -
     }
     Ok(())
 }
+
+#[test]
+fn the_documented_placeholder_overlay_gives_keys_for_an_unknown_one() -> Result<()> {
+    let site = Site::new("placeholder")?;
+    let page = fs::read_to_string(in_repository("docs/kustomization-behaviour.md"))?;
+    let mut blocks = page.split("```").filter_map(|block| block.strip_prefix("hcl"));
+    let recipe = blocks.find(|hcl| hcl.contains("host=placeholder")).context("no recipe")?;
+    let recipe = (recipe.replace("\"default\"", "\"placeholder\""))
+        .replace("aws_db_instance.main.address", "terraform_data.database.output");
+    for host in ["old.test", "new.test"] {
+        let database = format!("input = {host:?}");
+        site.ws.config(block("resource \"terraform_data\" \"database\"", &database) + &recipe)?;
+        site.apply()?;
+        assert_eq!(site.live(&config_map("database", json!({})))?["data"], json!({"host": host}));
+    }
+    site.ws.expect_no_changes()
+}

@@ -7,7 +7,8 @@ mod spec;
 use std::collections::BTreeMap;
 
 use interlock::{
-    Computed, Config, Cx, Error, Model, Plan, Resource, Result, ResultExt, Step, Warning,
+    Computed, Config, Cx, Error, Identified, Model, Plan, Resource, Result, ResultExt, Step,
+    Warning,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -220,9 +221,27 @@ impl Resource for Project {
     }
 
     async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let live = argo.api(cx).await?.project(cx, id.trim()).await?;
+        Self::locate(Identity { name: id.trim().to_owned() }, argo, cx).await
+    }
+}
+
+#[derive(Model)]
+pub struct Identity {
+    /// The project's name.
+    name: String,
+}
+
+impl Identified for Project {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Some(Identity { name: self.metadata.name.clone() })
+    }
+
+    async fn locate(Identity { name }: Identity, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
+        let live = argo.api(cx).await?.project(cx, &name).await?;
         let missing = || {
-            Error::new(format!("Project {id:?} does not exist"))
+            Error::new(format!("Project {name:?} does not exist"))
                 .hint("The import ID is the project's name.")
         };
         let mut project = Self::default();

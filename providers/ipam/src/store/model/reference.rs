@@ -132,9 +132,7 @@ impl Reference {
             Wanted::Pinned { pool, cidr } | Wanted::PinnedAddress { pool, cidr } => {
                 is_named(held, pool) && held.cidr == cidr
             }
-            Wanted::BestFit { pool, size } | Wanted::BestFitOutside { pool, size, .. } => {
-                is_named(held, pool) && held.cidr.size() == size
-            }
+            Wanted::BestFit { pool, size, .. } => is_named(held, pool) && held.cidr.size() == size,
             Wanted::LowestAddress { pool, .. } => {
                 is_named(held, pool) && Span::of(held.cidr).len == 1
             }
@@ -161,8 +159,7 @@ impl Reference {
                 require(Span::of(pool).len > 1, "cannot hold an address")?;
                 (Some(pool), self.pin(pool, cidr)?)
             }
-            Wanted::BestFit { pool, size } => (Some(pool), self.best_fit(pool, size, &[])?),
-            Wanted::BestFitOutside { pool, size, ref disallowed } => {
+            Wanted::BestFit { pool, size, ref disallowed } => {
                 (Some(pool), self.best_fit(pool, size, disallowed)?)
             }
             Wanted::LowestAddress { pool, ref disallowed } => {

@@ -41,8 +41,8 @@ impl Script {
         let wanted = match self.rng.u8(..100) {
             0..2 => Wanted::Pool(self.part(everything, 1..6)),
             2..6 => Wanted::Pool(parent),
-            6..18 => Wanted::BestFit { pool: parent, size },
-            18..30 => Wanted::BestFitOutside { pool: parent, size, disallowed },
+            6..18 => Wanted::BestFit { pool: parent, size, disallowed: vec![] },
+            18..30 => Wanted::BestFit { pool: parent, size, disallowed },
             30..38 => Wanted::Pinned { pool: parent, cidr: self.part(within, 0..4) },
             38..44 => Wanted::PinnedAddress { pool: parent, cidr: self.part(within, 0..1) },
             44..56 => Wanted::LowestAddress { pool: parent, disallowed },

@@ -5,13 +5,12 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use interlock::{Error, Result, ResultExt, Secret, Tls, bail, text};
+use interlock::{Error, Result, ResultExt, Secret, Tls, bail};
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-const MAX_PEM_BYTES: u64 = 8 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FORM: &str = "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=verify-full, with \
                     special characters percent-encoded (urlencode() does that).";
@@ -94,14 +93,13 @@ impl Address {
 
     /// Reads the certificate files, which the same run may have written.
     pub fn tls(&self) -> Result<MakeRustlsConnect> {
-        let read = |path: &PathBuf| text::read(path, MAX_PEM_BYTES);
         let mut tls = Tls::default();
         // As in libpq, a root certificate that is there is checked in any mode.
         tls = match self.file("sslrootcert", "root.crt") {
             _ if self.mode == Mode::Disable => tls,
             Some(path) if path.as_os_str() == "system" => tls,
             Some(path) if self.mode >= Mode::VerifyCa || path.exists() => {
-                let trusting = read(&path).and_then(|pem| tls.trust(&pem));
+                let trusting = Tls::read_pem(&path).and_then(|pem| tls.trust(&pem));
                 trusting
                     .context(format!("Cannot use sslrootcert {}", path.display()))?
                     .without_system_roots()
@@ -118,7 +116,8 @@ impl Address {
             let Some(key) = self.file("sslkey", "postgresql.key") else {
                 bail!("The PostgreSQL URL needs sslkey with its sslcert")
             };
-            let identity = || tls.identity(&read(&certificate)?, &Secret::new(read(&key)?));
+            let identity =
+                || tls.identity(&Tls::read_pem(&certificate)?, &Secret::new(Tls::read_pem(&key)?));
             tls = identity().context("Cannot use sslcert and sslkey")?;
         }
         let mut config = tls.any_name(self.mode != Mode::VerifyFull).client_config()?;

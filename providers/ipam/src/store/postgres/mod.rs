@@ -156,31 +156,24 @@ impl PostgresStore {
         let mut last = Error::new("Other writers keep changing its rows");
         for _ in 0..MAX_CLASHES {
             let is_replay = in_doubt.is_some();
-            let outcome = match transaction
-                .write(cx, &mut contested, |ledger| work(ledger, is_replay))
-                .await
-            {
-                Ok(Some(result)) => {
-                    match ask(cx, SILENCE, transaction.link.session.client.batch_execute("COMMIT"))
-                        .await
-                    {
-                        Ok(()) => {
-                            self.idle.with(|idle| *idle = Some(transaction.link));
-                            return Ok(result);
-                        }
-                        Err(fault) => {
-                            in_doubt = Some(result);
-                            Err(fault)
-                        }
+            let written = transaction.write(cx, &mut contested, |ledger| work(ledger, is_replay));
+            let fault = match written.await {
+                Ok(Some(result)) => match transaction.commit(cx).await {
+                    Ok(()) => {
+                        self.idle.with(|idle| *idle = Some(transaction.link));
+                        return Ok(result);
                     }
-                }
-                Ok(None) => Ok(()),
-                Err(fault) => Err(fault),
+                    Err(fault) => {
+                        in_doubt = Some(result);
+                        Some(fault)
+                    }
+                },
+                other => other.err(),
             };
-            match outcome {
-                Ok(()) => {}
-                Err(Fault::Lost(error)) => last = error,
-                Err(Fault::Final(error)) => return Err((self.blame(error), in_doubt)),
+            match fault {
+                None => {}
+                Some(Fault::Lost(error)) => last = error,
+                Some(Fault::Final(error)) => return Err((self.blame(error), in_doubt)),
             }
             drop(transaction);
             transaction = match self.begin(cx, Instant::now()).await {
@@ -307,5 +300,9 @@ impl Transaction {
         tracing::debug!(rows = touched.len(), is_written, "Wrote the store");
         contested.append(&mut touched);
         Ok(is_written.then_some(result))
+    }
+
+    async fn commit(&mut self, cx: &Cx) -> Attempt<()> {
+        ask(cx, SILENCE, self.link.session.client.batch_execute("COMMIT")).await
     }
 }

@@ -12,6 +12,7 @@ use self::function::Function;
 use self::legacy::Legacy;
 use super::go_bool;
 use crate::error::{Result, fail};
+use crate::id::split_api_version;
 use crate::loader::Loader;
 
 /// Tells a transformer which object it is looking at.
@@ -124,7 +125,7 @@ impl Identity {
         let text = |node: Option<&Node>| node.map(Node::value).unwrap_or_default().to_owned();
         let metadata = |key| text(object.get("metadata").and_then(|metadata| metadata.get(key)));
         let api = text(object.get("apiVersion"));
-        let (group, version) = api.split_once('/').unwrap_or(("", &api));
+        let (group, version) = split_api_version(&api);
         Self {
             group: group.to_owned(),
             version: version.to_owned(),

@@ -19,14 +19,16 @@ mod update;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use interlock::check::one_of;
+use interlock::check::{not_blank, one_of};
 use interlock::{
-    Computed, Config, Cx, Model, Operation, Plan, Resource, Result, ResultExt, Set, duration,
+    Computed, Config, Cx, Identified, Model, Operation, Plan, Resource, Result, ResultExt, Set,
+    duration,
 };
 
 use self::manifest::Manifest;
 use self::target::Options;
 use crate::Kustomize;
+use crate::id::ObjectId;
 
 /// One Kubernetes object, patched as `kubectl apply` would. The plan checks each change with a dry
 /// run, and replaces the object if a field that cannot change does.
@@ -145,7 +147,7 @@ impl Resource for Object {
     }
 
     async fn import(id: &str, provider: &Kustomize, cx: &Cx) -> Result<Self> {
-        read::import(id, provider, cx).await
+        read::import(id.parse()?, provider, cx).await
     }
 
     fn timeout(&self, operation: Operation) -> Option<Duration> {
@@ -161,5 +163,38 @@ impl Resource for Object {
                 .and_then(|text| duration::parse(text).ok())
                 .unwrap_or(Duration::from_mins(minutes)),
         )
+    }
+}
+
+#[derive(Model)]
+pub struct Identity {
+    /// The API group, such as `apps`. Omit it for the core group.
+    group: Option<String>,
+    /// The kind.
+    #[tf(check = not_blank)]
+    kind: String,
+    /// The namespace. Omit it for a kind that has none.
+    namespace: Option<String>,
+    /// The name.
+    #[tf(check = not_blank)]
+    name: String,
+}
+
+impl Identified for Object {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        let text = self.sensitive_manifest.as_ref().or(self.manifest.as_ref())?;
+        let ObjectId { group, kind, namespace, name, .. } = Manifest::read(text).ok()?.id;
+        let [group, namespace] =
+            [group, namespace].map(|part| Some(part).filter(|p| !p.is_empty()));
+        Some(Identity { group, kind, namespace, name })
+    }
+
+    async fn locate(identity: Identity, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+        let Identity { group, kind, namespace, name } = identity;
+        let [group, namespace] = [group, namespace].map(Option::unwrap_or_default);
+        let id = ObjectId { group, version: String::new(), kind, namespace, name };
+        read::import(id, provider, cx).await
     }
 }

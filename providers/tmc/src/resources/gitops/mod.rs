@@ -3,6 +3,7 @@
 
 mod credential;
 mod git_repository;
+mod import;
 mod kustomization;
 mod scope;
 mod secret;
@@ -10,7 +11,7 @@ mod secret;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use interlock::check::length;
-use interlock::{Catalog, Computed, Config, Cx, Error, Model, Resource, Result, ResultExt};
+use interlock::{Catalog, Computed, Config, Cx, Identified, Model, Resource, Result, ResultExt};
 use serde_json::{Value, json};
 
 use crate::Tmc;
@@ -21,10 +22,10 @@ use scope::Scope;
 
 pub fn register(catalog: &mut Catalog<Tmc>) {
     catalog
-        .resource::<Scoped<credential::Credential>>()
-        .resource::<Scoped<git_repository::GitRepository>>()
-        .resource::<Scoped<kustomization::Kustomization>>()
-        .resource::<Scoped<secret::KubernetesSecret>>();
+        .identified::<Scoped<credential::Credential>>()
+        .identified::<Scoped<git_repository::GitRepository>>()
+        .identified::<Scoped<kustomization::Kustomization>>()
+        .identified::<Scoped<secret::KubernetesSecret>>();
 }
 
 /// What differs between the types. The model's doc comment describes the resource.
@@ -239,24 +240,6 @@ impl<K: Kind> Resource for Scoped<K> {
     }
 
     async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let mut imported = Self::default();
-        let names = if imported.namespace().is_some() { "NAMESPACE/NAME" } else { "NAME" };
-        let malformed = || {
-            Error::new(format!(
-                "Write the import ID as cluster/MANAGEMENT_CLUSTER/PROVISIONER/CLUSTER/{names} or cluster_group/GROUP/{names}"
-            ))
-        };
-        let (scope, rest) = Scope::from_id(id.trim()).ok_or_else(malformed)?;
-        imported.common.scope = scope;
-        imported.common.name = match (imported.kind.namespaced(), &rest[..]) {
-            (Some(namespaced), [namespace, name]) => {
-                namespaced.namespace_name = (*namespace).to_owned();
-                (*name).to_owned()
-            }
-            (None, [name]) => (*name).to_owned(),
-            _ => return Err(malformed()),
-        };
-        imported.absorb(tmc.api.existing(cx, &imported.address()?).await?);
-        Ok(imported)
+        Self::locate(import::parse(id, Self::default().namespace().is_some())?, tmc, cx).await
     }
 }

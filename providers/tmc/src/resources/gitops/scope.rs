@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use crate::api::{Address, ClusterName};
 
+/// The management cluster and provisioner of a cluster that TMC did not make.
+pub const ATTACHED: &str = "attached";
+
 #[derive(Clone, Default, Model)]
 pub struct Scope {
     /// One cluster. Give this or `cluster_group`.
@@ -20,10 +23,10 @@ struct ClusterScope {
     /// The cluster's name.
     name: String,
     /// Its management cluster.
-    #[tf(default = "attached")]
+    #[tf(default = ATTACHED.to_owned())]
     management_cluster_name: String,
     /// Its provisioner.
-    #[tf(default = "attached")]
+    #[tf(default = ATTACHED.to_owned())]
     provisioner_name: String,
 }
 
@@ -38,31 +41,20 @@ impl Scope {
         config.expect_one_of(scope.then(Self::ATTR.cluster), scope.then(Self::ATTR.cluster_group))
     }
 
-    /// Splits an import ID into its scope and the names after it.
-    pub fn from_id(id: &str) -> Option<(Self, Vec<&str>)> {
-        let (cluster, cluster_group, rest) = match id.split('/').collect::<Vec<_>>()[..] {
-            ["cluster", management, provisioner, name, ref rest @ ..] => {
-                let (management_cluster_name, provisioner_name) =
-                    (management.to_owned(), provisioner.to_owned());
-                (
-                    Some(ClusterScope {
-                        name: name.to_owned(),
-                        management_cluster_name,
-                        provisioner_name,
-                    }),
-                    None,
-                    rest.to_vec(),
-                )
-            }
-            ["cluster_group", name, ref rest @ ..] => {
-                (None, Some(GroupScope { name: name.to_owned() }), rest.to_vec())
-            }
-            _ => return None,
+    pub fn of_cluster(cluster: ClusterName<'_>) -> Self {
+        let cluster = ClusterScope {
+            name: cluster.name.to_owned(),
+            management_cluster_name: cluster.management_cluster.to_owned(),
+            provisioner_name: cluster.provisioner.to_owned(),
         };
-        Some((Self { cluster, cluster_group }, rest))
+        Self { cluster: Some(cluster), cluster_group: None }
     }
 
-    fn cluster(&self) -> Option<ClusterName<'_>> {
+    pub fn of_group(name: &str) -> Self {
+        Self { cluster: None, cluster_group: Some(GroupScope { name: name.to_owned() }) }
+    }
+
+    pub fn cluster(&self) -> Option<ClusterName<'_>> {
         let ClusterScope { name, management_cluster_name, provisioner_name } =
             self.cluster.as_ref()?;
         Some(ClusterName {
@@ -72,7 +64,7 @@ impl Scope {
         })
     }
 
-    fn group(&self) -> Result<&str> {
+    pub fn group(&self) -> Result<&str> {
         self.cluster_group
             .as_ref()
             .map(|group| group.name.as_str())

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use interlock::{
-    Backoff, Computed, Config, Cx, Error, Operation, Plan, Resource, Result, ResultExt, Warning,
-    bail,
+    Backoff, Computed, Config, Cx, Error, Identified, Operation, Plan, Resource, Result, ResultExt,
+    Warning,
 };
 use interlock_http::Method;
 use serde_json::Value;
 
 use super::{Common, Platform, Pool, Timeouts, azure, daas, minutes};
 use crate::Citrix;
-use crate::api::{Api, Hypervisor, Job, JobFailed, LivePool, Lookup, no_such};
+use crate::api::{Api, Hypervisor, Job, JobFailed, LivePool, Lookup};
 
 /// Private state: the job of a create whose end was not seen.
 const UNFINISHED_JOB: &str = "unfinished_job";
@@ -31,7 +31,7 @@ fn with_fault(error: Error, connection: &Hypervisor) -> Error {
 }
 
 impl<P: Platform> Pool<P> {
-    fn absorb(&mut self, live: &LivePool) {
+    pub(super) fn absorb(&mut self, live: &LivePool) {
         self.common.id.set(&live.id);
         self.common.name.clone_from(&live.name);
         self.platform.absorb(live);
@@ -62,7 +62,11 @@ impl<P: Platform> Pool<P> {
         Ok(body.into())
     }
 
-    async fn connection(&self, api: &Api, cx: &Cx) -> Result<std::sync::Arc<Hypervisor>> {
+    pub(super) async fn connection(
+        &self,
+        api: &Api,
+        cx: &Cx,
+    ) -> Result<std::sync::Arc<Hypervisor>> {
         let connection =
             api.hypervisor(cx, &self.common.hypervisor).await.at(Common::ATTR.hypervisor)?;
         if !P::serves(&connection) {
@@ -280,17 +284,7 @@ impl<P: Platform> Resource for Pool<P> {
     }
 
     async fn import(id: &str, citrix: &Citrix, cx: &Cx) -> Result<Self> {
-        let api = citrix.api()?;
-        let (hypervisor, id) = match id.split(',').map(str::trim).collect::<Vec<_>>()[..] {
-            [hypervisor, id] => (hypervisor.to_owned(), id),
-            [id] => (connection_of::<P>(id, api, cx).await?, id),
-            _ => bail!("Write the import ID as the pool's GUID, or as hypervisor GUID,pool GUID"),
-        };
-        let mut pool =
-            Self { common: Common { hypervisor, ..Common::default() }, platform: P::default() };
-        pool.common.hypervisor = pool.connection(api, cx).await?.id.clone();
-        pool.absorb(&api.existing_pool(cx, &pool.common.hypervisor, id).await?);
-        Ok(pool)
+        Self::locate(id.parse()?, citrix, cx).await
     }
 
     fn timeout(&self, operation: Operation) -> Option<Duration> {
@@ -303,19 +297,4 @@ impl<P: Platform> Resource for Pool<P> {
             Operation::Read => 25.0,
         })
     }
-}
-
-async fn connection_of<P: Platform>(pool_id: &str, api: &Api, cx: &Cx) -> Result<String> {
-    let connections = api.hypervisors_with_pools(cx).await?;
-    let pools = || {
-        connections
-            .iter()
-            .filter(|c| P::serves(c))
-            .flat_map(|c| c.resource_pools.iter().map(move |p| (c, p)))
-    };
-    let found = pools().find(|(_, pool)| pool.id.eq_ignore_ascii_case(pool_id));
-    found.map(|(connection, _)| connection.id.clone()).ok_or_else(|| {
-        let known = pools().map(|(_, pool)| format!("{:?} ({})", pool.name, pool.id));
-        no_such(P::TYPE_NAME, &format!("with the id {pool_id:?}"), known.collect())
-    })
 }

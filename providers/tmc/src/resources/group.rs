@@ -1,7 +1,7 @@
 //! `tanzu-mission-control_cluster_group`, as a resource and as a data source.
 
 use interlock::check::not_blank;
-use interlock::{Computed, Cx, DataSource, Model, Resource, Result, ResultExt};
+use interlock::{Computed, Cx, DataSource, Identified, Model, Resource, Result, ResultExt};
 use serde_json::{Value, json};
 
 use crate::Tmc;
@@ -74,10 +74,26 @@ impl Resource for Group {
     }
 
     async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        Self { name: id.trim().to_owned(), ..Self::default() }
-            .refreshed(tmc, cx)
-            .await
-            .hint("The import ID is the group's name.")
+        let identity = Identity { name: id.trim().to_owned() };
+        Self::locate(identity, tmc, cx).await.hint("The import ID is the group's name.")
+    }
+}
+
+#[derive(Model)]
+pub struct Identity {
+    /// The group's name.
+    name: String,
+}
+
+impl Identified for Group {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Some(Identity { name: self.name.clone() })
+    }
+
+    async fn locate(Identity { name }: Identity, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        Self { name, ..Self::default() }.refreshed(tmc, cx).await
     }
 }
 

@@ -63,8 +63,7 @@ pub fn is_own(object: &Object, declared: &Manifest, live: &Value) -> bool {
     object.id.known().is_some() || create::is_from(live, declared)
 }
 
-pub async fn import(text: &str, provider: &Kustomize, cx: &Cx) -> Result<Object> {
-    let id: ObjectId = text.parse()?;
+pub async fn import(id: ObjectId, provider: &Kustomize, cx: &Cx) -> Result<Object> {
     let wanted = Manifest { text: String::new(), value: json!({}), id, is_confidential: false };
     let found =
         Target::find(&wanted, provider, cx).await.context(format!("Cannot import {wanted}"))?;

@@ -1,6 +1,7 @@
 //! `tanzu-mission-control_tanzu_kubernetes_cluster`.
 
 mod checks;
+mod import;
 mod spec;
 mod variables;
 mod wait;
@@ -10,7 +11,8 @@ use std::time::Duration;
 
 use interlock::check::{between, not_blank};
 use interlock::{
-    Computed, Cx, Error, Interruption, Model, Operation, Plan, Resource, Result, ResultExt, bail,
+    Computed, Cx, Error, Identified, Interruption, Model, Operation, Plan, Resource, Result,
+    ResultExt,
 };
 
 use crate::Tmc;
@@ -249,26 +251,7 @@ impl Resource for Cluster {
     }
 
     async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let Ok([management_cluster_name, provisioner_name, name]) =
-            <[String; 3]>::try_from(id.trim().split('/').map(str::to_owned).collect::<Vec<_>>())
-        else {
-            bail!("Write the import ID as management cluster/provisioner/name");
-        };
-        let mut cluster = Self::find(
-            Names { id: Computed::Null, management_cluster_name, provisioner_name, name },
-            tmc,
-            cx,
-        )
-        .await?;
-        let class_name = cluster.spec.topology.cluster_class.known().cloned().unwrap_or_default();
-        let classes =
-            tmc.classes(cx, ClusterName { name: &class_name, ..cluster.names.borrow() }).await?;
-        if let Some(class) = classes.iter().find(|class| class.name == class_name) {
-            let variables = &mut cluster.spec.topology.cluster_variables;
-            *variables = class.declared(&variables::parse(variables)?).to_string();
-        }
-        write::record_nothing(&cluster, cx)?;
-        Ok(cluster)
+        Self::locate(id.parse()?, tmc, cx).await
     }
 
     /// `timeout_policy` limits the waits, and every write has a limit of its own.

@@ -5,6 +5,7 @@ mod aws;
 mod azure;
 mod daas;
 mod gcp;
+mod import;
 mod lifecycle;
 mod nutanix;
 mod openshift;
@@ -24,16 +25,16 @@ use crate::api::{Api, Hypervisor, LivePool, Lookup};
 
 pub fn register(catalog: &mut Catalog<Citrix>) {
     catalog
-        .resource::<Pool<aws::Aws>>()
-        .resource::<Pool<aws::WorkSpaces>>()
-        .resource::<Pool<azure::Azure>>()
-        .resource::<Pool<daas::Daas>>()
-        .resource::<Pool<gcp::Gcp>>()
-        .resource::<Pool<nutanix::Nutanix>>()
-        .resource::<Pool<openshift::OpenShift>>()
-        .resource::<Pool<scvmm::Scvmm>>()
-        .resource::<Pool<vsphere::VSphere>>()
-        .resource::<Pool<xenserver::XenServer>>();
+        .identified::<Pool<aws::Aws>>()
+        .identified::<Pool<aws::WorkSpaces>>()
+        .identified::<Pool<azure::Azure>>()
+        .identified::<Pool<daas::Daas>>()
+        .identified::<Pool<gcp::Gcp>>()
+        .identified::<Pool<nutanix::Nutanix>>()
+        .identified::<Pool<openshift::OpenShift>>()
+        .identified::<Pool<scvmm::Scvmm>>()
+        .identified::<Pool<vsphere::VSphere>>()
+        .identified::<Pool<xenserver::XenServer>>();
 }
 
 /// Members of a request's JSON.
@@ -42,7 +43,7 @@ type Body = serde_json::Map<String, serde_json::Value>;
 /// Builds a [`Body`] from `"Name": value` pairs.
 macro_rules! body {
     ($($name:literal: $value:expr),* $(,)?) => {
-        $crate::pools::Body::from_iter([$(($name.to_owned(), serde_json::json!($value))),*])
+        $crate::resources::Body::from_iter([$(($name.to_owned(), serde_json::json!($value))),*])
     };
 }
 use body;

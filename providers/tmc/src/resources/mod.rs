@@ -1,0 +1,14 @@
+//! The resource types.
+
+pub mod cluster;
+mod gitops;
+pub mod group;
+
+use interlock::Catalog;
+
+use crate::Tmc;
+
+pub fn register(catalog: &mut Catalog<Tmc>) {
+    catalog.identified::<cluster::Cluster>().identified::<group::Group>();
+    gitops::register(catalog);
+}

@@ -1,0 +1,71 @@
+//! Telling a wrong address from a service that is restarting.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+/// Whether a service has ever answered, shared by all of a client's calls. One that has not is
+/// retried only briefly, since its address is probably wrong.
+pub struct FirstContact {
+    patience: Duration,
+    stage: Mutex<Stage>,
+}
+
+enum Stage {
+    Untried,
+    FailingSince(Instant),
+    Made,
+}
+
+impl FirstContact {
+    /// `patience` runs from the first failure.
+    pub fn new(patience: Duration) -> Self {
+        Self { patience, stage: Mutex::new(Stage::Untried) }
+    }
+
+    /// Notes a reply of any kind.
+    pub fn answered(&self) {
+        *self.stage.lock() = Stage::Made;
+    }
+
+    /// Notes a failure without a reply, and says whether another attempt is worth making.
+    pub fn may_come_back(&self) -> bool {
+        let mut stage = self.stage.lock();
+        match *stage {
+            Stage::Made => true,
+            Stage::FailingSince(since) => since.elapsed() < self.patience,
+            Stage::Untried => {
+                *stage = Stage::FailingSince(Instant::now());
+                true
+            }
+        }
+    }
+}
+
+/// Whether the host of a URL is this machine, to which the environment's proxy does not apply.
+pub fn is_loopback(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patience_ends_only_for_a_service_that_never_answered() {
+        let contact = FirstContact::new(Duration::ZERO);
+        assert!(contact.may_come_back());
+        assert!(!contact.may_come_back());
+        contact.answered();
+        assert!(contact.may_come_back());
+    }
+
+    #[test]
+    fn loopback_is_told_by_address_or_name() {
+        assert!(["localhost", "127.0.0.9", "[::1]"].into_iter().all(is_loopback));
+        assert!(!["", "localhost.example", "10.0.0.1", "[::2]"].into_iter().any(is_loopback));
+    }
+}

@@ -1,36 +1,32 @@
 //! The Argo CD provider's rows. Upstream is argoproj-labs/argocd.
 
-use std::cell::Cell;
-
 use anyhow::Result;
-use interlock_test::{Cli, Workspace};
+use interlock_test::Workspace;
 
-use super::{Backend, Scenario, Work};
+use super::figures::Metric;
+use super::{Backend, Scale, Scenario, Work, provenance};
 use crate::argocd::Server;
 
 /// Each token has a role to itself. Ours gives the tokens of one role a second each, and that wait
 /// would hide everything else.
 const ROLES: usize = 5;
 
+const USUAL: &str = "no-change plan, 120 resources";
+
 pub const SCENARIOS: &[Scenario] = &[
-    plan("no-change plan, 3 resources", 3, 21),
-    plan("no-change plan, 120 resources", 120, 7),
-    plan("no-change plan, 1,200 resources", 1_200, 3),
+    Scenario { rounds: 5, meter_apart: true, ..plan("no-change plan, 3 resources", 3) },
     Scenario {
-        title: "apply 20 projects and 100 tokens",
-        work: Work::Apply,
-        clis: &[Cli::Tofu],
-        resources: 120,
-        start,
-        calls_per: Some(("token", 120 - projects(120))),
-        rounds: 5,
-        with_upstream: true,
+        rounds: 3,
+        meter_apart: true,
+        headline: Some("Argo CD: plan 120 projects and tokens"),
+        ..plan(USUAL, 120)
     },
+    Scenario { grows_from: Some(USUAL), ..plan("no-change plan, 1,200 resources", 1_200) },
+    Scenario::new("apply 20 projects and 100 tokens", Work::Apply, 120, start),
 ];
 
-const fn plan(title: &'static str, resources: usize, rounds: usize) -> Scenario {
-    let (work, clis) = (Work::NoChangePlan, &Cli::ALL);
-    Scenario { title, work, clis, resources, start, calls_per: None, rounds, with_upstream: true }
+const fn plan(title: &'static str, resources: usize) -> Scenario {
+    Scenario::new(title, Work::NoChangePlan, resources, start)
 }
 
 /// The other resources are tokens.
@@ -38,23 +34,16 @@ const fn projects(resources: usize) -> usize {
     resources.div_ceil(1 + ROLES)
 }
 
-fn start() -> Result<Box<dyn Backend>> {
-    Ok(Box::new(Shared { server: Server::start()?, workspaces: Cell::new(0) }))
+fn start(_: Scale) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(Server::start()?))
 }
 
-struct Shared {
-    server: Server,
-    /// Numbers the workspaces, so that each has projects of its own.
-    workspaces: Cell<usize>,
-}
-
-impl Backend for Shared {
-    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()> {
-        let workspace = self.workspaces.replace(self.workspaces.get() + 1);
-        let name = format!("w{workspace}-${{count.index}}");
+impl Backend for Server {
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
+        let name = format!("w{tenant}-${{count.index}}");
         let projects = projects(resources);
         let tokens = resources - projects;
-        ws.write("provider.tf", &self.server.provider_block)?;
+        ws.write("provider.tf", &self.provider_block)?;
         // A reference would make the CLI copy every project for every token.
         ws.config(format!(
             r#"
@@ -81,7 +70,7 @@ impl Backend for Shared {
             }}
             resource "argocd_project_token" "robot" {{
               count      = {tokens}
-              project    = "w{workspace}-${{floor(count.index / {ROLES})}}"
+              project    = "w{tenant}-${{floor(count.index / {ROLES})}}"
               depends_on = [argocd_project.team]
               role       = "r${{count.index % {ROLES}}}"
               expires_in = "24h"
@@ -89,16 +78,23 @@ impl Backend for Shared {
         ))
     }
 
-    fn name(&self) -> Option<&'static str> {
-        Some(self.server.name())
+    /// A project and a token at least.
+    fn fit(&self, wanted: usize) -> usize {
+        wanted.max(2)
     }
 
-    fn calls(&self) -> Result<Option<usize>> {
-        self.server.calls().map(Some)
+    fn server(&self) -> Result<Option<String>> {
+        Ok(Some(match interlock_test::argocd::binary()? {
+            Some(binary) => format!("the server {}", provenance::go_program(&binary)?),
+            None => "the simulator".into(),
+        }))
     }
 
-    fn bars_upstream(&self) -> Option<&'static str> {
-        let reason = "the simulator has no gRPC; set ARGOCD_SERVER_BIN to use the real server";
-        (!self.server.is_real()).then_some(reason)
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        Ok(vec![(Metric::Calls, self.calls()?)])
+    }
+
+    fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
+        Some(("token", resources - projects(resources)))
     }
 }

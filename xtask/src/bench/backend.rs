@@ -5,22 +5,35 @@ use std::time::Duration;
 use anyhow::Result;
 use interlock_test::{Output, Workspace};
 
+use super::figures::Metric;
+
 /// One is started for each row, and serves all of its contenders.
 pub trait Backend {
-    /// Writes a configuration that both upstream and our provider accept.
-    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()>;
+    /// Writes a configuration that both upstream and our provider accept. Workspaces of one
+    /// `tenant` name the same objects, and those of two share none.
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()>;
+
+    /// The least number of resources, from `wanted` up, that a configuration can have.
+    fn fit(&self, wanted: usize) -> usize {
+        wanted
+    }
 
     /// Makes the configuration's objects and state, for a plan with no changes.
-    fn populate(&self, ws: &Workspace, _resources: usize) -> Result<()> {
-        ws.apply_with(self.flags()).map(drop)
+    fn populate(&self, ws: &Workspace) -> Result<()> {
+        ws.apply().map(drop)
     }
 
     /// Which server it is, if it is one.
-    fn name(&self) -> Option<&'static str> {
+    fn server(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// What the row's title cannot know beforehand.
+    fn detail(&self) -> Option<String> {
         None
     }
 
-    /// Added to every plan and apply, the floor's too.
+    /// Added to every timed plan and apply, the floor's too.
     fn flags(&self) -> &'static [&'static str] {
         &[]
     }
@@ -30,33 +43,18 @@ pub trait Backend {
         Ok(())
     }
 
-    /// Whether a run takes so long that one, under the meter, has to give all figures.
-    fn is_slow(&self) -> bool {
-        false
+    /// What the server has counted so far, always in the same order.
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        Ok(Vec::new())
     }
 
-    /// How many calls the server has had so far.
-    fn calls(&self) -> Result<Option<usize>> {
-        Ok(None)
-    }
-
-    /// How many of those calls were sign-ins, where it counts them.
-    fn sign_ins(&self) -> Option<usize> {
-        None
-    }
-
-    /// How many connections it has accepted, where it counts them.
-    fn connections(&self) -> Option<usize> {
+    /// What to divide the calls by, as a noun and how many there are.
+    fn calls_per(&self, _resources: usize) -> Option<(&'static str, usize)> {
         None
     }
 
     /// How long ago the last object of an apply came to be ready, where that takes time.
     fn since_ready(&self) -> Result<Option<Duration>> {
         Ok(None)
-    }
-
-    /// Why upstream cannot run against it, if so.
-    fn bars_upstream(&self) -> Option<&'static str> {
-        None
     }
 }

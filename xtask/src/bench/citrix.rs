@@ -1,31 +1,40 @@
 //! The Citrix provider's rows. Upstream is citrix/citrix, on the same simulator.
 
-use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::Result;
 use interlock_sim::citrix::{Citrix, Platform};
 use interlock_sim::{ANY, Proxy};
-use interlock_test::{Cli, Workspace};
+use interlock_test::Workspace;
 
+use super::figures::Metric;
+use super::scenario::Start;
 use super::{Backend, Scenario, Work};
 
+const AZURE: &str = "apply 19 Azure pools on 19 networks";
+const VSPHERE: &str = "apply 19 vSphere pools";
+
 pub const SCENARIOS: &[Scenario] = &[
-    apply("apply 19 Azure pools on 19 networks", 19, 7, || start(Platform::Azure, 19, 0)),
-    apply("apply 19 vSphere pools", 19, 7, || start(Platform::Vsphere, 19, 0)),
-    apply("apply 19 Azure pools, one-second write jobs", 19, 3, || start(Platform::Azure, 19, 1)),
-    apply("apply 190 Azure pools on 190 networks", 190, 3, || start(Platform::Azure, 190, 0)),
-    apply("apply 190 vSphere pools", 190, 3, || start(Platform::Vsphere, 190, 0)),
+    short(AZURE, |scale| start(Platform::Azure, scale.of(19), 0)),
+    short(VSPHERE, |scale| start(Platform::Vsphere, scale.of(19), 0)),
+    Scenario {
+        headline: Some("Citrix: apply 19 pools, 1 s jobs (simulated)"),
+        ..Scenario::new("apply 19 Azure pools, one-second write jobs", Work::Apply, 19, |scale| {
+            start(Platform::Azure, scale.of(19), 1)
+        })
+    },
+    tenfold("apply 190 Azure pools on 190 networks", AZURE, |scale| {
+        start(Platform::Azure, scale.of(190), 0)
+    }),
+    tenfold("apply 190 vSphere pools", VSPHERE, |scale| start(Platform::Vsphere, scale.of(190), 0)),
 ];
 
-const fn apply(
-    title: &'static str,
-    resources: usize,
-    rounds: usize,
-    start: fn() -> Result<Box<dyn Backend>>,
-) -> Scenario {
-    let (work, clis, calls_per) = (Work::Apply, &[Cli::Tofu], Some(("pool", resources)));
-    Scenario { title, work, clis, resources, start, calls_per, rounds, with_upstream: true }
+const fn short(title: &'static str, start: Start) -> Scenario {
+    Scenario { rounds: 3, meter_apart: true, ..Scenario::new(title, Work::Apply, 19, start) }
+}
+
+const fn tenfold(title: &'static str, usual: &'static str, start: Start) -> Scenario {
+    Scenario { grows_from: Some(usual), ..Scenario::new(title, Work::Apply, 190, start) }
 }
 
 fn start(platform: Platform, networks: usize, job_seconds: u64) -> Result<Box<dyn Backend>> {
@@ -33,7 +42,7 @@ fn start(platform: Platform, networks: usize, job_seconds: u64) -> Result<Box<dy
     citrix.configure(|settings| settings.write_job_time = Duration::from_secs(job_seconds));
     let connection = citrix.add_connection(platform, platform.name(), networks);
     let proxy = Proxy::start(&[], citrix.addr())?;
-    Ok(Box::new(Site { citrix, proxy, platform, connection, workspaces: Cell::new(0) }))
+    Ok(Box::new(Site { citrix, proxy, platform, connection }))
 }
 
 struct Site {
@@ -42,19 +51,16 @@ struct Site {
     proxy: Proxy,
     platform: Platform,
     connection: String,
-    /// Numbers the workspaces, because a pool's name is unique in the whole site.
-    workspaces: Cell<usize>,
 }
 
 impl Backend for Site {
-    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()> {
-        let workspace = self.workspaces.replace(self.workspaces.get() + 1);
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
         ws.env("HTTPS_PROXY", self.proxy.url()).env("NO_PROXY", "127.0.0.1");
         ws.write("provider.tf", self.citrix.provider_block())?;
         let pools = (1..=resources).map(|n| {
             format!(
                 "resource \"citrix_{}_hypervisor_resource_pool\" \"p{n}\" {{\n\
-                 name = \"w{workspace}-{n}\"\nhypervisor = \"{}\"\n{}}}\n",
+                 name = \"w{tenant}-{n}\"\nhypervisor = \"{}\"\n{}}}\n",
                 self.platform.name(),
                 self.connection,
                 self.platform.pool_arguments(n)
@@ -63,15 +69,16 @@ impl Backend for Site {
         ws.config(pools.collect::<String>())
     }
 
-    fn name(&self) -> Option<&'static str> {
-        Some("simulator")
+    fn server(&self) -> Result<Option<String>> {
+        Ok(Some("the simulator".into()))
     }
 
-    fn calls(&self) -> Result<Option<usize>> {
-        Ok(Some(self.citrix.journal().count(ANY)))
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        let calls = self.citrix.journal().count(ANY);
+        Ok(vec![(Metric::Calls, calls), (Metric::SignIns, self.citrix.sign_ins())])
     }
 
-    fn sign_ins(&self) -> Option<usize> {
-        Some(self.citrix.sign_ins())
+    fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
+        Some(("pool", resources))
     }
 }

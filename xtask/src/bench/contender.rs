@@ -1,161 +1,152 @@
-//! One provider, or the floor, doing one scenario's work again and again.
+//! One scenario's work, done in turns by our provider, upstream and the floor.
 
-use std::path::PathBuf;
+use std::cell::Cell;
+use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use interlock_test::{Cli, Workspace, mirror};
 use serde_json::Value;
 
-use super::meter::{self, Usage};
-use super::{Backend, Scenario, Work};
+use super::figures::{Figures, Metric, medians};
+use super::results::{FLOOR, Measured, OURS};
+use super::{Backend, Scale, Scenario, Work, meter, provenance};
 
-pub struct Plugin {
-    pub name: &'static str,
-    pub binary: PathBuf,
-}
-
-/// Medians over all rounds. Times are in seconds.
-pub struct Figures {
-    /// CPU of the CLI and its plugins.
-    pub cpu: f64,
-    pub wall: f64,
-    /// The provider's processes alone. The floor has none.
-    pub provider: Option<Usage>,
-    /// Calls in one run, counted by the server if there is one.
-    pub calls: Option<f64>,
-    /// How many of them were sign-ins.
-    pub sign_ins: Option<f64>,
-    pub connections: Option<f64>,
-    /// From the last object being ready to the end of an apply.
-    pub overrun: Option<f64>,
-}
-
-pub struct Contender<'a> {
+/// A scenario with its backend running.
+pub struct Trial {
+    provider: &'static str,
     scenario: &'static Scenario,
-    backend: &'a dyn Backend,
     cli: Cli,
-    plugin: Option<Plugin>,
-    plain: Option<Workspace>,
-    // The meter adds a process and hides the binary's size from the CLI's checksum, so whole-run
-    // figures come from runs without it, unless the backend is slow.
-    metered: Option<Workspace>,
-    cpu: Vec<f64>,
-    wall: Vec<f64>,
-    provider: Vec<Usage>,
-    calls: Vec<f64>,
-    sign_ins: Vec<f64>,
-    connections: Vec<f64>,
-    overrun: Vec<f64>,
+    backend: Box<dyn Backend>,
+    resources: usize,
+    /// Holds the state from which every provider's no-change plan starts.
+    populated: Option<Workspace>,
+    applies: Cell<usize>,
 }
 
-impl<'a> Contender<'a> {
-    /// With no `plugin`, this is the floor.
-    pub fn new(
+struct Contender<'a> {
+    who: &'static str,
+    /// The floor has none.
+    binary: Option<&'a Path>,
+    /// Without the meter, and with it.
+    workspaces: [Option<Workspace>; 2],
+    runs: Vec<Figures>,
+}
+
+impl Trial {
+    pub fn start(
+        provider: &'static str,
         scenario: &'static Scenario,
-        backend: &'a dyn Backend,
         cli: Cli,
-        plugin: Option<Plugin>,
-    ) -> Self {
-        let (cpu, wall, provider, calls, sign_ins, connections, overrun) = Default::default();
-        Self {
-            scenario,
-            backend,
-            cli,
-            plugin,
-            plain: None,
-            metered: None,
-            cpu,
-            wall,
-            provider,
-            calls,
-            sign_ins,
-            connections,
-            overrun,
-        }
+        scale: Scale,
+    ) -> Result<Self> {
+        let backend = (scenario.start)(scale)?;
+        let resources = backend.fit(scale.of(scenario.resources));
+        Ok(Self { provider, scenario, cli, backend, resources, populated: None, applies: 0.into() })
     }
 
-    pub fn run_once(&mut self) -> Result<()> {
-        // Plans change nothing, so their workspaces serve every round.
-        let reusable = self.scenario.work != Work::Apply;
-        let at_once = self.plugin.is_some() && self.backend.is_slow();
-
-        let ws = self.plain.take().map_or_else(|| self.prepare(at_once), Ok)?;
-        if at_once {
-            meter::reset(&ws)?;
+    pub fn measure(
+        mut self,
+        ours: &Path,
+        upstream: Option<&Path>,
+        rounds: usize,
+    ) -> Result<Measured> {
+        if self.scenario.work == Work::NoChangePlan {
+            // Ours takes over any state of upstream's, which need not hold the other way.
+            let ws = self.prepare(upstream.or(Some(ours)), false)?;
+            self.backend.populate(&ws).context("cannot make the objects to plan")?;
+            self.populated = Some(ws);
         }
-        let connections = self.backend.connections();
-        let (calls, sign_ins) = (self.backend.calls()?, self.backend.sign_ins());
-        let (cpu, wall) = self.work(&ws)?;
-        if self.plugin.is_some() {
-            let growth = |(before, after): (usize, usize)| (after - before) as f64;
-            self.calls.extend(calls.zip(self.backend.calls()?).map(growth));
-            self.sign_ins.extend(sign_ins.zip(self.backend.sign_ins()).map(growth));
-            self.connections.extend(connections.zip(self.backend.connections()).map(growth));
-            if self.scenario.work == Work::Apply {
-                self.overrun.extend(self.backend.since_ready()?.map(|time| time.as_secs_f64()));
+        let contender =
+            |who, binary| Contender { who, binary, workspaces: [None, None], runs: Vec::new() };
+        let mut contenders = vec![contender(OURS, Some(ours))];
+        contenders.extend(upstream.map(|binary| contender("upstream", Some(binary))));
+        contenders.extend(self.scenario.with_floor.then(|| contender(FLOOR, None)));
+        // Taking turns spreads the machine's other load over all contenders alike.
+        let count = contenders.len();
+        for round in 0..rounds {
+            for turn in 0..count {
+                let next = &mut contenders[(round + turn) % count];
+                self.take_turn(next).context(next.who)?;
             }
         }
-        if at_once {
-            self.provider.push(meter::total(&ws)?);
-        }
-        self.cpu.push(cpu);
-        self.wall.push(wall);
-        self.plain = reusable.then_some(ws);
 
-        if self.plugin.is_some() && !at_once {
-            let ws = self.metered.take().map_or_else(|| self.prepare(true), Ok)?;
-            meter::reset(&ws)?;
-            self.work(&ws)?;
-            self.provider.push(meter::total(&ws)?);
-            self.metered = reusable.then_some(ws);
+        let mut programs = vec![self.cli.tool().version()?];
+        programs.extend(upstream.map(provenance::go_program).transpose()?);
+        programs.extend(self.backend.server()?);
+        let calls_per = self.backend.calls_per(self.resources);
+        Ok(Measured {
+            size: self.resources,
+            detail: self.backend.detail(),
+            calls_per: calls_per.map(|(noun, count)| (noun.into(), count)),
+            programs,
+            contenders: contenders.iter().map(|c| (c.who.into(), medians(&c.runs))).collect(),
+        })
+    }
+
+    fn take_turn(&self, contender: &mut Contender) -> Result<()> {
+        let has_provider = contender.binary.is_some();
+        let mut figures = self.run(contender, has_provider)?;
+        if has_provider && self.scenario.meter_apart {
+            figures.extend(self.run(contender, false)?);
         }
+        contender.runs.push(figures);
         Ok(())
     }
 
-    pub fn medians(&self) -> Figures {
-        let provider = self.plugin.as_ref().map(|_| Usage {
-            cpu: median(self.provider.iter().map(|usage| usage.cpu).collect()),
-            peak_mb: median(self.provider.iter().map(|usage| usage.peak_mb).collect()),
-        });
-        let [calls, sign_ins, connections, overrun] =
-            [&self.calls, &self.sign_ins, &self.connections, &self.overrun]
-                .map(|counts| (!counts.is_empty()).then(|| median(counts.clone())));
-        Figures {
-            cpu: median(self.cpu.clone()),
-            wall: median(self.wall.clone()),
-            provider,
-            calls,
-            sign_ins,
-            connections,
-            overrun,
+    fn run(&self, contender: &mut Contender, metered: bool) -> Result<Figures> {
+        let kept = &mut contender.workspaces[usize::from(metered)];
+        let ws = kept.take().map_or_else(|| self.prepare(contender.binary, metered), Ok)?;
+        meter::reset(&ws)?;
+        let before = self.backend.counters()?;
+        let mut figures = self.work(&ws, contender.binary.is_some())?;
+        if contender.binary.is_some() {
+            if self.scenario.work == Work::Apply {
+                let since = self.backend.since_ready()?;
+                figures.extend(since.map(|time| (Metric::AfterReady, time.as_secs_f64())));
+            }
+            let counters = self.backend.counters()?.into_iter().zip(before);
+            figures
+                .extend(counters.map(|((metric, now), (_, then))| (metric, (now - then) as f64)));
         }
+        if metered {
+            let usage = meter::total(&ws)?;
+            figures.extend([(Metric::OwnCpu, usage.cpu), (Metric::OwnMemory, usage.peak_mb)]);
+        }
+        // Plans change nothing, so their workspaces serve every round.
+        *kept = (self.scenario.work != Work::Apply).then_some(ws);
+        Ok(figures)
     }
 
-    fn prepare(&self, metered: bool) -> Result<Workspace> {
+    fn prepare(&self, binary: Option<&Path>, metered: bool) -> Result<Workspace> {
         let mut ws = Workspace::empty(self.cli)?;
         ws.deadline(Duration::from_secs(3600));
-        let resources = self.scenario.resources;
-        if let Some(Plugin { name, binary }) = &self.plugin {
-            let binary = if metered { meter::wrap(&mut ws, binary)? } else { binary.clone() };
-            ws.provider(name, &mirror::address(name), &binary)?;
-            self.backend.configure(&mut ws, resources)?;
-        } else {
+        let (name, resources) = (self.provider, self.resources);
+        let Some(binary) = binary else {
             ws.config(format!(r#"resource "terraform_data" "floor" {{ count = {resources} }}"#))?;
-        }
-        ws.init()?;
-        if self.scenario.work == Work::NoChangePlan {
-            match self.plugin {
-                Some(_) => self.backend.populate(&ws, resources)?,
-                None => populate_floor(&ws, resources)?,
+            ws.init()?;
+            if self.scenario.work == Work::NoChangePlan {
+                populate_floor(&ws, resources)?;
             }
+            return Ok(ws);
+        };
+        let binary = if metered { meter::wrap(&mut ws, binary)? } else { binary.to_owned() };
+        ws.provider(name, &mirror::address(name), &binary)?;
+        if self.scenario.work == Work::Apply {
+            self.applies.update(|count| count + 1);
+        }
+        self.backend.configure(&mut ws, resources, self.applies.get())?;
+        ws.init()?;
+        if let Some(populated) = &self.populated {
+            copy_missing_files(populated.dir(), ws.dir())?;
         }
         Ok(ws)
     }
 
     /// Does the work, checks that it was done, and gives its CPU and wall time.
-    fn work(&self, ws: &Workspace) -> Result<(f64, f64)> {
-        let count = self.scenario.resources;
+    fn work(&self, ws: &Workspace, has_provider: bool) -> Result<Figures> {
+        let count = self.resources;
         let (args, verdict): (&[&str], _) = match self.scenario.work {
             Work::Plan => (&["plan"], format!("Plan: {count} to add")),
             Work::NoChangePlan => (&["plan"], "No changes.".to_owned()),
@@ -165,11 +156,23 @@ impl<'a> Contender<'a> {
         let output = ws.run(&[args, self.backend.flags()].concat())?;
         let (wall, after) = (start.elapsed(), meter::children()?.cpu);
         ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
-        if self.plugin.is_some() {
+        if has_provider {
             self.backend.check(&output)?;
         }
-        Ok((after - before, wall.as_secs_f64()))
+        Ok([(Metric::AllCpu, after - before), (Metric::Wall, wall.as_secs_f64())].into())
     }
+}
+
+/// The state, and a store if the provider keeps one beside it.
+fn copy_missing_files(from: &Path, to: &Path) -> Result<()> {
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let copy = to.join(entry.file_name());
+        if entry.file_type()?.is_file() && !copy.exists() {
+            fs::copy(entry.path(), copy)?;
+        }
+    }
+    Ok(())
 }
 
 /// Copies one applied instance, since an apply rewrites the whole state after each resource.
@@ -184,20 +187,4 @@ fn populate_floor(ws: &Workspace, resources: usize) -> Result<()> {
         instance
     }));
     ws.write("terraform.tfstate", format!("{state:#}"))
-}
-
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
-}
-
-#[cfg(test)]
-mod tests {
-    use super::median;
-
-    #[test]
-    fn the_median_ignores_an_outlier() {
-        assert_eq!(median(vec![90.0, 1.0, 2.0]), 2.0);
-        assert_eq!(median(vec![90.0, 1.0, 2.0, 3.0]), 2.5);
-    }
 }

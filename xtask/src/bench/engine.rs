@@ -5,137 +5,132 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::cargo::Providers;
-use interlock_test::kustomize::{CORPUS, Corpus};
+use interlock_test::kustomize::Corpus;
 use interlock_test::tools::KUSTOMIZE;
 use tempfile::TempDir;
 
-use super::Options;
-use super::contender::median;
-use super::meter::Usage;
+use super::Scale;
+use super::figures::{Figures, Metric, digits, medians, ratio};
+use super::meter::Process;
+use super::results::{Measured, OURS};
 use crate::synthetic;
-
-const ENGINE: &str = "interlock-kustomize";
 
 pub struct Comparison {
     pub title: &'static str,
-    input: Input,
-    rounds: usize,
+    /// How many synthetic objects to build, if not the corpus.
+    pub objects: Option<usize>,
+    pub rounds: usize,
+    /// False where kustomize would take minutes.
+    with_kustomize: bool,
+    pub grows_from: Option<&'static str>,
+    pub headline: Option<&'static str>,
 }
 
-#[derive(Clone, Copy)]
-enum Input {
-    Corpus,
-    /// This many objects.
-    Synthetic(usize),
-}
+const SMALL: &str = "build 300 synthetic objects";
 
 pub const COMPARISONS: &[Comparison] = &[
-    Comparison { title: "build every corpus target", input: Input::Corpus, rounds: 3 },
-    Comparison { title: "build 300 synthetic objects", input: Input::Synthetic(300), rounds: 7 },
-    Comparison { title: "build 1,000 synthetic objects", input: Input::Synthetic(1000), rounds: 3 },
-    Comparison { title: "build 3,000 synthetic objects", input: Input::Synthetic(3000), rounds: 3 },
+    Comparison {
+        objects: None,
+        headline: Some("Kustomize engine: build the corpus, beside kustomize"),
+        ..build("build the corpus", 0, 1)
+    },
+    build(SMALL, 300, 3),
+    Comparison { grows_from: Some(SMALL), ..build("build 1,000 synthetic objects", 1_000, 1) },
+    Comparison {
+        with_kustomize: false,
+        grows_from: Some(SMALL),
+        ..build("build 3,000 synthetic objects", 3_000, 5)
+    },
 ];
 
-/// The median of one target, for the engine and for kustomize.
-type Pair = [Usage; 2];
-
-pub fn run(comparisons: &[&'static Comparison], options: &Options) -> Result<()> {
-    let engine = Providers::build(&["--release", "--package", ENGINE])?.program(ENGINE);
-    let programs = [engine.context("no interlock-kustomize was built")?, KUSTOMIZE.path()?.into()];
-    let mut rows = Vec::new();
-    for &comparison in comparisons {
-        eprintln!("kustomization: {}", comparison.title);
-        let scratch = TempDir::new()?;
-        let targets = match comparison.input {
-            Input::Synthetic(objects) => {
-                synthetic::write(scratch.path(), objects)?;
-                vec![scratch.path().join("overlay")]
-            }
-            Input::Corpus => {
-                let Some(Corpus { root, targets }) = Corpus::find()? else {
-                    println!("\n{CORPUS} is absent, so \"{}\" is left out.", comparison.title);
-                    continue;
-                };
-                targets.iter().map(|target| root.join(target)).collect()
-            }
-        };
-        let rounds = options.rounds.map_or(comparison.rounds, Into::into);
-        let measure = |target: &PathBuf| {
-            compare(&programs, target, scratch.path(), rounds)
-                .with_context(|| target.display().to_string())
-        };
-        rows.push((comparison, targets.iter().map(measure).collect::<Result<_>>()?));
-    }
-    report(&rows)
+const fn build(title: &'static str, objects: usize, rounds: usize) -> Comparison {
+    let objects = Some(objects);
+    Comparison { title, objects, rounds, with_kustomize: true, grows_from: None, headline: None }
 }
 
-fn compare(programs: &[PathBuf; 2], target: &Path, scratch: &Path, rounds: usize) -> Result<Pair> {
-    let outputs = ["engine.yaml", "kustomize.yaml"].map(|name| scratch.join(name));
-    let mut runs = [Vec::new(), Vec::new()];
-    for round in 0..rounds {
-        for turn in [round % 2, 1 - round % 2] {
-            runs[turn].push(build(&programs[turn], target, &outputs[turn], scratch)?);
+impl Comparison {
+    /// Without a corpus, its row has no contenders.
+    pub fn measure(&self, engine: &Path, scale: Scale, rounds: usize) -> Result<Measured> {
+        let scratch = TempDir::new()?;
+        let objects = self.objects.map(|objects| scale.of(objects).max(3));
+        let targets: Vec<PathBuf> = if let Some(objects) = objects {
+            synthetic::write(scratch.path(), objects)?;
+            vec![scratch.path().join("overlay")]
+        } else if let Some(Corpus { root, targets }) = Corpus::find()? {
+            targets.iter().step_by(scale.0.get()).map(|target| root.join(target)).collect()
+        } else {
+            return Ok(Measured::default());
+        };
+        let (mut sides, mut programs) = (vec![(OURS, engine)], Vec::new());
+        if self.with_kustomize {
+            sides.push(("kustomize", KUSTOMIZE.path()?));
+            programs.push(format!("kustomize {}", KUSTOMIZE.version()?));
         }
-        ensure!(fs::read(&outputs[0])? == fs::read(&outputs[1])?, "the outputs differ");
+
+        let (mut by_target, mut bytes) = (Vec::new(), 0);
+        for target in &targets {
+            let (figures, output) = compare(&sides, target, scratch.path(), rounds)
+                .with_context(|| target.display().to_string())?;
+            let built = output.split("\n---\n").count();
+            ensure!(objects.is_none_or(|objects| objects == built), "{built} objects were built");
+            bytes += output.len();
+            by_target.push(figures);
+        }
+        let total = |(side, (who, _)): (usize, &(&str, _))| {
+            let all = |metric| by_target.iter().map(move |sides| sides[side][&metric]);
+            let mut figures = Figures::from([
+                (Metric::Wall, all(Metric::Wall).sum()),
+                (Metric::OwnCpu, all(Metric::OwnCpu).sum()),
+                (Metric::OwnMemory, all(Metric::OwnMemory).fold(0.0, f64::max)),
+            ]);
+            if side > 0 && objects.is_none() {
+                let gains = by_target.iter().filter_map(|t| ratio(&t[side], &t[0], Metric::OwnCpu));
+                figures.extend(gains.reduce(f64::min).map(|least| (Metric::LeastGain, least)));
+            }
+            ((*who).to_owned(), figures)
+        };
+        let output = digits(bytes as f64 / 1e6, 2);
+        let detail = format!("{} targets, {output} MB of output", targets.len());
+        Ok(Measured {
+            size: objects.unwrap_or(targets.len()),
+            detail: objects.is_none().then_some(detail),
+            calls_per: None,
+            programs,
+            contenders: sides.iter().enumerate().map(total).collect(),
+        })
     }
-    Ok(runs.map(|runs| Usage {
-        cpu: median(runs.iter().map(|run| run.cpu).collect()),
-        peak_mb: median(runs.iter().map(|run| run.peak_mb).collect()),
-    }))
+}
+
+/// Each side's medians on one target, and the output that all runs agree on.
+fn compare(
+    sides: &[(&str, &Path)],
+    target: &Path,
+    scratch: &Path,
+    rounds: usize,
+) -> Result<(Vec<Figures>, String)> {
+    let mut runs = vec![Vec::new(); sides.len()];
+    let mut agreed = None;
+    for round in 0..rounds {
+        for side in (0..sides.len()).map(|turn| (round + turn) % sides.len()) {
+            let (figures, output) = run(sides[side].1, target, scratch)?;
+            ensure!(*agreed.get_or_insert_with(|| output.clone()) == output, "the outputs differ");
+            runs[side].push(figures);
+        }
+    }
+    Ok((runs.iter().map(|runs| medians(runs)).collect(), agreed.unwrap_or_default()))
 }
 
 /// Under `xtask meter`, since the kernel keeps only one peak for all of a process's children.
-fn build(program: &Path, target: &Path, output: &Path, scratch: &Path) -> Result<Usage> {
-    let log = scratch.join("meter.log");
+fn run(program: &Path, target: &Path, scratch: &Path) -> Result<(Figures, String)> {
+    let (log, output) = (scratch.join("meter.log"), scratch.join("output.yaml"));
     fs::write(&log, "")?;
     let mut meter = Command::new(std::env::current_exe()?);
     meter.arg("meter").args([&log, program]).arg("build").arg(target);
-    meter.env_clear().env("HOME", scratch).stdin(Stdio::null()).stdout(File::create(output)?);
+    meter.env_clear().env("HOME", scratch).stdin(Stdio::null()).stdout(File::create(&output)?);
     let ended = meter.output()?;
     ensure!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
-    Ok(serde_json::from_slice(&fs::read(log)?)?)
-}
-
-fn total(pairs: &[Pair]) -> Pair {
-    [0, 1].map(|side| Usage {
-        cpu: pairs.iter().map(|pair| pair[side].cpu).sum(),
-        peak_mb: pairs.iter().map(|pair| pair[side].peak_mb).fold(0.0, f64::max),
-    })
-}
-
-fn report(rows: &[(&Comparison, Vec<Pair>)]) -> Result<()> {
-    println!("\nThe engine beside kustomize {}, with the same output.", KUSTOMIZE.version()?);
-    println!("Each target counts with its median over interleaved runs of one process.\n");
-    println!(
-        "| Work | Targets | CPU | kustomize CPU | Gain | Least gain of a target | Peak memory | kustomize peak memory |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
-    let gain = |[ours, theirs]: &Pair| theirs.cpu / ours.cpu;
-    let mut by_size = Vec::new();
-    for (comparison, pairs) in rows {
-        let sum @ [ours, theirs] = total(pairs);
-        println!(
-            "| {} | {} | {:.3} s | {:.3} s | {:.1}x | {:.1}x | {:.1} MB | {:.1} MB |",
-            comparison.title,
-            pairs.len(),
-            ours.cpu,
-            theirs.cpu,
-            gain(&sum),
-            pairs.iter().map(gain).fold(f64::INFINITY, f64::min),
-            ours.peak_mb,
-            theirs.peak_mb,
-        );
-        if let Input::Synthetic(objects) = comparison.input {
-            by_size.push((objects, sum));
-        }
-    }
-    if let [(few, small), .., (many, large)] = by_size[..] {
-        let [ours, theirs] =
-            [0, 1].map(|side| (large[side].cpu / small[side].cpu).log(many as f64 / few as f64));
-        println!(
-            "\nFrom {few} to {many} objects, CPU grows as N^{ours:.2}; kustomize's as N^{theirs:.2}."
-        );
-    }
-    Ok(())
+    let Process { usage, wall } = serde_json::from_slice(&fs::read(log)?)?;
+    let figures =
+        [(Metric::Wall, wall), (Metric::OwnCpu, usage.cpu), (Metric::OwnMemory, usage.peak_mb)];
+    Ok((figures.into(), fs::read_to_string(output)?))
 }

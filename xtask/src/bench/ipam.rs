@@ -3,54 +3,31 @@
 use anyhow::Result;
 use interlock_test::{Cli, Workspace};
 
-use super::{Backend, Scenario, Work};
+use super::{Backend, Scale, Scenario, Work};
 
-// Terraform rewrites its state after every resource, which drowns the provider's share of an
-// apply, so applies run under OpenTofu alone.
+const USUAL: &str = "apply 1,000 allocations";
+
 pub const SCENARIOS: &[Scenario] = &[
+    plan("plan, 1 resource", Work::Plan, 1, 11),
+    plan("no-change plan, 500 resources", Work::NoChangePlan, 500, 3),
+    Scenario { rounds: 3, headline: Some("IPAM: apply 1,000 allocations"), ..apply(USUAL, 1_000) },
     Scenario {
-        title: "plan, 1 resource",
-        work: Work::Plan,
-        clis: &Cli::ALL,
-        resources: 1,
-        start,
-        calls_per: None,
-        rounds: 21,
-        with_upstream: true,
-    },
-    Scenario {
-        title: "no-change plan, 500 resources",
-        work: Work::NoChangePlan,
-        clis: &Cli::ALL,
-        resources: 500,
-        start,
-        calls_per: None,
-        rounds: 7,
-        with_upstream: true,
-    },
-    Scenario {
-        title: "apply 1,000 allocations",
-        work: Work::Apply,
-        clis: &[Cli::Tofu],
-        resources: 1_001,
-        start,
-        calls_per: None,
-        rounds: 5,
-        with_upstream: true,
-    },
-    Scenario {
-        title: "apply 10,000 allocations",
-        work: Work::Apply,
-        clis: &[Cli::Tofu],
-        resources: 10_001,
-        start,
-        calls_per: None,
-        rounds: 3,
         with_upstream: false,
+        grows_from: Some(USUAL),
+        ..apply("apply 10,000 allocations", 10_000)
     },
 ];
 
-fn start() -> Result<Box<dyn Backend>> {
+const fn plan(title: &'static str, work: Work, resources: usize, rounds: usize) -> Scenario {
+    let plain = Scenario::new(title, work, resources, start);
+    Scenario { clis: &Cli::ALL, rounds, meter_apart: true, with_floor: true, ..plain }
+}
+
+const fn apply(title: &'static str, allocations: usize) -> Scenario {
+    Scenario { with_floor: true, ..Scenario::new(title, Work::Apply, 1 + allocations, start) }
+}
+
+fn start(_: Scale) -> Result<Box<dyn Backend>> {
     Ok(Box::new(LocalFile))
 }
 
@@ -59,7 +36,7 @@ struct LocalFile;
 
 impl Backend for LocalFile {
     /// One pool, and allocations for the rest.
-    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()> {
+    fn configure(&self, ws: &mut Workspace, resources: usize, _tenant: usize) -> Result<()> {
         let mut config = String::from(r#"resource "ipam_pool" "main" { cidr = "10.0.0.0/8" }"#);
         if resources > 1 {
             config += &format!(

@@ -8,16 +8,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use interlock_test::postgres::Postgres;
+use interlock_test::tools::POSTGRES;
 use interlock_test::{Cli, DEADLINE, Running, Workspace, mirror};
 use serde_json::{Value, json};
 
-use super::contender::median;
-use super::{Options, meter};
-use crate::providers::{self, IPAM};
+use super::figures::{Figures, Metric, medians};
+use super::results::Measured;
+use super::{Scale, meter};
+use crate::providers::IPAM;
 
 const POOL: &str = "10.0.0.0/8";
 const FILE: &str = "default.ipam.json";
 
+#[derive(Clone, Copy)]
 pub struct Comparison {
     pub title: &'static str,
     pub cli: Cli,
@@ -27,7 +30,7 @@ pub struct Comparison {
     blocks: usize,
     /// Blocks that the pool holds beforehand.
     held: usize,
-    rounds: usize,
+    pub rounds: usize,
 }
 
 pub const COMPARISONS: &[Comparison] = &[
@@ -45,58 +48,43 @@ pub const COMPARISONS: &[Comparison] = &[
         processes: 1,
         blocks: 1_000,
         held: 0,
-        rounds: 5,
-    },
-    Comparison {
-        title: "database, 10,000 blocks",
-        cli: Cli::Tofu,
-        processes: 1,
-        blocks: 10_000,
-        held: 0,
         rounds: 3,
     },
     Comparison {
-        title: "database, 100 more in a pool of 10,000",
+        title: "database, 1,000 more in a pool of 10,000",
         cli: Cli::Tofu,
         processes: 1,
-        blocks: 100,
+        blocks: 1_000,
         held: 10_000,
-        rounds: 5,
+        rounds: 1,
     },
 ];
 
-/// One run, in seconds.
-struct Cost {
-    wall: f64,
-    /// CPU of the CLIs and their plugins.
-    clients: f64,
-    /// The providers' share of that.
-    providers: f64,
-    server: f64,
-}
-
-pub fn run(comparisons: &[&'static Comparison], options: &Options) -> Result<()> {
-    let binary = providers::build_release()?.get(IPAM)?;
-    let mut postgres = Postgres::start()?;
-    let mut rows = Vec::new();
-    for &comparison in comparisons {
-        eprintln!("{IPAM}: {}, under {}", comparison.title, comparison.cli);
+impl Comparison {
+    pub fn measure(&self, binary: &Path, scale: Scale, rounds: usize) -> Result<Measured> {
+        let sized = Self { blocks: scale.of(self.blocks), held: scale.of(self.held), ..*self };
+        let mut postgres = Postgres::start()?;
         let (mut files, mut database) = (Vec::new(), Vec::new());
-        for round in 0..options.rounds.map_or(comparison.rounds, Into::into) {
+        for round in 0..rounds {
             for turn in [round, round + 1] {
                 match turn % 2 {
-                    0 => files.push(comparison.on_files(&binary)?),
-                    _ => database.push(comparison.on_database(&binary, &mut postgres)?),
+                    0 => files.push(sized.on_files(binary)?),
+                    _ => database.push(sized.on_database(binary, &mut postgres)?),
                 }
             }
         }
-        rows.push((comparison, [files, database]));
+        Ok(Measured {
+            size: sized.processes * sized.blocks,
+            programs: vec![self.cli.tool().version()?, POSTGRES.version()?],
+            contenders: vec![
+                ("files".into(), medians(&files)),
+                ("PostgreSQL".into(), medians(&database)),
+            ],
+            ..Measured::default()
+        })
     }
-    report(&rows)
-}
 
-impl Comparison {
-    fn on_files(&self, binary: &Path) -> Result<Cost> {
+    fn on_files(&self, binary: &Path) -> Result<Figures> {
         let workspaces = self.workspaces(binary, None)?;
         let cost = self.apply(&workspaces)?;
         for ws in &workspaces {
@@ -107,7 +95,7 @@ impl Comparison {
         Ok(cost)
     }
 
-    fn on_database(&self, binary: &Path, postgres: &mut Postgres) -> Result<Cost> {
+    fn on_database(&self, binary: &Path, postgres: &mut Postgres) -> Result<Figures> {
         let url = postgres.create_database()?;
         let workspaces = self.workspaces(binary, Some(&url))?;
         let home = tempfile::tempdir()?;
@@ -120,7 +108,7 @@ impl Comparison {
         // The kernel tells a server's CPU once it has ended, so each run gets a new one.
         postgres.sql(&url, "CHECKPOINT")?;
         postgres.restart()?;
-        let cost = self.apply(&workspaces)?;
+        let mut cost = self.apply(&workspaces)?;
         let before = meter::children()?.cpu;
         postgres.stop();
         let server = meter::children()?.cpu - before;
@@ -134,7 +122,10 @@ impl Comparison {
             distinct.extend(ws.state()?.strings("ipam_allocation.net", "cidr")?.into_values());
         }
         ensure!(distinct.len() == taken, "{taken} allocations share {} blocks", distinct.len());
-        Ok(Cost { server, ..cost })
+        for metric in [Metric::AllCpu, Metric::OwnCpu, Metric::ServerCpu] {
+            *cost.entry(metric).or_default() += server;
+        }
+        Ok(cost)
     }
 
     /// The pool, and the blocks that it holds beforehand.
@@ -172,7 +163,7 @@ impl Comparison {
         (0..self.processes).map(prepare).collect()
     }
 
-    fn apply(&self, workspaces: &[Workspace]) -> Result<Cost> {
+    fn apply(&self, workspaces: &[Workspace]) -> Result<Figures> {
         let verdict = format!("Resources: {} added", self.blocks);
         let (before, start) = (meter::children()?.cpu, Instant::now());
         let runs = workspaces.iter().map(|ws| ws.spawn_apply(&[])).collect::<Result<Vec<_>>>()?;
@@ -182,31 +173,6 @@ impl Comparison {
         }
         let (wall, clients) = (start.elapsed().as_secs_f64(), meter::children()?.cpu - before);
         let providers = workspaces.iter().map(|ws| Ok(meter::total(ws)?.cpu)).sum::<Result<_>>()?;
-        Ok(Cost { wall, clients, providers, server: 0.0 })
+        Ok([(Metric::AllCpu, clients), (Metric::Wall, wall), (Metric::OwnCpu, providers)].into())
     }
-}
-
-fn report(rows: &[(&Comparison, [Vec<Cost>; 2])]) -> Result<()> {
-    const COLUMNS: [fn(&Cost) -> f64; 3] =
-        [|cost| cost.wall, |cost| cost.clients + cost.server, |cost| cost.providers + cost.server];
-    println!(
-        "\nMedians of interleaved applies on {} cores.",
-        std::thread::available_parallelism()?
-    );
-    println!(
-        "All CPU is that of the CLIs, their plugins and the server, with the server's start.\n"
-    );
-    println!("| Work | CLI | Store | Wall | All CPU | Provider and server CPU | Server CPU |");
-    println!("|---|---|---|--:|--:|--:|--:|");
-    for (Comparison { title, cli, .. }, [files, database]) in rows {
-        let start = format!("| {IPAM}: {title} | {} |", cli.tool().version()?);
-        let middle = |runs: &[Cost], of: fn(&Cost) -> f64| median(runs.iter().map(of).collect());
-        let seconds = |runs| COLUMNS.map(|of| format!("{:.3} s", middle(runs, of))).join(" | ");
-        let ratios = COLUMNS.map(|of| format!("{:.2}x", middle(database, of) / middle(files, of)));
-        let server = middle(database, |cost| cost.server);
-        println!("{start} a file each | {} | - |", seconds(files));
-        println!("{start} PostgreSQL | {} | {server:.3} s |", seconds(database));
-        println!("{start} PostgreSQL ÷ files | {} | - |", ratios.join(" | "));
-    }
-    Ok(())
 }

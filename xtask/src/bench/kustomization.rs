@@ -4,58 +4,48 @@ use std::cell::OnceCell;
 use std::net::{Ipv4Addr, TcpListener};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kustomize::{CORPUS, Corpus};
+use interlock_test::kustomize::Corpus;
 use interlock_test::{Cli, Output, Workspace};
 use serde_json::json;
 
-use super::{Backend, Scenario, Work, live_objects};
+use super::{Backend, Scale, Scenario, Work, live_objects};
 use crate::synthetic::{self, IMAGE};
 
 const OVERLAYS: usize = 20;
 const OBJECTS: usize = 50;
 const TARGETS: usize = 20;
 
+pub const BUILDS: &str = "plan 20 overlays of 50 objects";
+const USUAL: &str = "no-change plan, 1,000 live objects";
+
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
-        title: "plan 20 overlays of 50 objects",
-        work: Work::Plan,
-        clis: &Cli::ALL,
-        resources: 1,
-        start,
-        calls_per: None,
-        rounds: 5,
-        with_upstream: true,
+        clis: &[Cli::Terraform],
+        rounds: 3,
+        headline: Some("Kustomization: plan 20 overlays, 20 corpus targets"),
+        ..Scenario::new(BUILDS, Work::Plan, 1, start)
     },
-    live("no-change plan, 100 live objects", Work::NoChangePlan, 100, 5),
-    live("no-change plan, 1,000 live objects", Work::NoChangePlan, 1_000, 3),
-    live("no-change plan, 10,000 live objects", Work::NoChangePlan, 10_000, 1),
-    live("apply 1,000 live objects", Work::Apply, 1_000, 3),
+    Scenario { headline: Some("Kustomization: plan 1,000 live objects"), ..plan(USUAL, 1_000) },
+    Scenario {
+        with_upstream: false,
+        grows_from: Some(USUAL),
+        ..plan("no-change plan, 10,000 live objects", 10_000)
+    },
+    Scenario::new("apply 1,000 live objects", Work::Apply, 1_000, live_objects::start),
 ];
 
-const fn live(title: &'static str, work: Work, resources: usize, rounds: usize) -> Scenario {
-    let (start, calls_per) = (live_objects::start, Some(("resource", resources)));
-    Scenario {
-        title,
-        work,
-        clis: &Cli::ALL,
-        resources,
-        start,
-        calls_per,
-        rounds,
-        with_upstream: true,
-    }
+const fn plan(title: &'static str, objects: usize) -> Scenario {
+    let plain = Scenario::new(title, Work::NoChangePlan, objects, live_objects::start);
+    Scenario { clis: &[Cli::Terraform], ..plain }
 }
 
-fn start() -> Result<Box<dyn Backend>> {
-    let corpus = Corpus::find()?;
-    if corpus.is_none() {
-        eprintln!("{CORPUS} is absent, so the plan has no corpus targets");
-    }
+fn start(scale: Scale) -> Result<Box<dyn Backend>> {
     let cluster = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    Ok(Box::new(Builds { corpus, cluster, digest: OnceCell::new() }))
+    Ok(Box::new(Builds { scale, corpus: Corpus::find()?, cluster, digest: OnceCell::new() }))
 }
 
 struct Builds {
+    scale: Scale,
     corpus: Option<Corpus>,
     /// Upstream demands a kubeconfig, though its data sources call no cluster.
     cluster: TcpListener,
@@ -67,13 +57,14 @@ impl Builds {
     /// Evenly spaced through the list, so that no repository stands for all.
     fn targets(&self) -> Vec<std::path::PathBuf> {
         let Some(Corpus { root, targets }) = &self.corpus else { return Vec::new() };
-        let picked = (0..TARGETS).filter_map(|n| targets.get(n * targets.len() / TARGETS));
+        let count = self.scale.of(TARGETS);
+        let picked = (0..count).filter_map(|n| targets.get(n * targets.len() / count));
         picked.map(|target| root.join(target)).collect()
     }
 }
 
 impl Backend for Builds {
-    fn configure(&self, ws: &mut Workspace, _resources: usize) -> Result<()> {
+    fn configure(&self, ws: &mut Workspace, _resources: usize, _tenant: usize) -> Result<()> {
         synthetic::write(ws.dir(), OBJECTS)?;
         let server = format!("http://{}", self.cluster.local_addr()?);
         let kubeconfig = json!({
@@ -82,14 +73,14 @@ impl Backend for Builds {
             "clusters": [{"name": "idle", "cluster": {"server": server}}],
         });
         ws.write("kubeconfig", kubeconfig.to_string())?;
-        let targets = json!(self.targets());
+        let (overlays, targets) = (self.scale.of(OVERLAYS), json!(self.targets()));
         ws.config(format!(
             r#"provider "kustomization" {{
   kubeconfig_path = "kubeconfig"
 }}
 
 data "kustomization_overlay" "tenant" {{
-  count         = {OVERLAYS}
+  count         = {overlays}
   resources     = ["overlay"]
   namespace     = "tenant-${{count.index}}"
   common_labels = {{ tenant = count.index }}
@@ -114,8 +105,8 @@ resource "terraform_data" "digest" {{
         ))
     }
 
-    fn name(&self) -> Option<&'static str> {
-        Some(if self.corpus.is_some() { "and 20 corpus targets" } else { "no corpus" })
+    fn detail(&self) -> Option<String> {
+        Some(format!("plus {} corpus targets", self.targets().len()))
     }
 
     fn check(&self, plan: &Output) -> Result<()> {

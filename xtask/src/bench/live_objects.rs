@@ -1,26 +1,25 @@
 //! Overlays whose objects live in a real control plane that is 20 ms away.
 
-use std::cell::Cell;
 use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use interlock_test::kube::ControlPlane;
+use interlock_test::tools::KUBE_APISERVER;
 use interlock_test::{Rest, Workspace};
 use serde_json::{Value, json};
 
-use super::Backend;
+use super::figures::Metric;
 use super::relay::Relay;
+use super::{Backend, Scale};
 use crate::synthetic;
 
 /// In each overlay, its namespace among them.
 const OBJECTS: usize = 50;
 const DELAY: Duration = Duration::from_millis(20);
-/// The CLIs rewrite the whole state after each resource, so a larger apply takes them too long.
-const LARGEST_APPLY: usize = 1_000;
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-pub fn start() -> Result<Box<dyn Backend>> {
+pub fn start(_: Scale) -> Result<Box<dyn Backend>> {
     let cluster = ControlPlane::start()?;
     let mut kubeconfig: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig())?)?;
     let server = &mut kubeconfig["clusters"][0]["cluster"]["server"];
@@ -28,7 +27,7 @@ pub fn start() -> Result<Box<dyn Backend>> {
     let relay = Relay::start(address.context("no server")?.parse()?, DELAY)?;
     *server = format!("https://{}", relay.address).into();
     kubeconfig["users"][0]["user"]["token"] = service_account(cluster.api())?;
-    Ok(Box::new(Cluster { cluster, relay, kubeconfig, workspaces: Cell::new(0) }))
+    Ok(Box::new(Cluster { cluster, relay, kubeconfig }))
 }
 
 /// The token of the only service account at work, so that the server counts its calls apart.
@@ -48,13 +47,10 @@ struct Cluster {
     cluster: ControlPlane,
     relay: Relay,
     kubeconfig: Value,
-    /// Numbers the workspaces, so that each has namespaces of its own.
-    workspaces: Cell<usize>,
 }
 
 impl Backend for Cluster {
-    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()> {
-        let workspace = self.workspaces.replace(self.workspaces.get() + 1);
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
         synthetic::write(ws.dir(), OBJECTS - 1)?;
         ws.write("namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: any}}")?;
         // Headless, since the cluster has few addresses for Services.
@@ -68,7 +64,7 @@ impl Backend for Cluster {
                 r#"
                 data "kustomization_overlay" "t{n}" {{
                   resources = ["namespace.yaml", "base"]
-                  namespace = "w{workspace}-{n}"
+                  namespace = "w{tenant}-{n}"
                   patches {{
                     path = "headless.yaml"
                     target {{ kind = "Service" }}
@@ -94,10 +90,12 @@ impl Backend for Cluster {
         ws.config(objects)
     }
 
-    fn populate(&self, ws: &Workspace, resources: usize) -> Result<()> {
-        if resources <= LARGEST_APPLY {
-            return ws.apply().map(drop);
-        }
+    fn fit(&self, wanted: usize) -> usize {
+        wanted.next_multiple_of(OBJECTS)
+    }
+
+    /// Through the API, since a large apply takes either CLI too long.
+    fn populate(&self, ws: &Workspace) -> Result<()> {
         let objects = ws.read("main.tf")?;
         ws.config("")?;
         ws.apply()?;
@@ -111,15 +109,21 @@ impl Backend for Cluster {
         ws.write("terraform.tfstate", format!("{state:#}"))
     }
 
-    fn name(&self) -> Option<&'static str> {
-        Some("kube-apiserver, 20 ms away")
+    fn server(&self) -> Result<Option<String>> {
+        KUBE_APISERVER.version().map(Some)
     }
 
-    fn is_slow(&self) -> bool {
-        true
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        Ok(vec![(Metric::Calls, self.calls()?), (Metric::Connections, self.relay.connections())])
     }
 
-    fn calls(&self) -> Result<Option<usize>> {
+    fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
+        Some(("object", resources))
+    }
+}
+
+impl Cluster {
+    fn calls(&self) -> Result<usize> {
         let metrics = self.cluster.api().get("/metrics")?;
         let lines = metrics.as_str().context("the metrics are not text")?.lines();
         let mut counters = lines
@@ -128,11 +132,7 @@ impl Backend for Cluster {
         ensure!(counters.peek().is_some(), "the API server counts no calls");
         let own = counters.find(|line| line.contains(r#"flow_schema="service-accounts""#));
         let count = own.and_then(|line| line.rsplit(' ').next()).unwrap_or("0");
-        Ok(Some(count.parse::<f64>()? as usize))
-    }
-
-    fn connections(&self) -> Option<usize> {
-        Some(self.relay.connections())
+        Ok(count.parse::<f64>()? as usize)
     }
 }
 

@@ -1,30 +1,43 @@
-//! `cargo xtask bench`: whole CLI runs, beside the floor (`terraform_data`) and beside upstream.
+//! `cargo xtask bench`: measures every row of docs/benchmarks.md, and draws its tables and chart.
 
 pub mod argocd;
 mod backend;
+mod chart;
 pub mod citrix;
 mod contender;
 mod engine;
+mod figures;
 pub mod ipam;
 mod ipam_stores;
+mod job;
 pub mod kustomization;
 mod live_objects;
 pub mod meter;
+mod page;
+mod provenance;
 mod relay;
-mod report;
+mod results;
+mod scenario;
+mod tables;
 pub mod tmc;
 
+use std::fs;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use interlock_test::Cli;
-use interlock_test::cargo::Providers;
+use interlock_test::cargo::{self, Providers};
 
 use self::backend::Backend;
-use self::contender::{Contender, Plugin};
-use self::report::Row;
+use self::job::{Job, Programs};
+use self::results::Results;
+pub use self::scenario::Scenario;
+use self::scenario::{Scale, Work};
 use crate::{host, providers};
+
+const PAGE: &str = "benchmarks.md";
+const CHART: &str = "benchmarks.svg";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -42,105 +55,143 @@ pub struct Options {
     /// Runs of each contender [default: more for shorter work]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
-}
-
-/// The command that is timed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Work {
-    /// A plan from empty state.
-    Plan,
-    /// A plan after an apply.
-    NoChangePlan,
-    /// An apply from empty state.
-    Apply,
-}
-
-/// One piece of work, measured for each contender.
-pub struct Scenario {
-    title: &'static str,
-    work: Work,
-    clis: &'static [Cli],
-    /// How many resources the configuration has, and so the floor too.
-    resources: usize,
-    start: fn() -> Result<Box<dyn Backend>>,
-    /// What to divide the calls by, as a noun and how many there are.
-    calls_per: Option<(&'static str, usize)>,
-    rounds: usize,
-    /// False where upstream would take too long.
-    with_upstream: bool,
+    /// Divide every size by N, to try the benchmark out
+    #[arg(long, value_name = "N", default_value = "1")]
+    shrink: NonZeroUsize,
+    /// The folder for the saved results, the page and the chart [default: target/bench]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Keep the saved rows whose binaries are unchanged, and measure the rest
+    #[arg(long)]
+    resume: bool,
+    /// Measure nothing, and draw the saved results
+    #[arg(long, conflicts_with_all = ["provider", "cli", "only", "rounds", "shrink", "resume"])]
+    redraw: bool,
+    /// Put the tables and the chart in docs/ too, if every row was measured at full size
+    #[arg(long)]
+    write: bool,
+    /// Write although a peer, the corpus or the real Argo CD is absent; the page says which
+    #[arg(long, requires = "write")]
+    allow_gaps: bool,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let only = options.provider.as_deref().map(providers::named).transpose()?;
-    let peers = options.peers.as_deref().map(Providers::in_folder).transpose()?;
-    let wanted = |title: &str| options.only.as_ref().is_none_or(|text| title.contains(text));
-    let mut jobs = Vec::new();
-    for provider in providers::ALL.iter().filter(|p| only.is_none_or(|only| only.name == p.name)) {
-        for scenario in provider.bench {
-            if wanted(scenario.title) {
-                let clis =
-                    scenario.clis.iter().filter(|cli| options.cli.is_none_or(|c| c == **cli));
-                jobs.extend(clis.map(|&cli| (provider.name, scenario, cli)));
-            }
-        }
-    }
-    let with_engine = only.is_none_or(|only| only.name == providers::KUSTOMIZATION);
-    let builds =
-        Vec::from_iter(engine::COMPARISONS.iter().filter(|c| with_engine && wanted(c.title)));
-    let with_stores = only.is_none_or(|only| only.name == providers::IPAM);
-    let stores =
-        Vec::from_iter(ipam_stores::COMPARISONS.iter().filter(|c| {
-            with_stores && wanted(c.title) && options.cli.is_none_or(|cli| cli == c.cli)
-        }));
-    ensure!(jobs.len() + builds.len() + stores.len() > 0, "no benchmark matches these options");
-    if !stores.is_empty() {
-        ipam_stores::run(&stores, options)?;
-    }
-    if !builds.is_empty() {
-        engine::run(&builds, options)?;
-    }
-    if jobs.is_empty() {
-        return Ok(());
-    }
+    let project = cargo::project()?;
+    let docs = project.root.join("docs");
+    let out = options.out.clone().unwrap_or_else(|| project.target.join("bench"));
+    let (results, failed) =
+        if options.redraw { (Results::load(&out)?, Vec::new()) } else { measure(options, &out)? };
 
-    let ours = providers::build_release()?;
-    let mut rows = Vec::new();
-    for (name, scenario, cli) in jobs {
-        let backend = &*(scenario.start)()?;
-        let server = backend.name().map(|name| format!(" ({name})")).unwrap_or_default();
-        let title = format!("{name}: {}{server}", scenario.title);
-        eprintln!("{title}, under {cli}");
-        let mut upstream = peers.as_ref().and_then(|peers| peers.find(name));
-        if peers.is_some() && upstream.is_none() {
-            eprintln!("  --peers holds no terraform-provider-{name}, so upstream is left out");
+    let blocks = tables::all(&results);
+    println!(
+        "{}",
+        blocks.iter().map(|(name, text)| format!("## {name}\n\n{text}\n")).collect::<String>()
+    );
+    let source = docs.join(PAGE);
+    let page = fs::read_to_string(&source)
+        .map_err(anyhow::Error::from)
+        .and_then(|text| page::fill(&text, &blocks))
+        .with_context(|| format!("cannot fill {}; mend it, then use --redraw", source.display()))?;
+    let chart = chart::draw(&results.rows);
+    let publish = |folder: &Path| {
+        for (name, text) in [(PAGE, &page), (CHART, &chart)] {
+            let path = folder.join(name);
+            fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+            eprintln!("Wrote {}", path.display());
         }
-        if let Some(reason) = backend.bars_upstream() {
-            eprintln!("  upstream is left out: {reason}");
-            upstream = None;
+        anyhow::Ok(())
+    };
+    publish(&out)?;
+    ensure!(
+        failed.is_empty(),
+        "these rows failed; --resume tries them again:\n{}",
+        failed.join("\n")
+    );
+    if options.write {
+        let rows = results.rows.iter().map(|row| (row.label.name(), row.gaps.clone()));
+        check_whole(options, results.shrink, rows.collect())?;
+        publish(&docs)?;
+    }
+    Ok(())
+}
+
+/// Saves after every row. A row that fails is named in the list, and does not stop the others.
+fn measure(options: &Options, out: &Path) -> Result<(Results, Vec<String>)> {
+    let jobs = select(options)?;
+    let peers = options.peers.as_deref().map(Providers::in_folder).transpose()?;
+    let mut results = Results::new(provenance::machine()?, options.shrink.get());
+    if options.resume {
+        results.adopt(Results::load(out)?)?;
+    }
+    if options.write {
+        // Now, and not only once the time is spent.
+        let names = Vec::from_iter(jobs.iter().map(|job| job.label.name()));
+        let saved = results.rows.iter().map(|row| (row.label.name(), row.gaps.clone()));
+        let mut rows = Vec::from_iter(saved.filter(|(name, _)| !names.contains(name)));
+        for job in &jobs {
+            rows.push((job.label.name(), job.gaps(peers.as_ref())?));
         }
-        let plugin = |binary| Some(Plugin { name, binary });
-        let mut contenders = vec![
-            Contender::new(scenario, backend, cli, None),
-            Contender::new(scenario, backend, cli, plugin(ours.get(name)?)),
-        ];
-        if let Some(binary) = upstream.filter(|_| scenario.with_upstream) {
-            contenders.push(Contender::new(scenario, backend, cli, plugin(binary)));
+        check_whole(options, results.shrink, rows)?;
+    }
+    let programs = Programs::build(&jobs, peers)?;
+    if !options.resume {
+        Results::set_aside(out)?;
+    }
+    results.save(out)?;
+
+    let order = Vec::from_iter(job::all(None).iter().map(|job| job.label.name()));
+    let mut failed = Vec::new();
+    for (index, job) in jobs.iter().enumerate() {
+        let name = job.label.name();
+        eprintln!("[{}/{}] {name}", index + 1, jobs.len());
+        let inputs = job.inputs(&programs, options.rounds)?;
+        if results.rows.iter().any(|row| row.label.name() == name && row.inputs == inputs) {
+            eprintln!("  is saved already");
+            continue;
         }
-        // Taking turns spreads the machine's other load over all contenders alike.
-        for round in 0..options.rounds.map_or(scenario.rounds, NonZeroUsize::get) {
-            for turn in 0..contenders.len() {
-                let next = (round + turn) % contenders.len();
-                contenders[next].run_once()?;
+        results.rows.retain(|row| row.label.name() != name);
+        match job.measure(&programs, Scale(options.shrink), options.rounds) {
+            Ok(row) => {
+                eprintln!("  took {:.0} s", row.seconds);
+                results.rows.push(row);
+                results.rows.sort_by_key(|row| order.iter().position(|n| *n == row.label.name()));
+            }
+            Err(error) => {
+                eprintln!("  failed: {error:#}");
+                failed.push(name);
             }
         }
-        rows.push(Row {
-            title,
-            cli: cli.tool().version()?,
-            calls_per: scenario.calls_per,
-            floor: contenders[0].medians(),
-            ours: contenders[1].medians(),
-            upstream: contenders.get(2).map(Contender::medians),
-        });
+        results.save(out)?;
     }
-    report::print(&rows)
+    Ok((results, failed))
+}
+
+fn select(options: &Options) -> Result<Vec<Job>> {
+    let only = options.provider.as_deref().map(providers::named).transpose()?;
+    let mut jobs = job::all(options.cli);
+    jobs.retain(|job| {
+        only.is_none_or(|only| only.name == job.provider)
+            && options.only.as_ref().is_none_or(|text| job.label.title.contains(text))
+    });
+    ensure!(!jobs.is_empty(), "no benchmark matches these options");
+    Ok(jobs)
+}
+
+/// Fails unless `rows`, each a name and what it had to do without, are fit for the manual.
+fn check_whole(options: &Options, shrink: usize, rows: Vec<(String, Vec<String>)>) -> Result<()> {
+    ensure!(shrink == 1, "--write takes full sizes only; measure without --shrink");
+    let mut missing = Vec::from_iter(job::all(None).iter().map(|job| job.label.name()));
+    missing.retain(|name| rows.iter().all(|(row, _)| row != name));
+    ensure!(
+        missing.is_empty(),
+        "--write refuses a partial run; measure these too, with --resume and no filter:\n{}",
+        missing.join("\n")
+    );
+    let gaps = tables::distinct(rows.iter().flat_map(|(_, gaps)| gaps));
+    ensure!(
+        gaps.is_empty() || options.allow_gaps,
+        "--write refuses a run with gaps; close them, or add --allow-gaps:\n{}",
+        gaps.join("\n")
+    );
+    Ok(())
 }

@@ -1,58 +1,64 @@
 //! The Tanzu Mission Control provider's rows, with self-managed sign-in. Upstream is
 //! vmware/tanzu-mission-control, on the same simulator.
 
-use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::Result;
 use interlock_sim::tmc::{CLASS, MANAGEMENT_CLUSTER, Mode, PROVISIONER, Tmc};
 use interlock_sim::{ANY, Proxy};
-use interlock_test::{Cli, Workspace};
+use interlock_test::Workspace;
 
+use super::figures::Metric;
 use super::{Backend, Scenario, Work};
 
-const CLUSTERS: usize = 40;
+const USUAL: &str = "no-change plan, 40 clusters";
 
 pub const SCENARIOS: &[Scenario] = &[
     // Longer than upstream's fixed sleeps of 35 s, so that the service sets the pace for both.
-    row("apply 40 clusters at once, 45 s each", Work::Apply, || start(45)),
-    row("no-change plan, 40 clusters at once", Work::NoChangePlan, || start(1)),
+    Scenario {
+        headline: Some("TMC: apply 40 clusters (simulated)"),
+        ..Scenario::new("apply 40 clusters at once, 45 s each", Work::Apply, 40, |scale| {
+            start(scale.of(45))
+        })
+    },
+    Scenario { rounds: 3, ..plan(USUAL, 40) },
+    Scenario {
+        with_upstream: false,
+        grows_from: Some(USUAL),
+        ..plan("no-change plan, 400 clusters", 400)
+    },
 ];
 
-const fn row(title: &'static str, work: Work, start: fn() -> Result<Box<dyn Backend>>) -> Scenario {
-    let (clis, resources, calls_per) = (&[Cli::Tofu], CLUSTERS, Some(("cluster", CLUSTERS)));
-    Scenario { title, work, clis, resources, start, calls_per, rounds: 1, with_upstream: true }
+const fn plan(title: &'static str, clusters: usize) -> Scenario {
+    Scenario::new(title, Work::NoChangePlan, clusters, |_| start(1))
 }
 
-fn start(create_seconds: u64) -> Result<Box<dyn Backend>> {
+fn start(create_seconds: usize) -> Result<Box<dyn Backend>> {
     let tmc = Tmc::start()?;
     tmc.configure(|settings| {
-        settings.create_time = Duration::from_secs(create_seconds);
+        settings.create_time = Duration::from_secs(create_seconds as u64);
         // Nothing hints at the end of set-up, so both providers make their whole pause.
         settings.set_up_time = settings.create_time;
     });
     let proxy = Proxy::start(&[], tmc.addr())?;
-    Ok(Box::new(Service { tmc, proxy, workspaces: Cell::new(0) }))
+    Ok(Box::new(Service { tmc, proxy }))
 }
 
 struct Service {
     tmc: Tmc,
     /// Refuses every host, so that nothing leaves loopback.
     proxy: Proxy,
-    /// Numbers the workspaces, because they share one provisioner.
-    workspaces: Cell<usize>,
 }
 
 impl Backend for Service {
-    fn configure(&self, ws: &mut Workspace, resources: usize) -> Result<()> {
-        let workspace = self.workspaces.replace(self.workspaces.get() + 1);
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
         ws.env("HTTPS_PROXY", self.proxy.url()).env("NO_PROXY", "127.0.0.1");
         ws.write("provider.tf", self.tmc.provider_block(Mode::SelfManaged))?;
         // `network` is given because upstream never stops planning to remove the server's default.
         ws.config(format!(
             r#"resource "tanzu-mission-control_tanzu_kubernetes_cluster" "c" {{
   count                   = {resources}
-  name                    = "w{workspace}-${{count.index}}"
+  name                    = "w{tenant}-${{count.index}}"
   management_cluster_name = "{MANAGEMENT_CLUSTER}"
   provisioner_name        = "{PROVISIONER}"
   spec {{
@@ -81,28 +87,30 @@ impl Backend for Service {
         ))
     }
 
-    fn name(&self) -> Option<&'static str> {
-        Some("simulator")
+    /// Wider than the timed runs, since a create mostly waits.
+    fn populate(&self, ws: &Workspace) -> Result<()> {
+        ws.apply_with(&["-parallelism=100"]).map(drop)
+    }
+
+    fn server(&self) -> Result<Option<String>> {
+        Ok(Some("the simulator".into()))
     }
 
     fn flags(&self) -> &'static [&'static str] {
         &["-parallelism=40"]
     }
 
-    fn is_slow(&self) -> bool {
-        true
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        let journal = self.tmc.journal();
+        Ok(vec![
+            (Metric::Calls, journal.count(ANY)),
+            (Metric::SignIns, self.tmc.sign_ins()),
+            (Metric::Connections, journal.connections()),
+        ])
     }
 
-    fn calls(&self) -> Result<Option<usize>> {
-        Ok(Some(self.tmc.journal().count(ANY)))
-    }
-
-    fn sign_ins(&self) -> Option<usize> {
-        Some(self.tmc.sign_ins())
-    }
-
-    fn connections(&self) -> Option<usize> {
-        Some(self.tmc.journal().connections())
+    fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
+        Some(("cluster", resources))
     }
 
     fn since_ready(&self) -> Result<Option<Duration>> {

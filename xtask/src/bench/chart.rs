@@ -3,7 +3,7 @@
 use super::figures::{Metric, ratio, times, whole};
 use super::results::{FLOOR, Row};
 
-pub const TITLE: &str = "How many times less than upstream Interlock needs";
+pub const TITLE: &str = "The gain over upstream";
 
 const PANELS: [(Metric, &str, &str); 3] = [
     (Metric::OwnCpu, "Own CPU", "#2f81f7"),

@@ -1,7 +1,9 @@
 //! A Terraform provider for sample.
 
 mod api;
-mod item;
+mod connection;
 mod provider;
+mod resources;
+mod settings;
 
 pub use provider::Service;

@@ -99,3 +99,14 @@ both_clis!(
     a_failed_create_is_neither_doubled_nor_forgotten,
     the_token_is_needed_and_never_logged,
 );
+
+/// Of the two CLIs, only Terraform knows identities, from 1.12 on.
+#[test]
+fn an_item_is_imported_by_identity() -> Result<()> {
+    let (_mock, ws) = start(Cli::Terraform)?;
+    ws.apply()?;
+    ws.run(&["state", "rm", ITEM])?;
+    ws.config(format!("import {{\n to = {ITEM}\n identity = {{ id = \"item-1\" }}\n}}"))?;
+    assert_eq!(ws.plan()?.actions(), [(ITEM, "import")]);
+    Ok(())
+}

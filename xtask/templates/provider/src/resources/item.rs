@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use interlock::check::not_blank;
-use interlock::{Computed, Cx, Model, Resource, Result, bail};
+use interlock::{Computed, Cx, Identified, Model, Resource, Result, bail};
 
 use crate::Service;
 use crate::api::{Live, Wanted};
@@ -70,5 +70,24 @@ impl Resource for Item {
 
     async fn import(id: &str, _service: &Service, _cx: &Cx) -> Result<Self> {
         Ok(Self { id: Computed::Known(id.into()), ..Self::default() })
+    }
+}
+
+/// What an `import` block names an item by.
+#[derive(Model)]
+pub struct Identity {
+    /// The id that the service gave the item.
+    id: String,
+}
+
+impl Identified for Item {
+    type Identity = Identity;
+
+    fn identity(&self) -> Option<Identity> {
+        Some(Identity { id: self.id.known()?.clone() })
+    }
+
+    async fn locate(identity: Identity, service: &Service, cx: &Cx) -> Result<Self> {
+        Self::import(&identity.id, service, cx).await
     }
 }

@@ -1,0 +1,11 @@
+//! The provider's resources.
+
+mod item;
+
+use interlock::Catalog;
+
+use crate::Service;
+
+pub fn register(catalog: &mut Catalog<Service>) {
+    catalog.identified::<item::Item>();
+}

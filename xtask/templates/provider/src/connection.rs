@@ -1,6 +1,6 @@
 //! From the settings to an HTTP client.
 
-use interlock::{Error, Result, ResultExt, Tls};
+use interlock::{Error, Result, ResultExt, Secret, Tls};
 use interlock_http::{Client, Credentials};
 
 use crate::settings::Settings;
@@ -16,7 +16,7 @@ const NAMES: interlock_http::Settings = interlock_http::Settings {
 
 pub fn client(settings: Settings) -> Result<Client> {
     let attr = Settings::ATTR;
-    let Some(token) = settings.token else {
+    let Some(token) = Secret::given(&settings.token).map(Secret::trimmed) else {
         let cure = "Set `token` or SAMPLE_TOKEN.";
         return Err(Error::new("The provider has no token").hint(cure).at(attr.token));
     };

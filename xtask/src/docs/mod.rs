@@ -8,17 +8,18 @@ mod schema;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use interlock_test::{Workspace, mirror};
+use interlock_test::{Cli, Workspace, mirror};
 use serde::Deserialize;
 
-use crate::{host, new, providers};
+use crate::{new, providers};
 
 pub fn run(root: &Path, check: bool) -> Result<()> {
     let mut documented = providers::shipped()?;
     let template = root.join(new::TEMPLATE);
     documented.extend(providers::crates()?.filter(|found| found.package.folder == template));
     let names: Vec<_> = documented.iter().map(|provider| provider.name).collect();
-    let schemas = Workspace::new(host::any()?, &names)?.schemas()?;
+    // OpenTofu does not report identities.
+    let schemas = Workspace::new(Cli::Terraform, &names)?.schemas()?;
     for provider in &documented {
         let name = provider.name;
         let schema =

@@ -19,6 +19,7 @@ const CONTROLLERS: &str =
 
 /// A running control plane. It stops when dropped, or else when this process ends.
 #[derive(Debug)]
+#[cfg_attr(not(unix), allow(dead_code))]
 pub struct ControlPlane {
     /// The API server, once it has been restarted. It comes first, so that it stops first.
     successor: Option<Daemons>,

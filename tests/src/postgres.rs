@@ -164,6 +164,7 @@ impl Postgres {
         Ok(())
     }
 
+    #[cfg_attr(not(unix), allow(unused_mut))]
     fn unprivileged(&self, program: &str) -> Command {
         let mut command = self.home.command(&self.bin.join(program));
         #[cfg(unix)]
@@ -182,6 +183,7 @@ impl Postgres {
         self.hand_over(&path)
     }
 
+    #[cfg_attr(not(unix), allow(unused_variables))]
     fn hand_over(&self, path: &Path) -> Result<()> {
         #[cfg(unix)]
         if let Some((user, group)) = self.user {

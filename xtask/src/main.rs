@@ -1,5 +1,6 @@
 //! Interlock's development commands, run as `cargo xtask <command>`.
 
+#[cfg_attr(not(unix), allow(dead_code))]
 mod argocd;
 #[cfg(unix)]
 mod bench;
@@ -14,6 +15,7 @@ mod providers;
 mod sim;
 #[cfg(unix)]
 mod stress;
+#[cfg(unix)]
 mod synthetic;
 mod test;
 

@@ -11,6 +11,7 @@ pub struct Setup {
 
 impl Setup {
     /// One CLI is enough: the runs on a file show where the two differ.
+    #[cfg(unix)]
     pub const POSTGRES: Self = Self { cli: Cli::Terraform, database: true };
 }
 

@@ -31,6 +31,7 @@ fn every_example_reads() -> Result<()> {
     Ok(())
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_resource_example_applies_and_imports() -> Result<()> {
     let cluster = interlock_test::kube::ControlPlane::start()?;

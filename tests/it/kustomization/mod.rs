@@ -2,15 +2,16 @@
 
 mod arguments;
 mod bad_input;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod cluster;
 mod examples;
 mod functions;
+#[cfg(target_os = "linux")]
 mod kubectl;
 #[cfg(unix)]
 mod parallel;
 mod secrets;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod switching;
 mod upstream;
 

@@ -27,6 +27,7 @@ fn a_write_only_value_reaches_create_and_update_and_nothing_else(cli: Cli) -> Re
     Ok(())
 }
 
+#[cfg(unix)]
 fn it_is_renewed_while_in_use_and_closed_after_ctrl_c(cli: Cli) -> Result<()> {
     let ws = probe(cli, &(task("wait", USE_IT) + LEASE))?;
     let mut apply = ws.spawn_apply(&[])?;
@@ -53,6 +54,7 @@ fn a_failed_open_closes_its_checkpoint(cli: Cli) -> Result<()> {
 
 both_clis!(
     a_write_only_value_reaches_create_and_update_and_nothing_else,
-    it_is_renewed_while_in_use_and_closed_after_ctrl_c,
     a_failed_open_closes_its_checkpoint
 );
+#[cfg(unix)]
+both_clis!(it_is_renewed_while_in_use_and_closed_after_ctrl_c);

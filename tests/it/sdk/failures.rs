@@ -42,6 +42,7 @@ fn errors_and_timeouts_leave_the_checkpoint_in_state(cli: Cli) -> Result<()> {
     Ok(())
 }
 
+#[cfg(unix)]
 fn ctrl_c_leaves_every_started_object_in_state(cli: Cli) -> Result<()> {
     let endings = ["hang", "slow_id", "wait"];
     let ws = probe(cli, &endings.map(|ending| task(ending, "")).concat())?;
@@ -76,6 +77,7 @@ fn a_failed_update_keeps_the_prior_state_and_private_data(cli: Cli) -> Result<()
 both_clis!(
     a_panic_fails_one_call_and_fifty_others_finish,
     errors_and_timeouts_leave_the_checkpoint_in_state,
-    ctrl_c_leaves_every_started_object_in_state,
     a_failed_update_keeps_the_prior_state_and_private_data
 );
+#[cfg(unix)]
+both_clis!(ctrl_c_leaves_every_started_object_in_state);

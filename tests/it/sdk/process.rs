@@ -3,8 +3,13 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use interlock_test::{Cli, DEADLINE, Running, both_clis, cargo, mentions, poll_until};
+use anyhow::Result;
+use interlock_test::{Cli, both_clis, cargo, mentions};
+#[cfg(unix)]
+use {
+    anyhow::Context,
+    interlock_test::{DEADLINE, Running, poll_until},
+};
 
 use super::{probe, task};
 
@@ -43,6 +48,7 @@ fn a_message_may_exceed_grpcs_usual_limit(cli: Cli) -> Result<()> {
     Ok(())
 }
 
+#[cfg(unix)]
 fn it_leaves_when_its_cli_is_killed(cli: Cli) -> Result<()> {
     let mut ws = probe(cli, &task("wait", ""))?;
     let sockets = tempfile::tempdir()?;
@@ -53,6 +59,7 @@ fn it_leaves_when_its_cli_is_killed(cli: Cli) -> Result<()> {
     poll_until("the plugin to clean up", || Ok(fs::read_dir(sockets.path())?.count() == 0))
 }
 
+#[cfg(unix)]
 fn debug_mode_serves_run_after_run_even_after_ctrl_c(cli: Cli) -> Result<()> {
     let mut ws = probe(cli, &task("wait", ""))?;
     let mut command = Command::new(cargo::Providers::for_tests()?.get("probe")?);
@@ -79,7 +86,7 @@ fn debug_mode_serves_run_after_run_even_after_ctrl_c(cli: Cli) -> Result<()> {
 both_clis!(
     it_exits_when_told_and_removes_its_socket,
     it_serves_without_tls_and_under_a_deep_temporary_folder,
-    a_message_may_exceed_grpcs_usual_limit,
-    it_leaves_when_its_cli_is_killed,
-    debug_mode_serves_run_after_run_even_after_ctrl_c
+    a_message_may_exceed_grpcs_usual_limit
 );
+#[cfg(unix)]
+both_clis!(it_leaves_when_its_cli_is_killed, debug_mode_serves_run_after_run_even_after_ctrl_c);

@@ -31,6 +31,7 @@ mod gate;
 mod http;
 mod kubelet;
 mod proxy;
+pub mod relay;
 pub mod tmc;
 mod uuid;
 

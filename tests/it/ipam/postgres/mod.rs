@@ -3,12 +3,12 @@
 
 mod access;
 mod outages;
-mod relay;
 mod sharing;
 mod tls;
 mod transfer;
 
 use anyhow::{Result, ensure};
+use interlock_sim::relay::{Lose, PostgresRelay as Relay};
 use interlock_test::postgres::PASSWORD;
 
 use super::database::sql;

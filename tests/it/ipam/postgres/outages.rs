@@ -2,7 +2,6 @@
 
 use interlock_test::mentions;
 
-use super::relay::{Lose, Relay};
 use super::*;
 
 fn relayed(config: impl AsRef<str>) -> Result<(Workspace, Store, Relay)> {

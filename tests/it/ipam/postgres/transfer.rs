@@ -5,7 +5,6 @@ use std::process::Command;
 use interlock_test::cargo::Providers;
 use interlock_test::{DEADLINE, Output, Running, mentions};
 
-use super::relay::{Lose, Relay};
 use super::*;
 
 fn copy(verb: &str, file: &Store, url: &str) -> Result<Output> {

@@ -42,8 +42,8 @@ fn unreliable() -> impl FnMut(&str) -> Option<Fault> {
         let last_lost =
             if request.starts_with("POST") && request.contains("configmaps") { 4 } else { 2 };
         match *attempt {
-            1 if is_write(request) => Some(Fault::Refuse(429)),
-            1 if request.ends_with("/api/v1") => Some(Fault::Refuse(503)),
+            1 if is_write(request) => Some(refuse(429)),
+            1 if request.ends_with("/api/v1") => Some(refuse(503)),
             n if n <= last_lost && is_write(request) => Some(Fault::LoseReply),
             _ => None,
         }

@@ -51,8 +51,7 @@ fn objects_wait_for_what_they_need_and_outlive_their_versions() -> Result<()> {
     assert!(!site.exists(&with(&cog, json!({"apiVersion": at_v2["apiVersion"]})))?);
 
     // Discovery that fails says nothing about objects.
-    relay
-        .spoil(|request| request.contains("/apis/kinds.example.com").then_some(Fault::Refuse(403)));
+    relay.spoil(|request| request.contains("/apis/kinds.example.com").then_some(refuse(403)));
     expect_about(&site.ws.plan_error()?, "gear", &["403"])?;
     relay.spoil(|_| None);
     api.delete(&site.path(&only_v2))?;

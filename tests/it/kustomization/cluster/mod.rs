@@ -16,12 +16,13 @@ mod waiting;
 
 use std::sync::{Arc, Weak};
 
+use interlock_sim::Fault;
 use interlock_test::kube::ControlPlane;
 use interlock_test::{Output, Plan, poll_until};
 use parking_lot::Mutex;
 
 use self::objects::*;
-use self::relay::{Fault, Relay};
+use self::relay::{Relay, refuse};
 use super::*;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -124,8 +124,7 @@ async fn run(shared: &Shared, request: Request) -> Outcome {
 
 fn to_https(request: &Request) -> Reply {
     let host = request.header("host").unwrap_or_default();
-    let mark = if request.query.is_empty() { "" } else { "?" };
-    let url = format!("https://{host}{}{mark}{}", request.path, request.query);
+    let url = format!("https://{host}{}", request.target());
     let page = format!("<a href=\"{url}\">Temporary Redirect</a>.\n\n");
     Reply::html(307, &page).header("Location", &url)
 }

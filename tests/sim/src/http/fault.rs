@@ -45,27 +45,38 @@ impl Scripted {
     }
 }
 
+type Chooser = Box<dyn FnMut(&Request) -> Fault + Send>;
+
 #[derive(Default)]
-pub struct Script(Mutex<Vec<Arc<Rule>>>);
+pub struct Script {
+    rules: Mutex<Vec<Arc<Rule>>>,
+    otherwise: Mutex<Option<Chooser>>,
+}
 
 impl Script {
     pub fn add(&self, route: &str, count: usize, fault: Fault) -> Scripted {
         let rule = Arc::new(Rule { route: route.to_owned(), fault, count, hits: 0.into() });
-        self.0.lock().push(rule.clone());
+        self.rules.lock().push(rule.clone());
         Scripted(rule)
     }
 
+    pub fn otherwise(&self, choose: Chooser) {
+        *self.otherwise.lock() = Some(choose);
+    }
+
     pub fn clear(&self) {
-        self.0.lock().clear();
+        self.rules.lock().clear();
+        *self.otherwise.lock() = None;
     }
 
     /// Uses up one turn of the first rule that has any left for `request`.
     pub fn next(&self, request: &Request) -> Fault {
-        let rules = self.0.lock();
+        let rules = self.rules.lock();
         let mut live = rules.iter().filter(|rule| rule.hits.load(SeqCst) < rule.count);
-        live.find(|rule| pattern::matches(&rule.route, request)).map_or(Fault::Pass, |rule| {
+        if let Some(rule) = live.find(|rule| pattern::matches(&rule.route, request)) {
             rule.hits.fetch_add(1, SeqCst);
-            rule.fault.clone()
-        })
+            return rule.fault.clone();
+        }
+        self.otherwise.lock().as_mut().map_or(Fault::Pass, |choose| choose(request))
     }
 }

@@ -19,6 +19,12 @@ pub struct Request {
 }
 
 impl Request {
+    /// The path and the query, as they were sent.
+    pub fn target(&self) -> String {
+        let mark = if self.query.is_empty() { "" } else { "?" };
+        format!("{}{mark}{}", self.path, self.query)
+    }
+
     /// The first value of a header.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.header_values(name).first().copied()

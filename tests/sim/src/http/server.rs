@@ -84,7 +84,13 @@ impl Server {
         self.shared.script.add(route, count, fault)
     }
 
-    /// Removes the faults that are left.
+    /// Lets `choose` decide about each later request that no [`Self::fault`] picks. It replaces
+    /// an earlier one, and must not block.
+    pub fn spoil(&self, choose: impl FnMut(&Request) -> Fault + Send + 'static) {
+        self.shared.script.otherwise(Box::new(choose));
+    }
+
+    /// Removes the faults that are left, and what [`Self::spoil`] set.
     pub fn clear_faults(&self) {
         self.shared.script.clear();
     }

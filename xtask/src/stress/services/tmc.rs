@@ -15,7 +15,7 @@ use crate::stress::service::{Declared, Deed, Live, OUTSIDE, PASSPHRASE, Service,
 use crate::stress::weather::Weather;
 use crate::stress::wishes::Item;
 
-const KINDS: [Kind; 8] = [
+const KINDS: [Kind; 7] = [
     Kind::Group,
     Kind::Cluster,
     Kind::Pool,
@@ -23,7 +23,6 @@ const KINDS: [Kind; 8] = [
     Kind::GitRepository,
     Kind::Kustomization,
     Kind::Secret,
-    Kind::SecretExport,
 ];
 
 struct Organisation {
@@ -36,11 +35,6 @@ pub fn start(_: &mut Servers, weather: &Weather, seed: u64) -> Result<Box<dyn Se
     sim.spoil(weather.over_http(&["/oauth2/", "/csp/"]));
     let mode = if second_setup(seed) { Mode::Saas } else { Mode::SelfManaged };
     Ok(Box::new(Organisation { sim, mode }))
-}
-
-/// An export has its secret's name.
-fn export_of(secret: &str) -> String {
-    format!("export of {secret}")
 }
 
 /// The arguments of a cluster, whose pools come, grow and go with the revision.
@@ -102,9 +96,7 @@ impl Service for Organisation {
                     "kubernetes_secret",
                     format!("{place}; export = {export}; spec {{ {spec} }}"),
                 ));
-                if export {
-                    declared.expect(export_of(&item.name("kubernetes-secret")), "");
-                }
+                declared.expect(item.name("kubernetes-secret"), format!("exported: {export}"));
             }
         }
         for (kind, arguments) in resources {
@@ -119,14 +111,15 @@ impl Service for Organisation {
     fn live(&self) -> Result<Vec<Live>> {
         // Long enough for any deletion to end.
         self.sim.clock().advance(10);
-        let mut live = Vec::new();
-        for (kind, object) in
-            KINDS.iter().flat_map(|it| self.sim.objects(*it).into_iter().map(move |o| (*it, o)))
-        {
-            let name = text(&object["fullName"]["name"]);
-            let name = if kind == Kind::SecretExport { export_of(&name) } else { name };
-            live.push(Live { id: text(&object["meta"]["uid"]), name, text: object.to_string() });
+        let (mut live, mut exports) = (Vec::new(), self.sim.names(Kind::SecretExport));
+        for object in KINDS.iter().flat_map(|kind| self.sim.objects(*kind)) {
+            let (id, name) = (text(&object["meta"]["uid"]), text(&object["fullName"]["name"]));
+            // An export is a setting of its secret, whose name it has.
+            let is_exported = exports.extract_if(.., |it| *it == name).count() > 0;
+            live.push(Live { id, name, text: format!("{object}, exported: {is_exported}") });
         }
+        let orphans = exports.iter().map(|name| format!("export of {name}"));
+        live.extend(orphans.map(|name| Live { id: name.clone(), name, text: String::new() }));
         live.retain(|it| it.name != "default");
         Ok(live)
     }
@@ -134,12 +127,11 @@ impl Service for Organisation {
     fn held(&self, _: &str, attributes: &Value) -> Vec<String> {
         let name = text(&attributes["name"]);
         let pools = list(&attributes["spec"][0]["topology"][0]["nodepool"]);
-        let export = (attributes["export"] == true).then(|| export_of(&name));
-        pools.map(|pool| text(&pool["name"])).chain(export).chain([name]).collect()
+        pools.map(|pool| text(&pool["name"])).chain([name]).collect()
     }
 
     fn meddle(&self, mark: &str, rng: &mut Rng) -> Result<Option<Deed>> {
-        let kind = KINDS[rng.usize(..KINDS.len() - 1)];
+        let kind = KINDS[rng.usize(..KINDS.len())];
         let mut ours = self.sim.names(kind);
         ours.retain(|name| name != "default" && !name.starts_with(OUTSIDE));
         let Some(name) = rng.choice(ours) else {

@@ -10,7 +10,7 @@ use interlock_http::{Client, Failure, Reply, Request, Verdict};
 use serde::Deserialize;
 
 pub use projects::Created;
-pub use tokens::{Entry, Holder, Minted, Missing};
+pub use tokens::{Entry, Holder, Minted, Missing, Unrevoked};
 
 /// How long one reply may serve the reads of a run. Writes through this process end that at once.
 const SHARED_FOR: Duration = Duration::from_secs(30);

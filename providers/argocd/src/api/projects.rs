@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use interlock::{Cx, Error, Result, bail};
+use interlock::{Cx, Error, Guarded, Result, bail};
 use interlock_http::{Failure, Reply, Verdict, Written};
 use serde_json::{Value, json};
 
@@ -51,7 +51,14 @@ impl Api {
         Ok(self.project_reply(cx, name, false).await?.map(|(project, _)| project))
     }
 
-    pub async fn create_project(&self, cx: &Cx, name: &str, project: &Value) -> Result<Created> {
+    /// `may_exist` is called before an error that leaves open whether the project was made.
+    pub async fn create_project(
+        &self,
+        cx: &Cx,
+        name: &str,
+        project: &Value,
+        may_exist: impl FnOnce(),
+    ) -> Result<Created> {
         let _held = cx.lock(("project", name)).await?;
         let mut wait = cx.waiter(DELETION_WAIT);
         let existed = loop {
@@ -75,8 +82,19 @@ impl Api {
         let project = if existed {
             document(&request.idempotent().send(cx).await?)?
         } else {
-            match request.send_checked(cx, async |cx| self.current_project(&cx, name).await).await?
-            {
+            let was_lost = Guarded::new(false);
+            let check = async |cx| {
+                was_lost.with(|lost| *lost = true);
+                self.current_project(&cx, name).await
+            };
+            let written = request.send_checked(cx, check).await.inspect_err(|error| {
+                // A refusal of the spec may be about somebody else's project of that name.
+                let is_refused = Failure::reply(error).is_some_and(|reply| reply.status() == 400);
+                if was_lost.with(|lost| *lost) && !is_refused {
+                    may_exist();
+                }
+            });
+            match written? {
                 Written::Replied(reply) => document(&reply)?,
                 Written::Found(project) => project,
             }

@@ -72,6 +72,21 @@ impl fmt::Display for Missing {
 
 impl std::error::Error for Missing {}
 
+/// The cause of a failed mint whose token the server may have stored.
+#[derive(Debug)]
+pub struct Unrevoked {
+    pub id: String,
+    holder: String,
+}
+
+impl fmt::Display for Unrevoked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Token {} of {} may be live", self.id, self.holder)
+    }
+}
+
+impl std::error::Error for Unrevoked {}
+
 impl fmt::Display for Holder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -178,7 +193,7 @@ impl Api {
         Ok(self.list(cx, holder, true).await?.ok().and_then(|listing| listing.find(id).cloned()))
     }
 
-    /// After an error no token of this call is live, unless the error names it.
+    /// After an error no token of this call is live, unless its cause is [`Unrevoked`].
     pub async fn mint(
         &self,
         cx: &Cx,
@@ -207,7 +222,10 @@ impl Api {
                 Err(refusal) => return Err(refusal),
             };
             if let Err(error) = self.delete_token(&cx.uninterrupted(FOLLOW_UP), holder, &id).await {
-                return Err(failure.hint(format!("Token {id} of {holder} may be live; revoke it by hand. Revoking it failed: {error}")));
+                let unrevoked = Error::from(Unrevoked { id, holder: holder.to_string() });
+                return Err(unrevoked
+                    .hint(format!("Minting it failed: {failure}"))
+                    .hint(format!("Revoking it failed: {error}")));
             }
             discarded.push(id);
             retrier.after(failure).await?;

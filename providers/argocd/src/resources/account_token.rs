@@ -3,7 +3,7 @@
 use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result, bail, text};
 use interlock_http::jwt::Claims;
 
-use super::renewal::{Token, revoke_superseded};
+use super::renewal::{Token, keep_unrevoked, revoke_superseded};
 use crate::ArgoCd;
 use crate::api::{self, Api, Holder, check_name};
 
@@ -71,7 +71,8 @@ impl Resource for AccountToken {
     async fn create(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let api = &argo.api(cx).await?;
         let holder = self.holder(api, cx).await?;
-        self.token.mint(api, &holder, "", cx).await.map_err(blame)?;
+        let minted = self.token.mint(api, &holder, "", cx).await;
+        minted.map_err(|error| keep_unrevoked(&self, blame(error), cx))?;
         Ok(self)
     }
 

@@ -2,7 +2,7 @@
 
 use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result, bail, text};
 
-use super::renewal::{Token, revoke_superseded};
+use super::renewal::{Token, keep_unrevoked, revoke_superseded};
 use crate::ArgoCd;
 use crate::api::{Holder, Missing, check_name};
 
@@ -55,7 +55,8 @@ impl Resource for ProjectToken {
     async fn create(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let description = self.description.as_deref().unwrap_or_default();
         let holder = self.holder();
-        self.token.mint(&*argo.api(cx).await?, &holder, description, cx).await.map_err(blame)?;
+        let minted = self.token.mint(&*argo.api(cx).await?, &holder, description, cx).await;
+        minted.map_err(|error| keep_unrevoked(&self, blame(error), cx))?;
         Ok(self)
     }
 

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Result, Secret, duration};
 
-use crate::api::{Api, Entry, Holder, Minted};
+use crate::api::{Api, Entry, Holder, Minted, Unrevoked};
 use interlock_http::jwt;
 
-/// Private state: replaced tokens that are still to be revoked, as id and second of issue.
+/// Private state: replaced or unseen tokens that are still to be revoked, as id and second of issue.
 const SUPERSEDED: &str = "superseded";
+const REVOKED_LATER: &str = "The state has its id, and the next apply revokes it.";
+/// The `expires_at` of a token that is gone, so that it is due.
+const LONG_AGO: &str = "1";
 
 #[derive(Default, Model)]
 pub struct Token {
@@ -104,7 +107,10 @@ impl Token {
         cx: &Cx,
     ) -> Result<()> {
         let lifetime = seconds(self.expires_in.as_ref()).unwrap_or(0);
-        let Minted { entry, jwt } = api.mint(cx, holder, description, lifetime).await?;
+        let Minted { entry, jwt } =
+            api.mint(cx, holder, description, lifetime).await.inspect_err(|error| {
+                error.find().into_iter().for_each(|Unrevoked { id, .. }| self.id.set(id));
+            })?;
         self.absorb(holder, entry);
         self.jwt.set(jwt);
         Ok(())
@@ -117,10 +123,15 @@ impl Token {
         self.id.set(entry.id);
     }
 
-    /// Says whether the token still exists.
+    /// Says whether the token still exists, or others that only this resource can revoke.
     pub async fn refresh(&mut self, api: &Api, holder: &Holder, cx: &Cx) -> Result<bool> {
         let entry = api.token(cx, holder, self.id.get()?).await?;
-        Ok(entry.map(|entry| self.absorb(holder, entry)).is_some())
+        match entry {
+            Some(entry) => self.absorb(holder, entry),
+            None if superseded(cx).is_empty() => return Ok(false),
+            None => self.expires_at.set(LONG_AGO),
+        }
+        Ok(true)
     }
 
     pub async fn import(api: &Api, holder: &Holder, id: &str, cx: &Cx) -> Result<Self> {
@@ -153,8 +164,12 @@ impl Token {
             return Ok(());
         }
         let old = prior.entry()?;
-        self.mint(api, holder, description, cx).await?;
-        cx.set_private(SUPERSEDED, &[superseded(cx), vec![(old.id, old.iat)]].concat())
+        let Err(error) = self.mint(api, holder, description, cx).await else {
+            return supersede(&old.id, old.iat, cx);
+        };
+        let Some(Unrevoked { id, .. }) = error.find() else { return Err(error) };
+        supersede(id, 0, cx)?;
+        Err(error.hint(REVOKED_LATER))
     }
 
     pub async fn revoke(&self, api: &Api, holder: &Holder, cx: &Cx) -> Result<()> {
@@ -165,6 +180,19 @@ impl Token {
     fn entry(&self) -> Result<Entry> {
         Ok(Entry { id: self.id.get()?.clone(), iat: time(&self.issued_at).unwrap_or(0), exp: 0 })
     }
+}
+
+/// After a failed create, keeps `resource` in state, tainted, if its token may be live.
+pub fn keep_unrevoked(resource: &impl Model, error: Error, cx: &Cx) -> Error {
+    if error.find::<Unrevoked>().is_none() {
+        return error;
+    }
+    cx.checkpoint(resource);
+    error.hint(REVOKED_LATER)
+}
+
+fn supersede(id: &str, iat: i64, cx: &Cx) -> Result<()> {
+    cx.set_private(SUPERSEDED, &[superseded(cx), vec![(id.to_owned(), iat)]].concat())
 }
 
 fn superseded(cx: &Cx) -> Vec<(String, i64)> {

@@ -3,6 +3,7 @@
 
 mod account_faults;
 mod concurrency;
+mod outages;
 #[cfg(target_os = "linux")]
 mod port_forward;
 mod project_faults;

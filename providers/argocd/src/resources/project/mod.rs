@@ -185,8 +185,10 @@ impl Resource for Project {
             document["metadata"]["namespace"] = namespace.as_str().into();
         }
         self.write(&Metadata::default(), &mut document)?;
-        let Created { mut project, existed } =
-            api.create_project(cx, &name, &document).await.map_err(|error| blame(error, &name))?;
+        let checkpoint =
+            || cx.checkpoint(&Self { id: Computed::Known(name.clone()), ..self.clone() });
+        let created = api.create_project(cx, &name, &document, checkpoint).await;
+        let Created { mut project, existed } = created.map_err(|error| blame(error, &name))?;
         if existed {
             let warning =
                 Warning::new(format!("Adopted project {name:?}, which existed with the same spec"));
@@ -195,7 +197,7 @@ impl Resource for Project {
                 .update_project(cx, &name, |live| self.write(&Metadata::default(), live))
                 .await?;
         } else {
-            cx.checkpoint(&Self { id: Computed::Known(name), ..self.clone() });
+            checkpoint();
         }
         self.written(&project, cx)
     }

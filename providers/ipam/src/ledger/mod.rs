@@ -18,7 +18,7 @@ use interlock::{Result, bail};
 use crate::cidr::Cidr;
 pub use change::{Change, Done, Request, Wanted};
 use free::FreeSpace;
-pub use record::{Block, Extras, Meta, Record, UNCONFIRMED};
+pub use record::{Block, Extras, Meta, Record};
 pub use rules::{Standing, list};
 
 /// Every held block has a record, its parent's record lists it, and no siblings overlap.

@@ -17,10 +17,25 @@ pub struct Meta {
     pub description: String,
 }
 
-/// Ends a state's claim if the store never confirmed the create.
-pub const UNCONFIRMED: &str = "-unconfirmed";
+/// Ends a state's claim if the store never confirmed the create or the release.
+const UNCONFIRMED: &str = "-unconfirmed";
 
 impl Meta {
+    /// Whether the store may rightly lack the block, or have given it to another.
+    pub fn is_in_doubt(&self) -> bool {
+        self.claim.ends_with(UNCONFIRMED)
+    }
+
+    /// The claim as the store would have it.
+    pub fn confirmed_claim(&self) -> String {
+        self.claim.trim_end_matches(UNCONFIRMED).to_owned()
+    }
+
+    /// The claim, marked as in doubt.
+    pub fn unconfirmed_claim(&self) -> String {
+        self.confirmed_claim() + UNCONFIRMED
+    }
+
     /// Whether a record with the claim `stored` is this state's. One without a claim was made or
     /// rewritten by another tool, and is taken for ours only if we are known to have held the block.
     pub fn owns(&self, stored: &str) -> bool {

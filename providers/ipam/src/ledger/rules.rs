@@ -51,8 +51,18 @@ impl Ledger {
         Ok(Done::of(cidr))
     }
 
-    /// Like [`apply`](Self::apply), for a change that may have been committed already. Only a
-    /// create needs care: the others change nothing the second time.
+    /// Makes the release of a claimed block safe to repeat. By the second time, go-ipam may have
+    /// taken the freed block, and its record without a claim would pass for ours.
+    pub fn make_repeatable(&self, change: &mut Change) {
+        if let Change::Release(block) = change
+            && matches!(self.standing(block), Standing::Ours(stored) if !stored.claim.is_empty())
+        {
+            block.meta.claim = block.meta.unconfirmed_claim();
+        }
+    }
+
+    /// Like [`apply`](Self::apply), for a change that may have been committed already. A create
+    /// is found by its claim; a [repeatable](Self::make_repeatable) change does nothing twice.
     pub fn replay(&mut self, change: Change, own_claims: &mut HashSet<String>) -> Result<Done> {
         if let Change::Create(Request { meta: Meta { claim, .. }, .. }) = &change
             && !claim.is_empty()

@@ -67,6 +67,10 @@ impl Holder for Address {
         self.claim.fill(claim);
     }
 
+    fn claim(&mut self) -> &mut Computed<String> {
+        &mut self.claim
+    }
+
     fn absorb(&mut self, stored: Meta) {
         absorb_claim(&mut self.claim, stored.claim);
         absorb_text(&mut self.name, stored.name);

@@ -88,6 +88,10 @@ impl Holder for Allocation {
         self.claim.fill(claim);
     }
 
+    fn claim(&mut self) -> &mut Computed<String> {
+        &mut self.claim
+    }
+
     fn absorb(&mut self, stored: Meta) {
         absorb_claim(&mut self.claim, stored.claim);
         absorb_text(&mut self.name, stored.name);

@@ -4,7 +4,7 @@ use interlock::{Attr, Computed, Cx, Error, Model, Plan, Result, ResultExt, Warni
 
 use crate::Ipam;
 use crate::cidr::Cidr;
-use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, UNCONFIRMED, Wanted};
+use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, Wanted};
 use crate::store::InDoubt;
 
 /// A resource that holds one block.
@@ -13,6 +13,7 @@ pub trait Holder: Model {
     fn block(&self) -> Option<Block>;
     /// Fills in what a create computes.
     fn hold(&mut self, cidr: Cidr, claim: String);
+    fn claim(&mut self) -> &mut Computed<String>;
     /// Takes the store's name, description and claim.
     fn absorb(&mut self, stored: Meta);
 }
@@ -61,13 +62,14 @@ pub async fn create<H: Holder>(
 ) -> Result<Done> {
     let claim = random_hex(16)?;
     let meta = Meta { claim: claim.clone(), ..meta };
+    let unconfirmed = meta.unconfirmed_claim();
     let request = Request { wanted, meta, adopt: ipam.adopt_existing };
     let done = match ipam.store()?.change(cx, Change::Create(request)).await {
         Ok(done) => done,
         Err(error) => {
             // The state gets it as tainted, and the next apply frees the block if it has this claim.
             if let Some(InDoubt { cidr }) = error.find() {
-                holder.hold(*cidr, claim + UNCONFIRMED);
+                holder.hold(*cidr, unconfirmed);
                 cx.checkpoint(holder);
             }
             return Err(error);
@@ -86,7 +88,15 @@ pub async fn create<H: Holder>(
 pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Option<H>> {
     let (Some(block), Some(store)) = (holder.block(), &ipam.store) else { return Ok(Some(holder)) };
     match standing(&block, ipam, cx).await? {
-        Standing::Ours(stored) => holder.absorb(stored),
+        Standing::Ours(stored) => {
+            if block.meta.is_in_doubt() {
+                *holder.claim() =
+                    Some(block.meta.confirmed_claim()).filter(|c| !c.is_empty()).into();
+            }
+            holder.absorb(stored)
+        }
+        // The create was not stored, or the release was.
+        _ if block.meta.is_in_doubt() => return Ok(None),
         Standing::Claimed(stored) if ipam.adopt_existing && block.meta.claim.is_empty() => {
             holder.absorb(stored)
         }
@@ -163,9 +173,16 @@ pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Res
     Ok(holder)
 }
 
-pub async fn delete(holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()> {
+pub async fn delete(mut holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()> {
     let Some(block) = holder.block() else { return Ok(()) };
-    ipam.store()?.change(cx, Change::Release(block)).await.map(drop)
+    let unconfirmed = block.meta.unconfirmed_claim();
+    ipam.store()?.change(cx, Change::Release(block)).await.map(drop).inspect_err(|error| {
+        // Otherwise the next refresh would take a freed block for one that the store has lost.
+        if error.find::<InDoubt>().is_some() {
+            holder.claim().set(unconfirmed);
+            cx.checkpoint(&holder);
+        }
+    })
 }
 
 /// The stored block that an import ID names.

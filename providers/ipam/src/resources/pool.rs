@@ -55,6 +55,10 @@ impl Holder for Pool {
         self.claim.fill(claim);
     }
 
+    fn claim(&mut self) -> &mut Computed<String> {
+        &mut self.claim
+    }
+
     fn absorb(&mut self, stored: Meta) {
         absorb_claim(&mut self.claim, stored.claim);
         absorb_text(&mut self.description, stored.description);

@@ -1,5 +1,6 @@
 //! A database that goes away at the worst moment.
 
+use interlock_sim::relay::{Moment, Spoil};
 use interlock_test::mentions;
 
 use super::*;
@@ -114,5 +115,44 @@ fn a_block_in_doubt_that_another_has_taken_since_stays_the_others() -> Result<()
     store.edit(|all| all["root"][&taken]["Meta"] = serde_json::Value::Null)?;
     ws.apply()?;
     assert_eq!(agreed_blocks(&store, &[&ws, &other])?, 2);
+    Ok(())
+}
+
+#[test]
+fn a_release_in_doubt_is_settled_even_if_the_block_is_wanted_again() -> Result<()> {
+    for lose in [Lose::Reply, Lose::Request] {
+        let (ws, store, relay) = relayed(blocks(1))?;
+        ws.apply()?;
+        ws.config(blocks(0))?;
+        apply_in_doubt(&ws, &relay, lose)?;
+        ws.config(blocks(1))?;
+        ws.apply()?;
+        assert_eq!(agreed_blocks(&store, &[&ws])?, 1, "{lose:?}");
+        let stored = store.record(&cidr(&ws, "a[0]")?)?;
+        assert_eq!(stored["Meta"]["Claim"], ws.state()?.string("ipam_allocation.a[0]", "claim")?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_repeated_release_spares_a_block_that_go_ipam_has_taken_since() -> Result<()> {
+    let (ws, store, relay) = relayed(blocks(1))?;
+    ws.apply()?;
+    let (taken, mut with_block) = (cidr(&ws, "a[0]")?, store.json()?);
+    with_block["root"][&taken]["Meta"] = serde_json::Value::Null;
+
+    ws.config(blocks(0))?;
+    let mut is_away = false;
+    relay.spoil(move |moment| {
+        let lose = if is_away { Lose::Request } else { Lose::Reply };
+        is_away |= moment == Moment::Commit;
+        is_away.then_some(Spoil::Cut(lose))
+    });
+    let mut apply = ws.spawn_apply(&[])?;
+    apply.wait_until("the release", || Ok(store.held()?.is_empty()))?;
+    store.write(with_block.to_string())?;
+    relay.mend();
+    apply.wait()?.success()?;
+    assert_eq!(store.held()?, [taken]);
     Ok(())
 }

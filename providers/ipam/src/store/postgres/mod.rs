@@ -92,7 +92,7 @@ impl PostgresStore {
         let asked = Instant::now();
         let begin = async { Ok((cx.lock(self.name()).await?, self.begin(cx, asked).await?)) };
         let commit = async |(_turn, transaction): (Held, _), changes: Vec<Change>, cx: Cx| {
-            self.commit_changes(transaction, &changes, &cx).await
+            self.commit_changes(transaction, changes, &cx).await
         };
         self.changes.submit(cx, self.name(), change, begin, commit).await
     }
@@ -113,18 +113,20 @@ impl PostgresStore {
     async fn commit_changes(
         &self,
         transaction: Transaction,
-        changes: &[Change],
+        changes: Vec<Change>,
         cx: &Cx,
     ) -> Result<Vec<Result<Done>>> {
+        let changes = Guarded::new(changes);
         let apply = |ledger: &mut Ledger, is_replay| {
-            let each = |change: &Change| {
+            let each = |change: &mut Change| {
+                ledger.make_repeatable(change);
                 let done = self.own_claims.with(|claims| match is_replay {
                     true => ledger.replay(change.clone(), claims),
                     false => ledger.apply(change.clone(), claims),
                 });
                 done.map_err(|error| error.hint(format!("Store: {}", self.name())))
             };
-            let results: Vec<_> = changes.iter().map(each).collect();
+            let results: Vec<_> = changes.with(|all| all.iter_mut().map(each).collect());
             Ok((results, ledger.take_touched()))
         };
         match self.commit(transaction, cx, apply).await {

@@ -66,3 +66,16 @@ fn a_create_outlasts_passing_refusals_and_sparse_replies() -> Result<()> {
     assert_eq!(ws.plan_error()?.matches("reply holds no").count(), 3);
     Ok(())
 }
+
+#[test]
+fn a_pool_whose_reply_is_lost_in_an_outage_is_in_state() -> Result<()> {
+    let (tmc, ws) = applied(Cli::Tofu, cluster("c").hcl())?;
+    ws.config(cluster("c").pools(&[pool("md-0", 1, ""), pool("md-1", 1, "")]).hcl())?;
+    tmc.fault(route::CREATE_POOL, 1, Fault::LoseReply);
+    let down = Fault::Reply(Reply::status(503).header("Retry-After", "3600"));
+    tmc.fault("GET /**/nodepools/md-1", ALWAYS, down);
+    mentions(&ws.apply_error()?, &["md-1", "is unknown"])?;
+    tmc.clear_faults();
+    assert_eq!(pools(&ws, "c")?, ["md-0=1", "md-1=1"]);
+    ws.expect_no_changes()
+}

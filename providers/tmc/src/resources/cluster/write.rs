@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use interlock::{Cx, Error, Result, ResultExt, Warning};
+use interlock::{Cx, Error, Guarded, Result, ResultExt, Warning};
 use serde_json::{Value, json};
 
 use super::spec::{Nodes, Pool};
@@ -229,11 +229,16 @@ impl Writer<'_> {
                 let mut object = Value::Null;
                 edit(&mut object);
                 let cure = "A pool of that name was made elsewhere. Delete it there, choose another name, or import the cluster again.";
-                let created = self.api.create(cx, &address, object, || {}).await;
+                let may_exist = Guarded::new(false);
+                let note = || may_exist.with(|may| *may = true);
+                let created = self.api.create(cx, &address, object, note).await;
+                // A refresh drops it if it is not there, but would never take up one that is.
+                if may_exist.with(|may| *may) {
+                    pools.push(pool.clone());
+                }
                 created.map_err(
                     |error| if has_status(&error, 409) { error.hint(cure) } else { error },
                 )?;
-                pools.push(pool.clone());
             }
             Some(index) => {
                 let is_changed = before != after || overrides.before != overrides.after;

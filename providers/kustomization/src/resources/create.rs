@@ -44,9 +44,10 @@ pub async fn create(
     };
     let made: Result<_> = made.await;
     object.drift.fill(std::collections::BTreeMap::new());
-    let (target, live) = made.inspect_err(|error| {
-        // With no id, the next refresh keeps it only if it proves to be this manifest's.
-        if doubt && !has_status(error, |status| status.code < 500 && status.code != 429) {
+    let (target, live) = made.inspect_err(|_| {
+        // A later refusal, such as a 401, says nothing about the attempt that got no answer. With
+        // no id, the next refresh keeps the object only if it proves to be this manifest's.
+        if doubt {
             cx.checkpoint(&Object { id: Computed::Null, ..object.clone() });
         }
     })?;

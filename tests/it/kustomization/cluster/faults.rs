@@ -83,6 +83,20 @@ fn throttling_and_lost_replies_lose_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_refusal_after_a_lost_reply_does_not_disown_the_object() -> Result<()> {
+    let site = Site::new("disowned")?;
+    let (relay, map) = (site.relay()?, config_map("made", json!({})));
+    site.declare(&map, "")?;
+    let mut faults = [Fault::LoseReply, refuse(401)].into_iter();
+    relay.spoil(move |request| is_write(request).then(|| faults.next()).flatten());
+    expect_about(&site.ws.apply_error()?, "made", &["401"])?;
+    assert!(site.exists(&map)?);
+    site.ws.destroy()?;
+    assert!(!site.exists(&map)?);
+    Ok(())
+}
+
+#[test]
 fn a_restart_of_the_api_server_loses_nothing() -> Result<()> {
     let mut site = Site::on(Arc::new(ControlPlane::start()?), Cli::Tofu, "restart")?;
     site.create(&widget_definition("faults.example.com", &[("v1", true)]))?;

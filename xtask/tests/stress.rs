@@ -21,9 +21,9 @@ fn stress(providers: &Path, args: &str) -> Result<Output> {
 }
 
 #[test]
-fn every_provider_survives_a_round() -> Result<()> {
+fn every_provider_survives_a_round_under_each_cli() -> Result<()> {
     let ipam = Providers::for_tests()?.get("ipam")?;
-    let output = stress(ipam.parent().context("no folder")?, "--seed 1 --rounds 1 --items 4")?;
+    let output = stress(ipam.parent().context("no folder")?, "--seed 202 --rounds 2 --items 4")?;
     let report = output.success()?.stdout;
     let faults: Vec<_> = report.lines().filter(|line| line.starts_with("  faults:")).collect();
     assert_eq!(faults.len(), 5, "{report}");

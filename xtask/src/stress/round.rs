@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
-use interlock_sim::ANY;
+use interlock_sim::{ANY, Call};
 use interlock_test::cargo::{self, Providers};
-use interlock_test::{Cli, Output, Workspace, mirror};
+use interlock_test::{Cli, Output, Workspace, mirror, poll_until};
 use serde_json::{Value, json};
 
 use super::checks::{self, Held};
@@ -182,6 +182,8 @@ impl Play<'_> {
         let secrets = [self.service.secrets(), vec![PASSPHRASE.to_owned()]].concat();
         checks::no_secret(output, &log, self.round.subject.provider, &secrets)?;
 
+        // A write goes on at the service after its connection was cut.
+        poll_until("the service's last calls", || Ok(self.calls().all(|it| it.ended.is_some())))?;
         let (live, held) = (self.service.live()?, self.held()?);
         checks::nothing_doubled(&live, &held)?;
         checks::nothing_leaked(&live, &held, &self.deeds)?;
@@ -213,10 +215,13 @@ impl Play<'_> {
         Ok(tainted.map(str::to_owned).collect())
     }
 
+    fn calls(&self) -> impl Iterator<Item = Call> {
+        self.service.server().into_iter().flat_map(|server| server.journal().calls(ANY))
+    }
+
     fn count_calls(&mut self) {
         self.weather.add_to(self.tally);
-        let calls = self.service.server().into_iter().flat_map(|it| it.journal().calls(ANY));
-        self.tally.expired_tokens += calls.filter(|call| call.status == Some(401)).count();
+        self.tally.expired_tokens += self.calls().filter(|call| call.status == Some(401)).count();
     }
 
     /// Saves the workspace's files, and what the service holds and was asked.
@@ -231,9 +236,8 @@ impl Play<'_> {
                 fs::copy(entry.path(), folder.join(entry.file_name()))?;
             }
         }
-        let calls = self.service.server().into_iter().flat_map(|it| it.journal().calls(ANY));
         let calls =
-            calls.map(|call| format!("{} {} {:?}", call.method, call.target(), call.status));
+            self.calls().map(|call| format!("{} {} {:?}", call.method, call.target(), call.status));
         let live = self.service.live().map_err(|error| format!("{error:#}"));
         let service = json!({"live": live, "outside": self.deeds, "calls": Vec::from_iter(calls)});
         fs::write(folder.join("service.json"), format!("{service:#}"))?;

@@ -45,9 +45,22 @@ impl Trouble {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Call {
     /// One of the many messages of a transaction.
-    Message = 1,
+    Message = 2,
     Read = 4,
     Write = 8,
+    /// The end of a transaction.
+    Commit = 16,
+}
+
+impl Call {
+    /// About how many changes it carries.
+    fn writes(self) -> usize {
+        match self {
+            Self::Message | Self::Read => 0,
+            Self::Write => 1,
+            Self::Commit => 6,
+        }
+    }
 }
 
 pub enum Verdict {
@@ -124,7 +137,7 @@ impl Weather {
         if state.is_down() {
             return Verdict::Down;
         }
-        match state.forecast.outage_after.as_mut().filter(|_| call == Call::Write) {
+        match state.forecast.outage_after.as_mut().filter(|_| call.writes() > 0) {
             Some(0) => {
                 if state.outage_began.is_none() {
                     state.outage_began = Some(Instant::now());
@@ -133,7 +146,7 @@ impl Weather {
                 state.fire(Trouble::LostReply);
                 return Verdict::Unanswered;
             }
-            Some(left) => *left -= 1,
+            Some(left) => *left = left.saturating_sub(call.writes()),
             None => {}
         }
         if state.rng.u32(..100 * Call::Read as u32) >= state.forecast.percent * call as u32 {

@@ -46,7 +46,7 @@ impl Store {
         relay.spoil(move |moment| {
             let call = match moment {
                 Moment::Connect => Call::Read,
-                Moment::Commit => Call::Write,
+                Moment::Commit => Call::Commit,
                 Moment::Other => Call::Message,
             };
             Some(match weather.judge(call) {

@@ -73,7 +73,11 @@ fn a_new_provider_passes_its_checks_and_every_command_finds_it() -> Result<()> {
     assert!(required.contains(NAME) && !required.contains("sample"), "{required}");
     let plugins = home.join(".terraform.d/plugins");
     assert!(mirror::entry(&plugins, &mirror::address(NAME), env!("CARGO_PKG_VERSION")).is_file());
-    Ok(())
+
+    fs::create_dir(root.join("programs"))?;
+    std::os::unix::fs::symlink(&prebuilt, root.join("programs").join(mirror::platform()))?;
+    let packed = xtask(&["dist", NAME, "--from=programs"])?;
+    mentions(&packed.stderr, &[&format!("Packed terraform-provider-{NAME}_")])
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod sign;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use interlock_test::{cargo, mirror};
 
 use self::layout::Release;
@@ -67,10 +67,12 @@ pub fn run(options: &Options) -> Result<()> {
 
 impl Options {
     fn provider_names(&self) -> Result<Vec<&'static str>> {
-        let chosen = self.providers.iter().map(|name| Ok(providers::named(name)?.name));
-        let chosen = chosen.collect::<Result<Vec<_>>>()?;
-        let all = providers::ALL.iter().map(|provider| provider.name);
-        Ok(all.filter(|name| chosen.is_empty() || chosen.contains(name)).collect())
+        let all: Vec<_> = providers::shipped()?.iter().map(|provider| provider.name).collect();
+        let chosen: Vec<_> = self.providers.iter().map(|name| providers::type_name(name)).collect();
+        if let Some(name) = chosen.iter().find(|name| !all.contains(name)) {
+            bail!("there is no provider {name:?}; choose from: {}", all.join(", "));
+        }
+        Ok(all.into_iter().filter(|name| chosen.is_empty() || chosen.contains(name)).collect())
     }
 
     /// In one order and without repeats, so that the flags' order does not reach the output.

@@ -56,8 +56,8 @@ impl Dist {
 
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
-        command.arg("dist").args(args).args(["--from", "programs", "--out", "out"]);
-        command.current_dir(self.0.path());
+        command.arg("dist").args(args).arg("--from").arg(self.0.path().join("programs"));
+        command.arg("--out").arg(self.out());
         command
     }
 

@@ -67,7 +67,7 @@ impl Daemons {
         self.dir.path()
     }
 
-    pub(crate) fn log(&self, name: &str) -> PathBuf {
+    fn log(&self, name: &str) -> PathBuf {
         self.dir().join(format!("{name}.log"))
     }
 

@@ -120,11 +120,6 @@ impl Server {
         )
     }
 
-    /// The file that holds all that the server has printed.
-    pub fn log_path(&self) -> PathBuf {
-        self.kube.daemons.log(NAME)
-    }
-
     /// The loopback port that serves `/metrics`.
     pub fn metrics_port(&self) -> u16 {
         self.metrics_port

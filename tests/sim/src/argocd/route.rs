@@ -4,10 +4,6 @@
 pub const VERSION: &str = "GET /**/api/version";
 /// Signs in with a password.
 pub const LOGIN: &str = "POST /**/api/v1/session";
-/// Asks who the caller is.
-pub const USERINFO: &str = "GET /**/api/v1/session/userinfo";
-/// Lists the projects.
-pub const LIST_PROJECTS: &str = "GET /**/api/v1/projects";
 /// Creates a project.
 pub const CREATE_PROJECT: &str = "POST /**/api/v1/projects";
 /// Reads a project.
@@ -20,8 +16,6 @@ pub const DELETE_PROJECT: &str = "DELETE /**/api/v1/projects/*";
 pub const CREATE_TOKEN: &str = "POST /**/api/v1/projects/*/roles/*/token";
 /// Revokes a project token.
 pub const DELETE_TOKEN: &str = "DELETE /**/api/v1/projects/*/roles/*/token/*";
-/// Reads an account.
-pub const GET_ACCOUNT: &str = "GET /**/api/v1/account/*";
 /// Mints an account token.
 pub const CREATE_ACCOUNT_TOKEN: &str = "POST /**/api/v1/account/*/token";
 /// Revokes an account token.

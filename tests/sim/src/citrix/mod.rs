@@ -184,11 +184,6 @@ impl Citrix {
         Ok(())
     }
 
-    /// Removes a resource and all below it. Pools that use it keep it.
-    pub fn remove_resource(&self, connection: &str, path: &str) -> Result<()> {
-        Ok(self.site().connection(connection)?.tree.remove(path)?)
-    }
-
     /// Adds a zone and gives its id.
     pub fn add_zone(&self, name: &str) -> String {
         self.site().add_zone(name)

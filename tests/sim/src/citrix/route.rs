@@ -6,10 +6,6 @@ pub const SIGN_IN: &str = "POST /**/tokens/**";
 pub const ME: &str = "GET /**/me";
 /// Wakes a dormant site.
 pub const ACTIVATE: &str = "POST /resourceprovider/*/site/activation";
-/// Lists the connections.
-pub const LIST_HYPERVISORS: &str = "GET /**/hypervisors";
-/// Lists the connections with their pools.
-pub const LIST_ALL: &str = "GET /**/hypervisorsAndResourcePools";
 /// Reads a connection.
 pub const GET_HYPERVISOR: &str = "GET /**/hypervisors/*";
 /// Lists the children of a resource.
@@ -32,7 +28,5 @@ pub const GET_JOB: &str = "GET /**/Jobs/*";
 pub const JOB_RESULTS: &str = "GET /**/Jobs/*/Results";
 /// Cancels a job.
 pub const CANCEL_JOB: &str = "POST /**/Jobs/*/*";
-/// Lists the zones.
-pub const LIST_ZONES: &str = "GET /**/Zones";
 /// Reads a zone.
 pub const GET_ZONE: &str = "GET /**/Zones/*";

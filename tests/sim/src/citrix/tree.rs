@@ -65,15 +65,6 @@ impl Node {
         node
     }
 
-    pub fn remove(&mut self, path: &str) -> Result<()> {
-        let segments = Path::parse(path).segments;
-        let (last, parents) = segments.split_last().ok_or_else(Error::missing)?;
-        let (parent, _) = self.find(parents).ok_or_else(Error::missing)?;
-        let at = parent.position(last).ok_or_else(Error::missing)?;
-        parent.children.remove(at);
-        Ok(())
-    }
-
     /// Its `ResourceType`.
     pub fn kind(&self) -> String {
         let mut kind = match suffix(&self.segment) {

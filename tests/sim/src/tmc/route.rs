@@ -40,45 +40,7 @@ pub const DELETE_POOL: &str = "DELETE /**/nodepools/*";
 pub const CREATE_GROUP: &str = "POST /v1alpha1/clustergroups";
 /// Reads a group.
 pub const GET_GROUP: &str = "GET /v1alpha1/clustergroups/*";
-/// Changes a group.
-pub const UPDATE_GROUP: &str = "PUT /v1alpha1/clustergroups/*";
 /// Deletes a group.
 pub const DELETE_GROUP: &str = "DELETE /v1alpha1/clustergroups/*";
-/// Creates a Git repository.
-pub const CREATE_GIT_REPOSITORY: &str = "POST /**/gitrepositories";
-/// Reads a Git repository.
-pub const GET_GIT_REPOSITORY: &str = "GET /**/gitrepositories/*";
-/// Changes a Git repository.
-pub const UPDATE_GIT_REPOSITORY: &str = "PUT /**/gitrepositories/*";
-/// Deletes a Git repository.
-pub const DELETE_GIT_REPOSITORY: &str = "DELETE /**/gitrepositories/*";
-/// Creates a kustomization.
-pub const CREATE_KUSTOMIZATION: &str = "POST /**/kustomizations";
-/// Reads a kustomization.
-pub const GET_KUSTOMIZATION: &str = "GET /**/kustomizations/*";
-/// Changes a kustomization.
-pub const UPDATE_KUSTOMIZATION: &str = "PUT /**/kustomizations/*";
-/// Deletes a kustomization.
-pub const DELETE_KUSTOMIZATION: &str = "DELETE /**/kustomizations/*";
-/// Creates a credential.
-pub const CREATE_CREDENTIAL: &str = "POST /**/sourcesecrets";
-/// Reads a credential.
-pub const GET_CREDENTIAL: &str = "GET /**/sourcesecrets/*";
-/// Changes a credential.
-pub const UPDATE_CREDENTIAL: &str = "PUT /**/sourcesecrets/*";
-/// Deletes a credential.
-pub const DELETE_CREDENTIAL: &str = "DELETE /**/sourcesecrets/*";
 /// Creates a secret.
 pub const CREATE_SECRET: &str = "POST /**/secrets";
-/// Reads a secret.
-pub const GET_SECRET: &str = "GET /**/secrets/*";
-/// Changes a secret.
-pub const UPDATE_SECRET: &str = "PUT /**/secrets/*";
-/// Deletes a secret.
-pub const DELETE_SECRET: &str = "DELETE /**/secrets/*";
-/// Creates a secret's export.
-pub const CREATE_EXPORT: &str = "POST /**/secretexports";
-/// Reads a secret's export.
-pub const GET_EXPORT: &str = "GET /**/secretexports/*";
-/// Deletes a secret's export.
-pub const DELETE_EXPORT: &str = "DELETE /**/secretexports/*";

@@ -1,6 +1,5 @@
 //! The resources below one connection.
 
-use super::error::{Error, Result};
 use super::path::{Path, stem, suffix};
 use crate::uuid::uuid;
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use interlock::{Cx, Error, Flights, Guarded, Interruption, Result, ResultExt, bail, duration};
 use k8s_openapi::api::core::v1::Pod;
 use kube_client::api::{ListParams, Portforwarder};
+use kube_client::client::AuthError;
 use kube_client::core::Request;
 use kube_client::{Api, Client};
 use serde_json::Value;
@@ -21,6 +22,9 @@ use crate::failure::explain;
 const REPLACEMENT_LIMIT: Duration = Duration::from_secs(60);
 /// How long the cluster may take to list pods, or to open one forward.
 const STEP_LIMIT: Duration = Duration::from_secs(10);
+/// How often a step that gets no reply is repeated, and after what pause.
+const STEP_REPEATS: u32 = 3;
+const STEP_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_NAME: usize = 63;
 
 /// The pods that a [`Tunnel`] may lead to.
@@ -227,8 +231,9 @@ impl Route {
         });
         let api = Api::<Pod>::namespaced(client.clone(), &self.target.namespace);
         let mut failure = self.target.no_pod(pods.len());
+        let ports = [self.target.port];
         for pod in names {
-            match step(api.portforward(pod, &[self.target.port])).await {
+            match step(|| api.portforward(pod, &ports)).await {
                 Ok(forwarder) => return Ok(Forward { pod: pod.to_owned(), forwarder }),
                 Err(error) => failure = error.context(format!("pod {pod}")),
             }
@@ -251,7 +256,7 @@ impl Route {
         let Some(client) = self.state.with(|state| state.client.clone()) else { return Ok(()) };
         let list = Request::new(format!("/api/v1/namespaces/{}/pods", self.target.namespace))
             .list(&ListParams::default().labels(&self.target.selector()))?;
-        let pods = serde_json::from_str(&step(client.request_text(list)).await?)?;
+        let pods = serde_json::from_str(&step(|| client.request_text(list.clone())).await?)?;
         let mut forward = self.open(&client, &pods).await?;
         tracing::debug!(pod = forward.pod, "Forwarding a connection");
         self.state.with(|state| state.failure = None);
@@ -260,7 +265,23 @@ impl Route {
     }
 }
 
-async fn step<T>(work: impl Future<Output = kube_client::Result<T>>) -> Result<T> {
+/// After passing on a node's refusal, the API server closes the connection without saying so. The
+/// next request may take it from the pool first, so a hang-up alone says nothing about a pod.
+async fn step<T, F>(attempt: impl Fn() -> F) -> Result<T>
+where
+    F: Future<Output = kube_client::Result<T>>,
+{
+    let work = async {
+        for _ in 0..STEP_REPEATS {
+            match attempt().await {
+                Err(kube_client::Error::Service(cause)) if !cause.is::<AuthError>() => {}
+                Err(kube_client::Error::HyperError(_)) => {}
+                outcome => return outcome,
+            }
+            tokio::time::sleep(STEP_PAUSE).await;
+        }
+        attempt().await
+    };
     match tokio::time::timeout(STEP_LIMIT, work).await {
         Ok(outcome) => outcome.map_err(explain),
         Err(_) => bail!("the cluster gave no reply within {}", duration::format(STEP_LIMIT)),
@@ -295,5 +316,41 @@ async fn relay(stream: &mut TcpStream, forwarder: &mut Portforwarder, port: u16)
         biased;
         message = fault => bail!("{message}"),
         _ = to_client.shutdown() => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kube_client::Config;
+    use tokio::io::{AsyncBufReadExt, BufReader};
+
+    use super::*;
+
+    /// Makes one step against a server that hangs up on its first `hang_ups` requests.
+    async fn step_after(hang_ups: u32) -> Result<String> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let url = format!("http://{}", listener.local_addr()?);
+        tokio::spawn(async move {
+            for earlier in 0.. {
+                let mut stream = BufReader::new(listener.accept().await?.0);
+                let mut head = String::new();
+                while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head).await? > 0 {}
+                if earlier >= hang_ups {
+                    stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\npods").await?;
+                }
+            }
+            std::io::Result::Ok(())
+        });
+        let client = Client::try_from(Config::new(url.parse()?))?;
+        let list = Request::new("/api/v1/pods").list(&ListParams::default())?;
+        step(|| client.request_text(list.clone())).await
+    }
+
+    #[tokio::test]
+    async fn a_step_outlasts_a_few_closed_connections_and_no_more() -> Result<()> {
+        assert_eq!(step_after(STEP_REPEATS).await?, "pods");
+        let error = step_after(STEP_REPEATS + 1).await.unwrap_err().to_string();
+        assert!(error.contains("connection closed"), "{error}");
+        Ok(())
     }
 }

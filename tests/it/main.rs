@@ -10,6 +10,7 @@ mod kustomization;
 mod kustomize;
 #[cfg(unix)]
 mod kustomize_outside;
+mod released;
 mod sdk;
 mod tmc;
 

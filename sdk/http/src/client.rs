@@ -1,5 +1,6 @@
 //! The client and its builder.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -48,6 +49,7 @@ pub struct Builder {
     pub(crate) max_reply_bytes: usize,
     max_in_flight: usize,
     tls: Tls,
+    socket: Option<PathBuf>,
 }
 
 /// A connection pool to one service. Clones are cheap and share everything.
@@ -70,6 +72,13 @@ impl Builder {
     #[must_use]
     pub fn tls(self, tls: Tls) -> Self {
         Self { tls, ..self }
+    }
+
+    /// Reaches this origin through a Unix socket, or a named pipe on Windows, with no proxy and
+    /// no look-up of its name.
+    #[must_use]
+    pub fn socket(self, path: &Path) -> Self {
+        Self { socket: Some(path.to_owned()), ..self }
     }
 
     /// Adds a header to every request to this origin, sign-in included. Names may repeat.
@@ -142,6 +151,13 @@ impl Builder {
         // As in Go, the proxy variables do not apply to this machine.
         let is_local = self.base.host_str().is_some_and(is_loopback);
         let transport = if is_local { transport.no_proxy() } else { transport };
+        let transport = match self.socket.as_deref() {
+            #[cfg(unix)]
+            Some(path) => transport.no_proxy().unix_socket(path),
+            #[cfg(windows)]
+            Some(path) => transport.no_proxy().windows_named_pipe(path),
+            None => transport,
+        };
         let shared = Shared {
             transport: transport.build().context("Cannot set up the HTTP client")?,
             throttle: Throttle::new(self.max_in_flight),
@@ -168,6 +184,7 @@ impl Client {
             max_reply_bytes: 64 << 20,
             max_in_flight: 32,
             tls: Tls::default(),
+            socket: None,
         })
     }
 
@@ -184,12 +201,13 @@ impl Client {
     }
 
     /// A client for `base` with the same TLS and proxy set-up and no credentials. If the origin
-    /// differs, it has none of this one's headers either, but for the user agent.
+    /// differs, it has neither this one's socket nor its headers, but for the user agent.
     pub fn elsewhere(&self, base: &str) -> Result<Self> {
         let mut config = Builder { base: parse_base(base)?, ..self.shared.config.clone() };
         if config.base.origin() != self.base().origin() {
             let agent = config.headers.remove(USER_AGENT);
             config.headers = agent.map(|agent| (USER_AGENT, agent)).into_iter().collect();
+            config.socket = None;
         }
         let auth = if matches!(self.auth, Auth::SigningIn) { Auth::SigningIn } else { Auth::None };
         Ok(Self { auth, ..config.build()? })

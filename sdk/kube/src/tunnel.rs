@@ -1,6 +1,8 @@
-//! A loopback port that leads to a port of a pod, as `kubectl port-forward` gives.
+//! A private socket that leads to a port of a pod, by the protocol of `kubectl port-forward`.
 
-use std::net::{Ipv4Addr, SocketAddr};
+mod socket;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,9 +14,9 @@ use kube_client::core::Request;
 use kube_client::{Api, Client};
 use serde_json::Value;
 use tokio::io::{AsyncWriteExt, copy};
-use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 
+use self::socket::{Listener, Stream};
 use crate::Cluster;
 use crate::failure::explain;
 
@@ -41,11 +43,11 @@ pub struct Target {
     pub cure: &'static str,
 }
 
-/// A loopback listener that forwards each connection to the first pod of a [`Target`] that is
-/// running and ready. Dropping it closes the port and every connection.
+/// A socket that forwards each connection to the first pod of a [`Target`] that is running and
+/// ready. Other users of the machine cannot use it. Dropping it closes every connection.
 pub struct Tunnel {
     cluster: Cluster,
-    address: SocketAddr,
+    socket: PathBuf,
     route: Arc<Route>,
     probes: Flights<(), ()>,
     accepting: JoinHandle<()>,
@@ -67,24 +69,20 @@ struct State {
 }
 
 impl Tunnel {
-    /// Listens on a free port. The cluster is not contacted before [`ready`](Self::ready).
+    /// Opens the socket. The cluster is not contacted before [`ready`](Self::ready).
     pub fn listen(cluster: Cluster, target: Target) -> Result<Self> {
         Target::check_namespace(&target.namespace)?;
         Target::check_value(&target.value)?;
-        let bind = || {
-            let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            listener.set_nonblocking(true)?;
-            std::io::Result::Ok((listener.local_addr()?, TcpListener::from_std(listener)?))
-        };
-        let (address, listener) = bind().context("Cannot listen on loopback")?;
+        let listener = Listener::bind().context("Cannot open a socket for the port forward")?;
+        let socket = listener.path();
         let route = Arc::new(Route { target, state: Guarded::default() });
         let accepting = tokio::spawn(accept(listener, Arc::clone(&route)));
-        Ok(Self { cluster, address, route, probes: Flights::default(), accepting })
+        Ok(Self { cluster, socket, route, probes: Flights::default(), accepting })
     }
 
-    /// Where to connect.
-    pub fn address(&self) -> SocketAddr {
-        self.address
+    /// Where to connect: a Unix socket, or a named pipe on Windows.
+    pub fn socket(&self) -> &Path {
+        &self.socket
     }
 
     /// Makes sure that the tunnel leads somewhere, or says why not. Call it before each use: it
@@ -134,6 +132,11 @@ impl Tunnel {
 impl Drop for Tunnel {
     fn drop(&mut self) {
         self.accepting.abort();
+        // The process may exit before the aborted task drops its listener.
+        #[cfg(unix)]
+        if let Some(folder) = self.socket.parent() {
+            _ = std::fs::remove_file(&self.socket).and_then(|()| std::fs::remove_dir(folder));
+        }
     }
 }
 
@@ -197,11 +200,11 @@ impl Drop for Forward {
     }
 }
 
-async fn accept(listener: TcpListener, route: Arc<Route>) {
+async fn accept(listener: Listener, route: Arc<Route>) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(connections.spawn(Arc::clone(&route).serve(stream))),
+            Ok(stream) => drop(connections.spawn(Arc::clone(&route).serve(stream))),
             // Out of file descriptors, most likely.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
@@ -243,7 +246,7 @@ impl Route {
     }
 
     /// `stream` stays open until a failure is on record, so that its client can ask for it.
-    async fn serve(self: Arc<Self>, mut stream: TcpStream) {
+    async fn serve(self: Arc<Self>, mut stream: Stream) {
         if let Err(error) = self.forward(&mut stream).await {
             let error = self.blame(error);
             tracing::warn!("{error}");
@@ -252,7 +255,7 @@ impl Route {
     }
 
     /// Pods are listed anew for each connection, so a new one never goes to a pod that has left.
-    async fn forward(&self, stream: &mut TcpStream) -> Result<()> {
+    async fn forward(&self, stream: &mut Stream) -> Result<()> {
         let Some(client) = self.state.with(|state| state.client.clone()) else { return Ok(()) };
         let list = Request::new(format!("/api/v1/namespaces/{}/pods", self.target.namespace))
             .list(&ListParams::default().labels(&self.target.selector()))?;
@@ -290,14 +293,13 @@ where
 
 /// Copies both ways until either side ends, since the protocol has no half-close. Only the node's
 /// report of a fault is an error.
-async fn relay(stream: &mut TcpStream, forwarder: &mut Portforwarder, port: u16) -> Result<()> {
+async fn relay(stream: &mut Stream, forwarder: &mut Portforwarder, port: u16) -> Result<()> {
     let (Some(pod), Some(report)) = (forwarder.take_stream(port), forwarder.take_error(port))
     else {
         bail!("the forward has no stream for port {port}");
     };
-    _ = stream.set_nodelay(true);
     let (mut from_pod, mut to_pod) = tokio::io::split(pod);
-    let (mut from_client, mut to_client) = stream.split();
+    let (mut from_client, mut to_client) = tokio::io::split(stream);
     let fault = async {
         match report.await {
             Some(message) => message,
@@ -321,8 +323,11 @@ async fn relay(stream: &mut TcpStream, forwarder: &mut Portforwarder, port: u16)
 
 #[cfg(test)]
 mod tests {
+    use std::net::Ipv4Addr;
+
     use kube_client::Config;
     use tokio::io::{AsyncBufReadExt, BufReader};
+    use tokio::net::TcpListener;
 
     use super::*;
 

@@ -111,9 +111,10 @@ impl Connection {
         let mut endpoint = self
             .endpoint(context.as_ref().map(CliContext::endpoint).transpose()?.unwrap_or_default());
         let mut names = SETTINGS;
-        if let Some(tunnel) = tunnel {
-            // No proxy applies to loopback, and no certificate is for it: the cluster vouches for the pod.
-            (endpoint.address, endpoint.insecure) = (tunnel.address().to_string(), true);
+        if tunnel.is_some() {
+            endpoint.address = port_forward::ADDRESS.to_owned();
+            // No certificate is for that name: the cluster vouches for the pod.
+            endpoint.insecure = true;
             names.address = "the port forwarding settings (and `grpc_web_root_path`)";
         }
 
@@ -121,6 +122,9 @@ impl Connection {
             .tls(self.tls(endpoint.tls)?.insecure(endpoint.insecure))
             .rule(api::verdict)
             .provenance(self.provenance(context.as_ref()));
+        if let Some(tunnel) = tunnel {
+            builder = builder.socket(tunnel.socket());
+        }
         let mut carrier = Carrier::Bearer;
         for line in settings.headers.iter().flat_map(|lines| lines.iter()) {
             let (name, value) = split_header(line)?;

@@ -7,6 +7,8 @@ use super::given;
 use crate::settings::{Kubernetes, Settings};
 
 pub const PROVENANCE: &str = "a port forward to the server's pod";
+/// What requests and errors call the pod. The name is never looked up.
+pub const ADDRESS: &str = "port-forward.invalid:8080";
 
 const DEFAULT_NAMESPACE: &str = "argocd";
 const DEFAULT_SERVER_NAME: &str = "argocd-server";

@@ -23,6 +23,44 @@ fn text(kubeconfig: &Value, pointer: &str) -> Result<String> {
     Ok(kubeconfig.pointer(pointer).and_then(Value::as_str).context(pointer.to_owned())?.to_owned())
 }
 
+/// The folder of the tunnel's socket. Fails if others may enter it, or if a process of the
+/// workspace listens on a TCP port.
+#[cfg(target_os = "linux")]
+fn private_socket(ws: &Workspace) -> Result<std::path::PathBuf> {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    const LISTENING: &str = "0A";
+    let mut listeners = Vec::new();
+    for line in fs::read_to_string("/proc/net/tcp")?.lines() {
+        let columns = Vec::from_iter(line.split_whitespace());
+        if columns[3] == LISTENING {
+            listeners.push(format!("socket:[{}]", columns[9]));
+        }
+    }
+    let mut processes = 0;
+    for entry in fs::read_dir("/proc")? {
+        let process = entry?.path();
+        if fs::read_link(process.join("cwd")).is_ok_and(|folder| folder == ws.dir()) {
+            processes += 1;
+            for descriptor in fs::read_dir(process.join("fd"))? {
+                let target = fs::read_link(descriptor?.path()).unwrap_or_default();
+                assert!(!listeners.contains(&target.display().to_string()), "a port is open");
+            }
+        }
+    }
+    assert!(processes >= 2, "the CLI and its provider were not found");
+
+    for entry in fs::read_dir(ws.path("../tmp"))? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with("tunnel") {
+            assert_eq!(entry.metadata()?.permissions().mode() & 0o777, 0o700);
+            return Ok(entry.path());
+        }
+    }
+    anyhow::bail!("the tunnel has no folder")
+}
+
 #[test]
 fn a_run_outlives_its_pods() -> Result<()> {
     let cluster = Cluster::start()?;
@@ -58,6 +96,8 @@ fn a_run_outlives_its_pods() -> Result<()> {
         let mut apply = ws.spawn_apply(&[])?;
         minted.wait_for(1)?;
         assert_eq!(second.journal().count(ANY), 0);
+        #[cfg(target_os = "linux")]
+        let socket = private_socket(&ws)?;
         cluster.kubelet.crash(&pod("b"))?;
 
         // The second goes too, and for a while there is none.
@@ -71,6 +111,8 @@ fn a_run_outlives_its_pods() -> Result<()> {
         })?;
         let third = ready("d")?;
         apply.wait()?.success()?;
+        #[cfg(target_os = "linux")]
+        assert!(!socket.exists(), "{} is left behind", socket.display());
         assert_eq!(third.journal().count(route::CREATE_TOKEN), 1);
         assert_eq!(agreed(&sim, &ws)?.len(), 1);
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Config, Cx, Model, Plan, Provider, Result, Value, bail};
+use crate::{Config, Cx, Model, Plan, Provider, Redaction, Result, Value, bail};
 
 /// The time that a call gets unless its type says otherwise.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
@@ -40,6 +40,9 @@ pub trait Resource: Model {
     /// The types, of any provider, that a `moved` block may turn into this one. The type's own
     /// name under another provider always may.
     const MOVED_FROM: &'static [&'static str] = &[];
+
+    /// Hides the secret parts of one attribute from plans, and leaves the rest readable.
+    const REDACTION: Option<Redaction> = None;
 
     /// Makes the object and fills in what is computed. As soon as the object exists, call
     /// [`Cx::checkpoint`]: it then reaches state whatever happens next.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Cx, Flights, Result};
+use interlock::{Cx, Error, Flights, Result, ResultExt};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -41,6 +41,9 @@ struct Resource {
 
 #[derive(Default, Deserialize)]
 struct Resources {
+    /// Required, so that another service's JSON is not read as a version without kinds.
+    #[serde(rename = "groupVersion")]
+    _group_version: String,
     resources: Option<Vec<Resource>>,
 }
 
@@ -49,6 +52,16 @@ struct Resources {
 struct Group {
     versions: Vec<Version>,
     preferred_version: Option<Version>,
+}
+
+#[derive(Deserialize)]
+struct Groups {
+    groups: Vec<Named>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -133,6 +146,45 @@ impl Cluster {
             }
         }
         Ok(None)
+    }
+
+    /// Like [`kind_at_any_version`](Self::kind_at_any_version), but `None` only on the word of an
+    /// API server that is ready. A 404 alone may come from a wrong path or from a proxy.
+    pub async fn kind_for_certain(&self, cx: &Cx, group: &str, kind: &str) -> Result<Option<Kind>> {
+        // A server that is starting lists no custom kinds.
+        if let Err(error) = self.get(&["readyz"]).send(cx).await
+            && !Status::of(&error).is_some_and(|status| matches!(status.code, 403 | 404))
+        {
+            return Err(error.context("The kind is not served, but the API server is not ready"));
+        }
+        self.forget_group(group);
+        if let Some(found) = self.kind_at_any_version(cx, group, kind).await? {
+            return Ok(Some(found));
+        }
+        let cure = "Check the cluster's address, its path included, and any proxy in front of it.";
+        let listed = async { self.get(&["apis"]).send(cx).await?.json::<Groups>() };
+        let listed =
+            listed.await.context("The address does not list Kubernetes APIs").hint(cure)?;
+        if group.is_empty() || listed.groups.iter().any(|listed| listed.name == group) {
+            self.expect_discovery(cx, group).await.hint(cure)?;
+        }
+        Ok(None)
+    }
+
+    /// Fails unless every version of `group` lists its kinds.
+    async fn expect_discovery(&self, cx: &Cx, group: &str) -> Result<()> {
+        let unreadable =
+            |error: Error| error.context(format!("Cannot list the API group {group:?}"));
+        let versions = if group.is_empty() {
+            vec![Version { version: "v1".into() }]
+        } else {
+            self.get(&["apis", group]).send(cx).await.map_err(unreadable)?.json::<Group>()?.versions
+        };
+        for Version { version } in &versions {
+            let reply = self.get(&api_route(group, version)).send(cx).await.map_err(unreadable)?;
+            reply.json::<Resources>()?;
+        }
+        Ok(())
     }
 
     /// Makes later calls ask about `group` afresh.

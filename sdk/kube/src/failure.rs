@@ -20,7 +20,8 @@ pub struct Status {
     pub message: String,
     /// The fields to blame.
     pub causes: Vec<Cause>,
-    names_object: bool,
+    /// The name of the object that the reply is about, if any.
+    object: String,
 }
 
 /// One field that the server objects to.
@@ -64,10 +65,15 @@ impl Status {
         error.find()
     }
 
-    /// Whether an object is missing. A route that the server does not serve, perhaps only while it
-    /// starts, is a 404 too, and says nothing about objects.
-    pub fn is_missing_object(&self) -> bool {
-        self.code == 404 && self.names_object
+    /// Whether the server says that the object called `name` does not exist. A route that it does
+    /// not serve is a 404 too, and so is a gateway's unknown cluster; neither is about the object.
+    pub fn is_missing(&self, name: &str) -> bool {
+        self.code == 404 && !name.is_empty() && self.object == name
+    }
+
+    /// Whether this is a 404 for a route rather than for any object.
+    pub fn is_unknown_route(&self) -> bool {
+        self.code == 404 && self.object.is_empty()
     }
 
     /// Whether an admission or conversion webhook could not be asked.
@@ -101,7 +107,7 @@ impl Status {
                 [", got ", "Invalid value"].iter().filter_map(|mark| message.find(mark)).min();
             message.truncate(end.unwrap_or(message.len()));
         }
-        Self { code, reason, message, causes, names_object: !name.is_empty() }
+        Self { code, reason, message, causes, object: name }
     }
 }
 
@@ -191,10 +197,11 @@ mod tests {
     }
 
     #[test]
-    fn only_a_404_that_names_an_object_means_that_it_is_missing() {
-        let missing = |body: &str| Status::parse(404, body.as_bytes(), false).is_missing_object();
+    fn only_a_404_that_names_the_object_means_that_it_is_missing() {
+        let missing = |body: &str| Status::parse(404, body.as_bytes(), false).is_missing("web");
         assert!(missing(r#"{"reason":"NotFound","details":{"name":"web","kind":"pods"}}"#));
         assert!(!missing(r#"{"reason":"NotFound","details":{}}"#));
+        assert!(!missing(r#"{"reason":"NotFound","details":{"name":"c-1","kind":"clusters"}}"#));
         assert!(!missing("404 page not found"));
     }
 }

@@ -10,6 +10,7 @@ mod discovery;
 mod failure;
 mod request;
 mod tunnel;
+mod watch;
 
 pub use cluster::Cluster;
 pub use connection::{Connection, Exec, Source};
@@ -18,3 +19,4 @@ pub use failure::{Cause, NoReply, Status};
 pub use http::Method;
 pub use request::{Reply, Request};
 pub use tunnel::{Target, Tunnel};
+pub use watch::{Change, Watch};

@@ -35,6 +35,7 @@ pub struct Request<'a> {
     patience: Duration,
     is_confidential: bool,
     is_dry_run: bool,
+    is_stream: bool,
 }
 
 /// A 2xx reply.
@@ -82,6 +83,7 @@ impl<'a> Request<'a> {
             patience,
             is_confidential: false,
             is_dry_run: false,
+            is_stream: false,
         }
     }
 
@@ -104,6 +106,11 @@ impl<'a> Request<'a> {
     /// waited for.
     pub fn dry_run(self) -> Self {
         Self { is_dry_run: true, ..self.query("dryRun", "All") }
+    }
+
+    /// Ends the reply of a stream at the first line end that nothing follows yet.
+    pub(crate) fn first_lines(self) -> Self {
+        Self { is_stream: true, ..self }
     }
 
     /// Keeps the values that the server quotes out of errors.
@@ -182,9 +189,16 @@ impl<'a> Request<'a> {
         let request = request.context("Cannot make a request of this name")?;
         let exchange = tokio::time::timeout(ATTEMPT, async {
             let (head, body) = session.client.send(request).await?.into_parts();
-            let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
-            let body = body.map_err(kube_client::Error::Service)?.to_bytes();
-            Ok((head.status.as_u16(), head.headers, Vec::from(body)))
+            let mut frames = Limited::new(body, MAX_REPLY_BYTES);
+            let mut body = Vec::new();
+            while let Some(frame) = frames.frame().await {
+                let frame = frame.map_err(kube_client::Error::Service)?;
+                body.extend_from_slice(&frame.into_data().unwrap_or_default());
+                if self.is_stream && head.status.is_success() && body.ends_with(b"\n") {
+                    break;
+                }
+            }
+            Ok((head.status.as_u16(), head.headers, body))
         });
         let (began, is_write) = (Instant::now(), self.method != Method::GET && !self.is_dry_run);
         let outcome = if is_write {

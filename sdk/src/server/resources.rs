@@ -9,13 +9,16 @@ use interlock_core::plan::{self, Mode, Planned};
 use super::catalog::{Reply, Shape};
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
-use crate::{Config, Cx, Error, Operation, Plan, Resource, Result, ResultExt, Value, bail};
+use crate::{
+    Config, Cx, Error, Operation, Plan, Redaction, Resource, Result, ResultExt, Value, bail,
+};
 
 /// A resource type with its model erased.
 pub trait AnyResource<P>: Send + Sync {
     fn shape(&self) -> &Shape;
     fn version(&self) -> u32;
     fn mode(&self) -> Mode;
+    fn redaction(&self) -> Option<Redaction>;
     fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
     /// Rewrites the state of another type, or says why it cannot be this one.
@@ -42,7 +45,19 @@ pub struct Draft {
 }
 
 impl<P> dyn AnyResource<P> {
-    pub fn draft(&self, prior: Value, config: Value) -> Draft {
+    /// `prior` is the state as the CLI holds it.
+    pub fn draft(&self, prior: &Value, mut config: Value) -> Draft {
+        // `ignore_changes` and generated configuration both hand the redacted text back.
+        if let Some(redaction) = self.redaction()
+            && let Some(redacted) = redaction.of(prior)
+        {
+            let respelled = plan::respell(self.shape().ty(), prior, config.clone(), self.mode());
+            if respelled.get(redaction.shown).as_str() == Some(redacted.shown) {
+                config.insert(redaction.shown, redacted.full.into());
+                config.insert(redaction.stored, Value::Null);
+            }
+        }
+        let prior = self.unredacted(prior);
         let planned = plan::plan(self.shape().ty(), &prior, &config, self.mode());
         Draft { config, prior, planned }
     }
@@ -80,7 +95,30 @@ impl<P> dyn AnyResource<P> {
         let mut state =
             json::conform(ty, state).context("The stored state does not fit the schema")?;
         plan::fill_defaults(ty, &mut state);
-        Ok(state)
+        Ok(self.redacted(self.unredacted(&state), &state))
+    }
+
+    /// A state or plan from the CLI, as provider code sees it.
+    pub fn unredacted(&self, state: &Value) -> Value {
+        let mut state = state.clone();
+        if let Some(redaction) = self.redaction() {
+            redaction.restore(&mut state);
+        }
+        state
+    }
+
+    /// A state or plan for the CLI, which last saw `prior`.
+    pub fn redacted(&self, mut state: Value, prior: &Value) -> Value {
+        if let Some(redaction) = self.redaction() {
+            redaction.apply(&mut state, prior);
+        }
+        state
+    }
+
+    /// Whether the CLI must tolerate a plan that departs from the configuration.
+    pub fn needs_legacy_rules(&self, planned: &Value) -> bool {
+        let is_redacted = self.redaction().is_some_and(|redaction| redaction.affects(planned));
+        is_redacted || self.mode() == Mode::Legacy
     }
 
     pub fn settle(&self, old: &Value, new: Value, cx: &Cx) -> Value {
@@ -114,6 +152,10 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
 
     fn mode(&self) -> Mode {
         if R::LEGACY { Mode::Legacy } else { Mode::Strict }
+    }
+
+    fn redaction(&self) -> Option<Redaction> {
+        R::REDACTION
     }
 
     fn validate(&self, config: Value, cx: &Cx) -> Result<()> {

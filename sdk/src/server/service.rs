@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock_core::plan::Mode;
 use interlock_core::write_only;
 use interlock_proto::tfplugin6::*;
 use parking_lot::Mutex;
@@ -76,8 +75,22 @@ impl<P: Provider> Service<P> {
         Arc::clone(&self.provider.lock())
     }
 
-    fn is_legacy(&self, type_name: &str) -> bool {
-        self.catalog.resources.find(type_name).is_ok_and(|resource| resource.mode() == Mode::Legacy)
+    fn needs_legacy_rules(&self, type_name: &str, planned: Option<&Value>) -> bool {
+        let resource = self.catalog.resources.get(type_name);
+        resource
+            .is_some_and(|resource| resource.needs_legacy_rules(planned.unwrap_or(&Value::Null)))
+    }
+
+    /// The state that a failed apply leaves.
+    fn checkpointed(
+        &self,
+        type_name: &str,
+        checkpoint: Value,
+        plan: Option<&DynamicValue>,
+    ) -> Option<DynamicValue> {
+        let resource = self.catalog.resources.get(type_name)?;
+        let planned = wire::decode(resource.shape().ty(), plan).unwrap_or_default();
+        wire::value(&resource.redacted(checkpoint, &planned))
     }
 }
 
@@ -209,8 +222,9 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             let resource = resource?;
             let mut state = resource.shape().decode(current_state.as_ref(), &cx)?;
             if !state.is_null() && !provider.skips_refresh(&cx) {
-                let found = resource.read(&state, provider.get()?, &cx).await?;
-                state = resource.settle(&state, found, &cx);
+                let prior = resource.unredacted(&state);
+                let found = resource.read(&prior, provider.get()?, &cx).await?;
+                state = resource.redacted(resource.settle(&prior, found, &cx), &state);
             }
             Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
         });
@@ -234,21 +248,25 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             self.calls.run("PlanResourceChange", &type_name, prior_private, async move |cx| {
                 let resource = resource?;
                 let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
-                let draft = resource.draft(prior, resource.shape().decode(config.as_ref(), &cx)?);
-                if provider.is_waiting() || draft.config.is_null() {
-                    return Ok(draft.planned);
-                }
-                resource.refine(draft, provider.get()?, &cx).await
+                let draft = resource.draft(&prior, resource.shape().decode(config.as_ref(), &cx)?);
+                let mut planned = if provider.is_waiting() || draft.config.is_null() {
+                    draft.planned
+                } else {
+                    resource.refine(draft, provider.get()?, &cx).await?
+                };
+                planned.value = resource.redacted(planned.value, &prior);
+                Ok(planned)
             });
         let outcome = call.await;
         let planned = outcome.output.as_ref();
+        let legacy_type_system = self.needs_legacy_rules(&type_name, planned.map(|p| &p.value));
         Ok(Response::new(PlanReply {
             planned_state: planned.and_then(|planned| wire::value(&planned.value)),
             requires_replace: planned.iter().flat_map(|p| &p.replace).map(wire::path).collect(),
             planned_private: outcome.private,
             planned_identity,
             diagnostics: outcome.diagnostics,
-            legacy_type_system: self.is_legacy(&type_name),
+            legacy_type_system,
         }))
     }
 
@@ -264,27 +282,34 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
         let identity = self.catalog.identities.get(&type_name);
         let unchanged = prior_state.clone();
+        let plan = planned_state.clone();
         let call =
             self.calls.run("ApplyResourceChange", &type_name, planned_private, async move |cx| {
                 let resource = resource?;
                 let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
-                let mut planned = resource.shape().decode(planned_state.as_ref(), &cx)?;
+                let prior = resource.unredacted(&prior);
+                let shown = resource.shape().decode(planned_state.as_ref(), &cx)?;
+                let mut planned = resource.unredacted(&shown);
                 let config = resource.shape().decode(config.as_ref(), &cx)?;
                 write_only::fill(resource.shape().ty(), &config, &mut planned);
                 let applied = resource.apply(&prior, &planned, provider.get()?, &cx).await?;
-                let state = resource.settle(&planned, applied, &cx);
+                let state = resource.redacted(resource.settle(&planned, applied, &cx), &shown);
                 Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
             });
         let outcome = call.await;
-        let salvaged =
-            || (outcome.checkpoint.as_ref().map_or(unchanged, wire::value), planned_identity);
-        let (new_state, new_identity) = outcome.output.unwrap_or_else(salvaged);
+        let (new_state, new_identity) = match (outcome.output, outcome.checkpoint) {
+            (Some(applied), _) => applied,
+            (None, Some(checkpoint)) => {
+                (self.checkpointed(&type_name, checkpoint, plan.as_ref()), planned_identity)
+            }
+            (None, None) => (unchanged, planned_identity),
+        };
         Ok(Response::new(ApplyReply {
             new_state,
             new_identity,
             private: outcome.private,
             diagnostics: outcome.diagnostics,
-            legacy_type_system: self.is_legacy(&type_name),
+            legacy_type_system: self.needs_legacy_rules(&type_name, None),
         }))
     }
 
@@ -298,7 +323,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 Some(given) => identity.clone()?.import(&given, provider.get()?, &cx).await?,
                 None => resource.import(&id, provider.get()?, &cx).await?,
             };
-            let state = resource.settle(&Value::Null, found, &cx);
+            let state = resource.redacted(resource.settle(&Value::Null, found, &cx), &Value::Null);
             Ok((wire::value(&state), identity.ok().and_then(|identity| identity.of(&state))))
         });
         let outcome = call.await;

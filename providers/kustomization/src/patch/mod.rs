@@ -124,7 +124,7 @@ impl<'a> Sides<'a, Fields> {
 }
 
 /// Equality as the server sees it, for which `1.0` is `1`.
-fn same(left: &Value, right: &Value) -> bool {
+pub fn same(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() => {
             a.as_f64() == b.as_f64()

@@ -6,6 +6,7 @@ use interlock::{Backoff, Computed, Cx, Error, Result, Warning};
 use interlock_kube::Status;
 use serde_json::Value;
 
+use super::change::Change;
 use super::manifest::{Manifest, text_at};
 use super::target::{Run, Target, has_status, unserved};
 use super::{Object, annotation, ready};
@@ -91,7 +92,9 @@ async fn attempt<'a>(
     match write(object, &target, doubt).await {
         Ok(Some(live)) => Ok(Attempt::Made(target, live)),
         Ok(None) => Ok(Attempt::NotYet("An object of that name is being deleted".into())),
-        Err(error) if has_status(&error, passes) => Ok(Attempt::NotYet(error.summary().into())),
+        Err(error) if has_status(&error, |status| passes(status) || status.is_webhook_down()) => {
+            Ok(Attempt::NotYet(error.summary().into()))
+        }
         Err(error) => Err(error),
     }
 }
@@ -124,8 +127,7 @@ async fn write(object: &Object, target: &Target<'_>, doubt: &mut bool) -> Result
         return Err(already_exists(manifest));
     }
     let applied = annotation::last_applied(&live, manifest);
-    let adopted =
-        target.change(&live, applied.as_ref().map(|old| &old.value), &options, Run::Real).await?;
+    let adopted = Change::new(target, &live, applied.as_ref(), &options).send(Run::Real).await?;
     target.cx.warn(Warning::new(format!("Adopted {manifest}, which existed already")));
     Ok(Some(adopted))
 }
@@ -142,7 +144,7 @@ async fn missing_account<'a>(target: &Target<'a>) -> Result<Option<&'a str>> {
     }
     let route = ["api", "v1", "namespaces", &manifest.id.namespace, "serviceaccounts", account];
     match target.cluster.get(&route).send(target.cx).await {
-        Err(error) if has_status(&error, Status::is_missing_object) => Ok(Some(account)),
+        Err(error) if has_status(&error, |status| status.is_missing(account)) => Ok(Some(account)),
         reply => reply.map(|_| None),
     }
 }

@@ -20,7 +20,6 @@ const NEVER_DRIFT: [&str; 5] = [
     "metadata.resourceVersion",
     "metadata.annotations.deprecated.daemonset.template.generation",
 ];
-const LONGEST_SHOWN: usize = 200;
 
 /// Warns of a person's edits, or records all drift in `object`, as its `on_drift` says.
 pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> Result<()> {
@@ -52,11 +51,8 @@ pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> R
     ignored.extend(NEVER_DRIFT.map(str::to_owned));
     let mut found = Differences { ignored, path: Vec::new(), found: Vec::new() };
     found.compare(live, &repaired);
-    let show = |value: &Value| match value.to_string() {
-        _ if value.is_null() => "(missing)".to_owned(),
-        text if manifest.is_confidential || text.len() > LONGEST_SHOWN => "(changed)".to_owned(),
-        text => text,
-    };
+    // No value is shown: the CLI may hide the manifest, and does not tell providers when it does.
+    let show = |value: &Value| if value.is_null() { "(missing)" } else { "(changed)" }.to_owned();
     if repairs {
         let drift = found.found.iter().map(|(path, value)| (field_path::spell(path), show(value)));
         let drift: BTreeMap<_, _> = drift.collect();
@@ -65,7 +61,6 @@ pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> R
         }
         return Ok(());
     }
-    // No values here: the configuration may have marked the manifest sensitive.
     let edits = found.found.iter().filter_map(|(path, _)| {
         let (manager, _) =
             ownership::people(live).find(|(_, fields)| ownership::owns(fields, path))?;

@@ -9,9 +9,6 @@ use serde_json::Value;
 
 use crate::id::{Format, ObjectId};
 
-/// Masking a shorter value would garble other messages, and errors about Secrets quote none.
-const SHORTEST_MASKED: usize = 6;
-
 pub struct Manifest {
     /// As written.
     pub text: String,
@@ -49,16 +46,8 @@ impl Manifest {
     pub fn parse(text: &str, is_sensitive: bool, cx: &Cx) -> Result<Self> {
         let mut manifest = Self::read(text)?;
         manifest.is_confidential |= is_sensitive;
-        for field in ["data", "stringData"].into_iter().filter(|_| manifest.is_secret()) {
-            let values = manifest.value[field].as_object().into_iter().flat_map(|all| all.values());
-            for value in values.filter_map(Value::as_str) {
-                let decoded = STANDARD.decode(value.replace('\n', "")).unwrap_or_default();
-                let forms = [value, str::from_utf8(&decoded).unwrap_or_default()];
-                forms
-                    .into_iter()
-                    .filter(|form| form.len() >= SHORTEST_MASKED)
-                    .for_each(|form| cx.mask(form));
-            }
+        for value in manifest.secret_values() {
+            cx.mask(&value);
         }
         Ok(manifest)
     }
@@ -99,6 +88,24 @@ impl Manifest {
 
     pub fn is_secret(&self) -> bool {
         self.id.group.is_empty() && self.id.kind == "Secret"
+    }
+
+    /// Each value of a Secret, as written and, if it is base64 text, decoded.
+    pub fn secret_values(&self) -> Vec<String> {
+        let mut forms = Vec::new();
+        if !self.is_secret() {
+            return forms;
+        }
+        let maps = ["data", "stringData"].map(|field| self.value[field].as_object());
+        for value in
+            maps.into_iter().flatten().flat_map(|map| map.values()).filter_map(Value::as_str)
+        {
+            forms.push(value.to_owned());
+            if let Ok(bytes) = STANDARD.decode(value.replace('\n', "")) {
+                forms.extend(String::from_utf8(bytes).ok());
+            }
+        }
+        forms
     }
 
     /// Whether both name one object, at whatever version.

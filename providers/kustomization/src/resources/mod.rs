@@ -1,16 +1,21 @@
 //! `kustomization_resource`: one object in a cluster.
 
+mod aliases;
 mod annotation;
+mod change;
 mod create;
 mod delete;
 mod drift;
 mod field_path;
-mod immutable;
+mod gaps;
+mod kinds;
 mod manifest;
 mod ownership;
 mod plan;
 mod read;
 mod ready;
+mod redaction;
+mod replacement;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -21,8 +26,8 @@ use std::time::Duration;
 
 use interlock::check::{not_blank, one_of};
 use interlock::{
-    Computed, Config, Cx, Identified, Model, Operation, Plan, Resource, Result, ResultExt, Set,
-    duration,
+    Computed, Config, Cx, Identified, Model, Operation, Plan, Redaction, Resource, Result,
+    ResultExt, Set, duration,
 };
 
 use self::manifest::Manifest;
@@ -34,10 +39,12 @@ use crate::id::ObjectId;
 /// run, and replaces the object if a field that cannot change does.
 #[derive(Clone, Model)]
 pub struct Object {
-    /// The object as JSON, such as an element of a data source's `manifests`.
+    /// The object as JSON, such as an element of a data source's `manifests`. Plans and
+    /// state show a placeholder for each value of a Secret.
     #[tf(check = manifest::check, canonical = manifest::meaning)]
     manifest: Option<String>,
-    /// Instead of `manifest`, for an object that plans must not show.
+    /// Instead of `manifest`, for an object that plans must not show at all. For a Secret in
+    /// `manifest`, the provider keeps the real values here.
     #[tf(sensitive, check = manifest::check, canonical = manifest::meaning)]
     sensitive_manifest: Option<String>,
     /// After a create or update, wait until a Deployment, StatefulSet or DaemonSet has rolled out.
@@ -61,11 +68,11 @@ pub struct Object {
     /// changes, such as `spec.replicas` or `webhooks[*].clientConfig.caBundle`.
     #[tf(check = field_path::check)]
     ignore_fields: Option<Vec<String>>,
-    /// Let a change to an immutable field replace a PersistentVolumeClaim, PersistentVolume,
-    /// Namespace or CustomResourceDefinition, which deletes what it holds. A lone `field is
-    /// immutable` replaces them without this, as under kbst/kustomization.
+    /// Let a plan replace an object that holds data: a PersistentVolumeClaim, PersistentVolume,
+    /// Namespace, CustomResourceDefinition, custom resource, or StatefulSet that deletes its claims.
+    /// It also replaces any object whose change a webhook or policy accepts only in a new one.
     allow_data_loss: Option<bool>,
-    /// With `on_drift = "repair"`, the live value of each field that has drifted.
+    /// With `on_drift = "repair"`, each field that has drifted, as `(changed)` or `(missing)`.
     #[tf(stable)]
     drift: Computed<BTreeMap<String, String>>,
     /// The object's `metadata.uid`.
@@ -114,6 +121,7 @@ impl Object {
 impl Resource for Object {
     type Provider = Kustomize;
     const TYPE_NAME: &str = "kustomization_resource";
+    const REDACTION: Option<Redaction> = Some(redaction::REDACTION);
 
     fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
         config.expect_one_of(Self::ATTR.sensitive_manifest, Self::ATTR.manifest)

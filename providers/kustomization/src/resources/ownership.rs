@@ -24,6 +24,11 @@ fn is_client_side_apply(entry: &Value) -> bool {
         && entry["subresource"].is_null()
 }
 
+/// Whether an autoscaler, or a person with `kubectl scale`, has set the replicas.
+pub fn is_scaled_by_another(live: &Value) -> bool {
+    entries(live).iter().any(|entry| entry["subresource"] == "scale")
+}
+
 pub fn was_applied_by_us(live: &Value) -> bool {
     entries(live).iter().any(is_our_apply)
 }

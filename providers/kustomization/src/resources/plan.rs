@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use interlock::{Cx, Error, Maybe, Plan, Result, ResultExt, Warning};
 use interlock_kube::{NoReply, Status};
+use serde_json::Value;
 
-use super::immutable::{self, Verdict};
+use super::change::Change;
 use super::manifest::Manifest;
+use super::read::IMPORTED;
+use super::replacement::{self, Reason, Rule};
 use super::target::{Options, Run, Target, has_status};
-use super::{Object, create, update};
+use super::{Object, create, kinds, redaction, update};
 use crate::Kustomize;
 use crate::settings::Access;
 
@@ -28,112 +31,201 @@ pub async fn refine(plan: &mut Plan<Object>, provider: &Kustomize, cx: &Cx) -> R
             (_, Maybe::Known(text)) => (Manifest::parse(&text, false, cx)?, Object::ATTR.manifest),
             _ => return Ok(()),
         };
-    let old = prior.as_ref().and_then(|prior| prior.declared(cx).ok());
-    let replaces = if old.is_some_and(|old| !old.is_same_object(&manifest)) {
-        true
-    } else {
-        let checked = check(plan, prior.as_ref(), &manifest, provider, cx).await;
-        checked
-            .or_else(|error| excuse(error, &manifest, cx))
-            .context(format!("Cannot plan {manifest}"))
-            .at(holder.path())?
-    };
-    if replaces {
-        plan.replace(holder);
-        plan.replace(Object::ATTR.drift);
-        // An apply refreshes nothing, and plans an object again only if it was to be updated.
-        if provider.refreshed.with(|ids| ids.is_empty()) {
-            cx.warn(Warning::new(format!("{manifest} must be replaced")).hint(
-                "If this is an apply, its manifest was not known when the plan was made, and the CLI now \
-                 refuses the change. The object is untouched: plan again.",
-            ));
-        }
+    let review = Review { plan, manifest: &manifest, provider, cx };
+    let verdict = review.check(prior.as_ref()).await;
+    let verdict = verdict.context(format!("Cannot plan {manifest}")).at(holder.path())?;
+    let Some(reason) = verdict else { return Ok(()) };
+
+    plan.replace(holder.clone());
+    plan.replace(Object::ATTR.drift);
+    let mut warning = Warning::new(format!("{manifest} must be replaced")).hint(reason.fields);
+    // An apply refreshes nothing, and plans an object again only if it was to be updated.
+    if provider.refreshed.with(|ids| ids.is_empty()) {
+        warning = warning.hint(
+            "If this is an apply, its manifest was not known when the plan was made, and the CLI \
+             now refuses the change. The object is untouched: plan again.",
+        );
     }
+    cx.warn(warning.at(holder.path()));
     Ok(())
 }
 
-/// Whether the object must be replaced.
-async fn check(
-    plan: &Plan<Object>,
-    prior: Option<&Object>,
-    manifest: &Manifest,
-    provider: &Kustomize,
-    cx: &Cx,
-) -> Result<bool> {
-    let flags = [
-        Object::ATTR.server_side_apply,
-        Object::ATTR.force_conflicts,
-        Object::ATTR.adopt,
-        Object::ATTR.allow_data_loss,
-    ]
-    .map(|a| plan.get(a));
-    let ignored = plan.get(Object::ATTR.ignore_fields);
-    if matches!(provider.access, Access::Unknown | Access::Blank)
-        || ignored.is_unknown()
-        || flags.iter().any(Maybe::is_unknown)
-    {
-        return Ok(false);
+/// The plan of one object, whose manifest is known.
+struct Review<'a> {
+    plan: &'a Plan<Object>,
+    manifest: &'a Manifest,
+    provider: &'a Kustomize,
+    cx: &'a Cx,
+}
+
+impl Review<'_> {
+    /// Why the object must be replaced, if it must and may be.
+    async fn check(&self, prior: Option<&Object>) -> Result<Option<Reason>> {
+        redaction::refuse_placeholders(self.manifest)?;
+        let old = prior.and_then(|prior| prior.declared(self.cx).ok());
+        if let Some(old) = old.filter(|old| !old.is_same_object(self.manifest)) {
+            return self.check_rename(&old).await.map(Some);
+        }
+        if prior.is_none() && self.is_in_state() {
+            self.permit_recreation(&self.manifest.value)?;
+        }
+        let Some(options) = self.options() else { return Ok(None) };
+        let checked = match prior {
+            Some(prior) => self.check_update(prior, options).await,
+            None => self.check_create(&options).await.map(|()| None),
+        };
+        checked.or_else(|error| self.tolerate(error).map(|()| None))
     }
-    let [server_side, force, adopts, allows_data_loss] =
-        flags.map(|flag| flag == Maybe::Known(true));
-    let options = Options { server_side, force, ignored: ignored.known().unwrap_or_default() };
-    if prior.is_some_and(|prior| !update::writes(prior, manifest, server_side)) {
-        return Ok(false);
+
+    /// `None` if the cluster, or how to write to it, is not known yet.
+    fn options(&self) -> Option<Options> {
+        let server_side = self.plan.get(Object::ATTR.server_side_apply);
+        let force = self.plan.get(Object::ATTR.force_conflicts);
+        let ignored = self.plan.get(Object::ATTR.ignore_fields);
+        if !self.has_cluster()
+            || server_side.is_unknown()
+            || force.is_unknown()
+            || ignored.is_unknown()
+        {
+            return None;
+        }
+        Some(Options {
+            server_side: server_side == Maybe::Known(true),
+            force: force == Maybe::Known(true),
+            ignored: ignored.known().unwrap_or_default(),
+        })
     }
-    let Some(target) = Target::exact(manifest, provider, cx).await? else { return Ok(false) };
-    let Some(prior) = prior else {
-        let is_in_state = provider.refreshed.with(|ids| ids.contains(&manifest.to_string()));
-        if exists(&target, &options).await? && !adopts && !is_in_state {
-            cx.warn(
-                create::already_exists(manifest)
-                    .hint("Unless this run deletes it first, the apply will fail."),
+
+    fn has_cluster(&self) -> bool {
+        !matches!(self.provider.access, Access::Unknown | Access::Blank)
+    }
+
+    fn allows_data_loss(&self) -> bool {
+        self.plan.get(Object::ATTR.allow_data_loss) == Maybe::Known(true)
+    }
+
+    async fn check_rename(&self, old: &Manifest) -> Result<Reason> {
+        let mut data = kinds::data_in(&old.id, &old.value);
+        // A StatefulSet may have been told to delete its claims since it was applied.
+        if data.is_none()
+            && old.id.kind == "StatefulSet"
+            && self.has_cluster()
+            && let Some((_, live)) = Target::find(old, self.provider, self.cx).await?
+        {
+            data = kinds::data_in(&old.id, &live);
+        }
+        self.permit(Reason::renamed(old, self.manifest), old, data)
+    }
+
+    async fn check_update(&self, prior: &Object, options: Options) -> Result<Option<Reason>> {
+        if !update::writes(prior, self.manifest, options.server_side) {
+            return Ok(None);
+        }
+        let Some(target) = Target::exact(self.manifest, self.provider, self.cx).await? else {
+            return Ok(None);
+        };
+        let Some(live) = target.get().await? else { return Ok(None) };
+        let original = update::last_applied(&target, &live, prior);
+        if original.is_none() && self.cx.private(IMPORTED) == Some(true) {
+            self.cx.warn(
+                Warning::new(format!("{} keeps its undeclared fields", self.manifest)).hint(
+                    "It was imported with no record of what was applied to it, so the fields that \
+                 the manifest lacks only leave the state. To delete one, apply a manifest that \
+                 has it, then remove it.",
+                ),
             );
         }
-        return Ok(false);
-    };
-    let Some(live) = target.get().await? else { return Ok(false) };
-    let Err(error) = update::change(&target, &live, prior, options, Run::Dry).await else {
-        return Ok(false);
-    };
-    match Status::of(&error).map(|status| immutable::judge(status, &manifest.id)) {
-        Some(Verdict::Replace) => Ok(true),
-        Some(Verdict::LosesData) if allows_data_loss => Ok(true),
-        Some(Verdict::LosesData) => Err(error.hint(format!(
-            "Only replacing the {} can make this change, and that deletes what it holds. Set \
-             `allow_data_loss = true` if that is meant.",
+        let options = update::options_after(prior, options);
+        let change = Change::new(&target, &live, original.as_ref(), &options);
+        let Some(reason) = replacement::needed(&change, &options).await? else { return Ok(None) };
+        self.permit(reason, self.manifest, kinds::data_in(&self.manifest.id, &live)).map(Some)
+    }
+
+    fn permit(&self, reason: Reason, old: &Manifest, data: Option<&str>) -> Result<Reason> {
+        if self.allows_data_loss() || (data.is_none() && reason.rule == Rule::BuiltIn) {
+            Ok(reason)
+        } else {
+            Err(reason.refusal(old, data))
+        }
+    }
+
+    fn is_in_state(&self) -> bool {
+        self.provider.refreshed.with(|ids| ids.contains(&self.manifest.to_string()))
+    }
+
+    /// The CLI plans a create for an object that exists when it is tainted, named in `-replace` or
+    /// given a new address. `object` is its manifest or its live form.
+    fn permit_recreation(&self, object: &Value) -> Result<()> {
+        let manifest = self.manifest;
+        let data = match kinds::data_in(&manifest.id, object) {
+            Some(data) if !self.allows_data_loss() => data,
+            _ => return Ok(()),
+        };
+        let error = if self.is_in_state() {
+            Error::new(format!("This run would delete {manifest} and create it again"))
+        } else {
+            create::already_exists(manifest)
+        };
+        Err(error.hint(format!(
+            "Replacing the {} deletes {data}. To keep one that is in state, `untaint` it, or give \
+             its new address in a `moved` block. To replace it, set `allow_data_loss = true`.",
             manifest.id.kind
-        ))),
-        _ => Err(error),
+        )))
+    }
+
+    async fn check_create(&self, options: &Options) -> Result<()> {
+        let manifest = self.manifest;
+        let Some(target) = Target::exact(manifest, self.provider, self.cx).await? else {
+            return Ok(());
+        };
+        let Some(live) = namesake(&target, options).await? else { return Ok(()) };
+        let is_in_state = self.is_in_state();
+        let adopts = self.plan.get(Object::ATTR.adopt);
+        if !is_in_state && (adopts == Maybe::Known(true) || adopts.is_unknown()) {
+            return Ok(());
+        }
+        if live["metadata"]["deletionTimestamp"].is_null() {
+            self.permit_recreation(&live)?;
+        }
+        if !is_in_state {
+            let outcome = "Unless this run deletes it first, the apply will fail.";
+            self.cx.warn(create::already_exists(manifest).hint(outcome));
+        }
+        Ok(())
+    }
+
+    /// Lets through what the same run may yet cure: a missing namespace, CRD, webhook or cluster.
+    fn tolerate(&self, error: Error) -> Result<()> {
+        if has_status(&error, create::passes) {
+            return Ok(());
+        }
+        let cannot_check = |status: &Status| {
+            status.is_webhook_down() || status.message.contains("does not support dry run")
+        };
+        if error.find::<NoReply>().is_some() || has_status(&error, cannot_check) {
+            self.cx.warn(error.context(format!("The plan could not check {}", self.manifest)));
+            return Ok(());
+        }
+        Err(error)
     }
 }
 
-/// Tries the create, and tells whether the name is taken.
-async fn exists(target: &Target<'_>, options: &Options) -> Result<bool> {
-    if options.server_side && target.get().await?.is_some() {
-        return Ok(true);
+/// Tries the create, and gives the object that has the name already.
+async fn namesake(target: &Target<'_>, options: &Options) -> Result<Option<Value>> {
+    if options.server_side
+        && let Some(live) = target.get().await?
+    {
+        return Ok(Some(live));
     }
     match target.create(options, Run::Dry, &mut false).await {
-        Ok(_) => Ok(false),
-        Err(error) if has_status(&error, |status| status.reason == "AlreadyExists") => Ok(true),
+        Ok(_) => Ok(None),
+        Err(error) if has_status(&error, |status| status.reason == "AlreadyExists") => {
+            target.get().await
+        }
         // A Service that is being replaced still holds its own address and ports.
         Err(error) if has_status(&error, |status| status.message.contains("already allocated")) => {
-            target.get().await?.map(|_| true).ok_or(error)
+            target.get().await?.map(Some).ok_or(error)
         }
         Err(error) => Err(error),
     }
-}
-
-/// Lets through what the same run may yet cure: a missing namespace, CRD, webhook or cluster.
-fn excuse(error: Error, manifest: &Manifest, cx: &Cx) -> Result<bool> {
-    if has_status(&error, create::passes) {
-        return Ok(false);
-    }
-    let cannot_check = |status: &Status| {
-        status.is_webhook_down() || status.message.contains("does not support dry run")
-    };
-    if error.find::<NoReply>().is_some() || has_status(&error, cannot_check) {
-        cx.warn(error.context(format!("The plan could not check {manifest}")));
-        return Ok(false);
-    }
-    Err(error)
 }

@@ -33,9 +33,10 @@ pub async fn refresh(mut object: Object, provider: &Kustomize, cx: &Cx) -> Resul
         ));
         return Ok(Some(object));
     };
-    provider.refreshed.with(|ids| ids.insert(declared.to_string()));
+    let keep = || provider.refreshed.with(|ids| ids.insert(declared.to_string()));
     if matches!(provider.access, Access::Unknown) {
         cx.warn(Warning::new("Not refreshed: the provider's cluster is not known until apply"));
+        keep();
         return Ok(Some(object));
     }
     let found =
@@ -43,6 +44,7 @@ pub async fn refresh(mut object: Object, provider: &Kustomize, cx: &Cx) -> Resul
     let Some((target, live)) = found.filter(|(_, live)| is_own(&object, &declared, live)) else {
         return Ok(None);
     };
+    keep();
     object.id.set(text_at(&live, "/metadata/uid"));
     match annotation::last_applied(&live, &declared)
         .filter(|applied| !declared.means(&applied.text))
@@ -80,11 +82,9 @@ pub async fn import(id: ObjectId, provider: &Kustomize, cx: &Cx) -> Result<Objec
             live.to_string()
         }
     };
-    let (sensitive_manifest, manifest) =
-        if wanted.is_secret() { (Some(text), None) } else { (None, Some(text)) };
     Ok(Object {
-        manifest,
-        sensitive_manifest,
+        manifest: Some(text),
+        sensitive_manifest: None,
         wait: false,
         wait_for: None,
         adopt: None,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use interlock::{Error, Result, ResultExt, Set, bail};
+use interlock_kube::{Change, Watch};
 use serde_json::Value;
 
 use super::Object;
@@ -25,20 +26,41 @@ pub fn check_conditions(conditions: &Set<String>) -> Result<()> {
     }
 }
 
-pub async fn wait(object: &Object, target: &Target<'_>, mut live: Value) -> Result<()> {
+/// A watch sees even a state that lasts a moment, as that of a Job which is deleted when it ends.
+pub async fn wait(object: &Object, target: &Target<'_>, written: Value) -> Result<()> {
     let id = &target.manifest.id;
+    let not_ready = format!("{} {} was written, but did not become ready", id.kind, id.name);
+    watch(object, target, &written).await.context(not_ready)
+}
+
+async fn watch(object: &Object, target: &Target<'_>, written: &Value) -> Result<()> {
+    let id = &target.manifest.id;
+    let Some(mut why) = lacks(object, id, written)? else { return Ok(()) };
+    let mut watch = Watch::after(target.cluster, &target.kind, written);
     let mut waiter = target.cx.waiter(Duration::MAX).paced(POLLS);
-    let timed_out = || format!("It was written, but {} {} did not become ready", id.kind, id.name);
-    while let Some(why) = lacks(object, id, &live).context(timed_out())? {
-        waiter.again(why).await.context(timed_out())?;
-        match target.get().await {
-            Ok(Some(now)) => live = now,
-            Ok(None) => bail!("It was deleted before it became ready"),
-            Err(error) if is_unserved(&error) => {}
-            Err(error) => return Err(waiter.with_last_status(error).context(timed_out())),
+    loop {
+        if !watch.is_polling() {
+            waiter = waiter.paced(POLLS);
+        }
+        waiter.again(&why).await?;
+        let changes = match watch.next(target.cx).await {
+            Ok(changes) => changes,
+            // A server that is starting does not serve custom kinds yet.
+            Err(error) if is_unserved(&error) => continue,
+            Err(error) => return Err(waiter.with_last_status(error)),
+        };
+        for change in changes {
+            if let Change::Exists(live) | Change::Deleted(Some(live)) = &change {
+                match lacks(object, id, live)? {
+                    Some(lack) => why = lack,
+                    None => return Ok(()),
+                }
+            }
+            if let Change::Deleted(_) = change {
+                return Err(Error::new("It was deleted").hint(format!("Last status: {why}")));
+            }
         }
     }
-    Ok(())
 }
 
 /// Why the object is not ready yet. An error if it never will be.

@@ -6,32 +6,12 @@ use interlock::{Cx, Error, Result, ResultExt, Warning, bail};
 use interlock_kube::{Cluster, Kind, Method, Reply, Request, Status, api_route};
 use serde_json::{Value, json};
 
+use super::kinds::is_built_in;
 use super::manifest::Manifest;
-use super::{annotation, field_path, ownership};
+use super::{aliases, annotation, ownership, redaction};
 use crate::Kustomize;
 use crate::id::ObjectId;
-use crate::patch::{Patch, Schemas, three_way};
-
-/// The groups that only Kubernetes itself can add kinds to, besides those without a dot.
-const BUILT_IN: [&str; 17] = [
-    "admissionregistration",
-    "apiextensions",
-    "apiregistration",
-    "authentication",
-    "authorization",
-    "certificates",
-    "coordination",
-    "discovery",
-    "events",
-    "flowcontrol.apiserver",
-    "internal.apiserver",
-    "networking",
-    "node",
-    "rbac.authorization",
-    "resource",
-    "scheduling",
-    "storage",
-];
+use crate::patch::{Schemas, three_way};
 
 /// How a resource is written.
 pub struct Options {
@@ -52,7 +32,7 @@ pub struct Target<'a> {
     pub cluster: &'a Cluster,
     pub cx: &'a Cx,
     provider: &'a Kustomize,
-    kind: Kind,
+    pub kind: Kind,
 }
 
 pub fn has_status(error: &Error, test: impl FnOnce(&Status) -> bool) -> bool {
@@ -61,12 +41,7 @@ pub fn has_status(error: &Error, test: impl FnOnce(&Status) -> bool) -> bool {
 
 /// Whether the server has stopped, or not yet begun, to serve the kind.
 pub fn is_unserved(error: &Error) -> bool {
-    has_status(error, |status| status.code == 404 && !status.is_missing_object())
-}
-
-fn is_built_in(group: &str) -> bool {
-    !group.contains('.')
-        || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN.contains(&name))
+    has_status(error, Status::is_unknown_route)
 }
 
 impl<'a> Target<'a> {
@@ -111,7 +86,6 @@ impl<'a> Target<'a> {
         let cluster = provider.access.cluster()?;
         let ObjectId { group, version, kind, .. } = &manifest.id;
         let mut retrier = cx.retrier(std::time::Duration::from_secs(30));
-        let mut is_ready = false;
         loop {
             let exact = if version.is_empty() {
                 None
@@ -122,23 +96,11 @@ impl<'a> Target<'a> {
                 None => cluster.kind_at_any_version(cx, group, kind).await?,
                 exact => exact,
             };
-            let Some(kind) = found else {
-                if is_ready {
-                    return Ok(None);
-                }
-                // A server that is starting lists no custom kinds, so a miss counts only after this.
-                match cluster.get(&["readyz"]).send(cx).await {
-                    Err(error)
-                        if !has_status(&error, |status| matches!(status.code, 403 | 404)) =>
-                    {
-                        return Err(error
-                            .context("The kind is not served, but the API server is not ready"));
-                    }
-                    _ => is_ready = true,
-                }
-                cluster.forget_group(group);
-                continue;
+            let found = match found {
+                None => cluster.kind_for_certain(cx, group, kind).await?,
+                found => found,
             };
+            let Some(kind) = found else { return Ok(None) };
             let target = Self { manifest, cluster, cx, provider, kind };
             match target.get().await {
                 Err(error) if is_unserved(&error) => retrier.after(error).await?,
@@ -155,63 +117,48 @@ impl<'a> Target<'a> {
         let id = &self.manifest.id;
         let request = self.cluster.get(&self.kind.object(&id.namespace, &id.name));
         match self.noting_route(request.send(self.cx).await) {
-            Err(error) if has_status(&error, Status::is_missing_object) => Ok(None),
+            Err(error) if has_status(&error, |status| status.is_missing(&id.name)) => Ok(None),
             reply => object_in(&reply?).map(Some),
         }
     }
 
     /// Makes the object. `doubt` is set if a failure may have made it all the same.
     pub async fn create(&self, options: &Options, run: Run, doubt: &mut bool) -> Result<Value> {
-        let body = self.body(self.manifest.value.clone(), options)?;
-        let request = match options.server_side {
-            true => self.apply(&body, options.force),
-            false => {
-                let route = self.kind.collection(&self.manifest.id.namespace);
-                self.write(Method::POST, &route).body("application/json", &body)
-            }
+        let body = self.body(aliases::stored_form(self.manifest), options)?;
+        let request = if options.server_side {
+            self.applying(&body, options.force)
+        } else {
+            self.posting(&body)
         };
         self.send(request, run, doubt).await
     }
 
-    /// Brings `live` to the manifest. `original` is what was applied last, if that is known.
-    pub async fn change(
-        &self,
-        live: &Value,
-        original: Option<&Value>,
-        options: &Options,
-        run: Run,
-    ) -> Result<Value> {
-        if !options.server_side {
-            let patch = self.patch(live, original, options).await?;
-            return match patch.is_empty() {
-                true => Ok(live.clone()),
-                false => {
-                    self.send(self.patching(patch.content_type, &patch.body), run, &mut false).await
-                }
-            };
-        }
-        let handover = ownership::handover(live);
-        if let Some(handover) = handover.as_ref().filter(|_| run == Run::Real) {
-            self.send(self.patching("application/json-patch+json", handover), run, &mut false)
-                .await?;
-        }
-        // A dry run cannot see the handover, and would clash with the very entries that it removes.
-        let force = options.force || (run == Run::Dry && handover.is_some());
-        let body = self.body(self.wanted(live, original, options), options)?;
-        let applied = self.send(self.apply(&body, force), run, &mut false).await;
-        applied.map_err(|error| {
-            match has_status(&error, |s| s.code == 409 && !s.causes.is_empty()) {
-                true => {
-                    error.hint("Remove those fields from the manifest, or set `force_conflicts`.")
-                }
-                false => error,
+    /// What a new object made from `object` would be. Nothing is stored, and no warning shown.
+    pub async fn try_create(&self, object: Value, options: &Options) -> Result<Value> {
+        let request = self.posting(&self.body(object, options)?).dry_run();
+        object_in(&request.send(self.cx).await?)
+    }
+
+    pub async fn patch(&self, content_type: &'static str, body: &Value, run: Run) -> Result<Value> {
+        self.send(self.patching(content_type, body), run, &mut false).await
+    }
+
+    /// Sends `body` by server-side apply.
+    pub async fn apply(&self, body: &Value, force: bool, run: Run) -> Result<Value> {
+        match self.send(self.applying(body, force), run, &mut false).await {
+            Err(error)
+                if has_status(&error, |status| status.code == 409 && !status.causes.is_empty()) =>
+            {
+                Err(error.hint("Remove those fields from the manifest, or set `force_conflicts`."))
             }
-        })
+            applied => applied,
+        }
     }
 
     /// What `live` would be with every declared field put back; `None` if it has them all.
     pub async fn repaired(&self, live: &Value) -> Result<Option<Value>> {
-        let declared = &self.manifest.value;
+        redaction::refuse_placeholders(self.manifest)?;
+        let declared = &aliases::stored_form(self.manifest);
         let patch = three_way(declared, declared, live, self.schemas().await?.as_deref())?;
         if patch.is_empty() {
             return Ok(None);
@@ -229,7 +176,7 @@ impl<'a> Target<'a> {
             self.cluster.request(Method::DELETE, &self.kind.object(&id.namespace, &id.name));
         let request = request.body("application/json", &options).patience(std::time::Duration::MAX);
         match self.noting_route(request.send(self.cx).await) {
-            Err(error) if has_status(&error, Status::is_missing_object) => Ok(true),
+            Err(error) if has_status(&error, |status| status.is_missing(&id.name)) => Ok(true),
             // Another object has its name by now, or the kind is going: the next look tells which.
             Err(error)
                 if is_unserved(&error) || has_status(&error, |status| status.code == 409) =>
@@ -240,30 +187,9 @@ impl<'a> Target<'a> {
         }
     }
 
-    async fn patch(
-        &self,
-        live: &Value,
-        original: Option<&Value>,
-        options: &Options,
-    ) -> Result<Patch> {
-        let modified = self.body(self.wanted(live, original, options), options)?;
-        let mut original = original.cloned().unwrap_or_else(|| json!({"metadata": {}}));
-        // So that the form of the annotation which is not written now is deleted.
-        for key in annotation::KEYS {
-            if let Some(value) = live["metadata"]["annotations"].get(key) {
-                original["metadata"]["annotations"][key] = value.clone();
-            }
-        }
-        three_way(&original, &modified, live, self.schemas().await?.as_deref())
-    }
-
-    fn wanted(&self, live: &Value, original: Option<&Value>, options: &Options) -> Value {
-        let mut wanted = self.manifest.value.clone();
-        field_path::keep_live(&mut wanted, original, live, &options.ignored);
-        wanted
-    }
-
-    fn body(&self, mut body: Value, options: &Options) -> Result<Value> {
+    /// `body` with the last-applied annotation.
+    pub fn body(&self, mut body: Value, options: &Options) -> Result<Value> {
+        redaction::refuse_placeholders(self.manifest)?;
         annotation::record(
             &mut body,
             &self.manifest.text,
@@ -274,7 +200,7 @@ impl<'a> Target<'a> {
     }
 
     /// Custom resources take no strategic patch, so they need none.
-    async fn schemas(&self) -> Result<Option<Arc<Schemas>>> {
+    pub async fn schemas(&self) -> Result<Option<Arc<Schemas>>> {
         let (Kind { group, version, .. }, cx) = (&self.kind, self.cx);
         if group.contains('.') && !group.ends_with(".k8s.io") {
             return Ok(None);
@@ -308,7 +234,12 @@ impl<'a> Target<'a> {
             .body(content_type, body)
     }
 
-    fn apply(&self, body: &Value, force: bool) -> Request<'a> {
+    fn posting(&self, body: &Value) -> Request<'a> {
+        let route = self.kind.collection(&self.manifest.id.namespace);
+        self.write(Method::POST, &route).body("application/json", body)
+    }
+
+    fn applying(&self, body: &Value, force: bool) -> Request<'a> {
         self.patching("application/apply-patch+yaml", body).query("force", &force.to_string())
     }
 

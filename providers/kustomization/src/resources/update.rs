@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use interlock::{Cx, Error, Result};
+use interlock_kube::Status;
 use serde_json::Value;
 
+use super::change::Change;
 use super::create::POLLS;
 use super::manifest::Manifest;
 use super::read::IMPORTED;
@@ -20,20 +22,16 @@ pub fn writes(prior: &Object, manifest: &Manifest, server_side: bool) -> bool {
         || (server_side && !prior.options().server_side)
 }
 
-/// Patches `live`, which `prior` describes.
-pub async fn change(
-    target: &Target<'_>,
-    live: &Value,
-    prior: &Object,
-    mut options: Options,
-    run: Run,
-) -> Result<Value> {
+/// What was applied to `live` last, which `prior` describes.
+pub fn last_applied(target: &Target<'_>, live: &Value, prior: &Object) -> Option<Manifest> {
     let cx = target.cx;
     let in_state = || prior.declared(cx).ok().filter(|_| cx.private(IMPORTED) != Some(true));
-    let original = annotation::last_applied(live, target.manifest).or_else(in_state);
-    // To repair drift is to take fields back from whoever changed them.
-    options.force |= prior.has_drifted();
-    target.change(live, original.as_ref().map(|original| &original.value), &options, run).await
+    annotation::last_applied(live, target.manifest).or_else(in_state)
+}
+
+/// To repair drift is to take fields back from whoever changed them.
+pub fn options_after(prior: &Object, options: Options) -> Options {
+    Options { force: options.force || prior.has_drifted(), ..options }
 }
 
 pub async fn update(
@@ -52,18 +50,20 @@ pub async fn update(
         );
     }
     let mut waiter = cx.waiter(Duration::MAX).paced(POLLS);
+    let options = options_after(prior, object.options());
     loop {
         let Some(target) = Target::exact(manifest, provider, cx).await? else {
+            // A version may yet be added, but the objects of a deleted CRD do not come back.
+            if Target::find(manifest, provider, cx).await?.is_none() {
+                return Err(deleted());
+            }
             waiter.again(format!("{}; is its CRD applied?", unserved(manifest))).await?;
             continue;
         };
         let changed = async {
-            let Some(live) = target.get().await? else {
-                return Err(
-                    Error::new("It was deleted after the plan").hint("Plan again to create it.")
-                );
-            };
-            change(&target, &live, prior, object.options(), Run::Real).await
+            let live = target.get().await?.ok_or_else(deleted)?;
+            let original = last_applied(&target, &live, prior);
+            Change::new(&target, &live, original.as_ref(), &options).send(Run::Real).await
         };
         match changed.await {
             Ok(live) => {
@@ -73,12 +73,20 @@ pub async fn update(
                 cx.checkpoint(&object);
                 return ready::wait(&object, &target, live).await.map(|()| object);
             }
-            Err(error) if is_unserved(&error) || lost_a_race(&error, manifest) => {
+            Err(error)
+                if is_unserved(&error)
+                    || has_status(&error, Status::is_webhook_down)
+                    || lost_a_race(&error, manifest) =>
+            {
                 waiter.again(error.summary()).await?
             }
             Err(error) => return Err(error),
         }
     }
+}
+
+fn deleted() -> Error {
+    Error::new("It was deleted after the plan, or its CRD was").hint("Plan again to create it.")
 }
 
 /// A manifest that pins a `resourceVersion` would lose every time.

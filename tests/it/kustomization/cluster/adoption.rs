@@ -43,13 +43,13 @@ fn an_existing_object_is_refused_until_it_is_adopted_or_imported() -> Result<()>
     }
     site.ws.expect_no_changes()?;
 
-    site.declare_in("sensitive_manifest", &new("v1", "Secret", "login", json!({})), "")?;
+    site.declare(&new("v1", "Secret", "login", json!({})), "")?;
     let missing =
         site.ws.expect_failure(&["import", &address("login"), "_/Secret/adoption/nobody"])?;
     mentions(&missing, &["_/Secret/adoption/nobody", "no such object"])?;
     site.ws.import(&address("login"), "_/Secret/adoption/login")?;
     let state = site.ws.state()?;
-    assert_eq!(state.attributes(&address("login"))?["manifest"], Value::Null);
+    omits(&state.string(&address("login"), "manifest")?, &["c3dvcmRmaXNo"]);
     let imported = state.string(&address("login"), "sensitive_manifest")?;
     mentions(&imported, &["c3dvcmRmaXNo"])?;
     omits(&imported, &["uid", "resourceVersion", "managedFields"]);

@@ -54,7 +54,7 @@ fn drift_is_warned_of_repaired_or_ignored() -> Result<()> {
     assert_eq!(planned(&plan, "update"), ["reclaimed", "repaired"]);
     expect_about(&plan.warnings, "edited", &["spec.replicas", "kubectl-edit", image])?;
     assert_eq!(plan.warnings.lines().count(), 1, "{}", plan.warnings);
-    mentions(&site.ws.run(&["plan"])?.text(), &[r#""spec.replicas" = "7""#])?;
+    mentions(&site.ws.run(&["plan"])?.text(), &[r#""spec.replicas" = "(changed)""#])?;
 
     let labels = json!({"metadata": {"labels": {"release": "2"}}});
     site.declare(&with(&deployment("excused"), labels.clone()), &ignoring)?;

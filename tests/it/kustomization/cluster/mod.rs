@@ -4,12 +4,15 @@ mod adoption;
 mod bad_input;
 mod changes;
 mod connection;
+mod data_loss;
 mod drift;
 mod faults;
 mod kinds;
 mod objects;
 mod overlays;
+mod redaction;
 mod relay;
+mod removals;
 mod replacement;
 mod secrets;
 mod waiting;
@@ -115,8 +118,12 @@ impl Site {
             true => String::new(),
             false => format!("namespaces/{}/", self.namespace),
         };
-        let ending = if kind.ends_with('s') { "es" } else { "s" };
-        format!("/{root}/{version}/{scope}{}{ending}", kind.to_lowercase())
+        let plural = match kind.strip_suffix('y') {
+            Some(stem) => format!("{stem}ies"),
+            None if kind.ends_with('s') => format!("{kind}es"),
+            None => format!("{kind}s"),
+        };
+        format!("/{root}/{version}/{scope}{}", plural.to_lowercase())
     }
 
     fn path(&self, object: &Value) -> String {

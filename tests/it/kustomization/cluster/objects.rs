@@ -2,12 +2,14 @@
 
 use super::*;
 
-pub const CLUSTER_SCOPED: [&str; 6] = [
+pub const CLUSTER_SCOPED: [&str; 8] = [
     "CustomResourceDefinition",
     "Namespace",
     "PersistentVolume",
     "PriorityClass",
     "StorageClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
     "ValidatingWebhookConfiguration",
 ];
 
@@ -100,4 +102,10 @@ pub fn dead_webhook(namespace: &str) -> Result<Value> {
     });
     let (version, kind) = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration");
     Ok(new(version, kind, namespace, json!({"webhooks": [hook]})))
+}
+
+pub fn claim(name: &str) -> Value {
+    let spec =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "2Gi"}}});
+    new("v1", "PersistentVolumeClaim", name, json!({"spec": spec}))
 }

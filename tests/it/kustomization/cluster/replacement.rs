@@ -45,52 +45,59 @@ fn immutable_changes() -> Vec<(Value, Value)> {
             json!({"spec": {"clusterIP": "10.0.0.6"}}),
         ),
         (
-            widget("replacement.example.com/v1", "rule", json!({"fixed": "a"})),
-            json!({"spec": {"fixed": "b"}}),
+            with(
+                &service("headless", json!([{"port": 80}])),
+                json!({"spec": {"clusterIP": "None"}}),
+            ),
+            json!({"spec": {"clusterIP": null}}),
         ),
         (config_map("kind", json!({})), json!({"kind": "Secret"})),
     ]
 }
 
 #[test]
-fn immutable_changes_replace_but_data_goes_only_on_request() -> Result<()> {
+fn immutable_changes_replace_and_name_their_field() -> Result<()> {
     let site = Site::new("replacement")?;
     let cases = immutable_changes();
-    let size =
-        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
-    let claim = new("v1", "PersistentVolumeClaim", "claim", json!({"spec": size}));
-    let disk = json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "csi": {"driver": "a.io", "volumeHandle": "a"}});
-    let volume = new("v1", "PersistentVolume", "volume", json!({"spec": disk}));
     let (mixed, renamed) = (workload("StatefulSet", "mixed"), config_map("renamed", json!({})));
-    site.create(&widget_definition("replacement.example.com", &[("v1", true)]))?;
     let account = new("v1", "ServiceAccount", "default", json!({}));
     poll_until("the pod's account", || site.exists(&account))?;
-    site.declare_all(cases.iter().map(|(old, _)| old).chain([&claim, &volume, &mixed, &renamed]))?;
+    site.declare_all(cases.iter().map(|(old, _)| old).chain([&mixed, &renamed]))?;
     site.apply()?;
     let before = site.ws.state()?.strings("kustomization_resource.", "id")?;
 
     let changed: Vec<_> = cases.into_iter().map(|(old, change)| with(&old, change)).collect();
-    let claim = with(&claim, json!({"spec": {"accessModes": ["ReadWriteMany"]}}));
-    let volume = with(&volume, json!({"spec": {"csi": {"volumeHandle": "b"}}}));
     // Replacing this one would delete it and then fail to make it.
     let invalid = with(&mixed, json!({"spec": {"serviceName": "other", "replicas": -1}}));
-    site.declare_all(changed.iter().chain([&claim, &volume, &invalid]))?;
+    site.declare_all(changed.iter().chain([&invalid]))?;
     let errors = site.ws.plan_error()?;
-    expect_about(&errors, "claim", &["immutable", "allow_data_loss"])?;
-    expect_about(&errors, "volume", &["immutable", "allow_data_loss"])?;
     expect_about(&errors, "mixed", &["spec.replicas"])?;
-    assert_eq!(errors.lines().count(), 3, "{errors}");
+    assert_eq!(errors.lines().count(), 1, "{errors}");
 
     site.declare(&mixed, "")?;
-    site.declare(&claim, "allow_data_loss = true")?;
-    site.declare(&volume, "allow_data_loss = true")?;
     site.ws.write("renamed.json", site.placed(&config_map("new-name", json!({}))).to_string())?;
-    assert_eq!(site.apply()?.warnings(), "");
+    let warnings = site.apply()?.warnings();
+    for (label, field) in [
+        ("selector", "spec.selector"),
+        ("stateful", "spec.serviceName"),
+        ("template", "spec.template"),
+        ("role", "roleRef"),
+        ("frozen", "data.a"),
+        ("pod", "spec.hostname"),
+        ("address", "spec.clusterIP"),
+        ("headless", "spec.clusterIP"),
+        ("kind", "kind: names"),
+        ("renamed", "metadata.name"),
+    ] {
+        expect_about(&warnings, label, &["must be replaced", field])?;
+    }
+    assert_eq!(warnings.lines().count(), changed.len() + 1, "{warnings}");
     let after = site.ws.state()?.strings("kustomization_resource.", "id")?;
     let kept: Vec<_> =
         before.keys().filter(|address| before[*address] == after[*address]).collect();
     assert_eq!(kept, [&address("mixed")]);
     assert!(!site.exists(&renamed)? && !site.exists(&config_map("kind", json!({})))?);
+    assert_ne!(site.live(&service("headless", json!([])))?["spec"]["clusterIP"], "None");
     changed.iter().try_for_each(|object| site.uid(object).map(drop))?;
     site.ws.expect_no_changes()
 }

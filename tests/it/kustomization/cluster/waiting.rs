@@ -83,3 +83,40 @@ fn waits_end_with_readiness_or_say_why_not_and_keep_the_object() -> Result<()> {
     assert!(!site.exists(&stuck)? && !site.exists(&failed)?);
     Ok(())
 }
+
+#[test]
+fn a_job_that_is_deleted_as_it_ends_counts_as_complete() -> Result<()> {
+    let site = Site::new("waiting-ttl")?;
+    let jobs = ["brief", "abandoned"].map(job);
+    for job in &jobs {
+        site.declare(job, "wait_for = [\"Complete\"]")?;
+    }
+    let mut apply = site.ws.spawn_apply(&["-json"])?;
+    for job in &jobs {
+        apply.wait_until("a Job", || site.exists(job))?;
+    }
+    report(&site, &jobs[0], ended(["SuccessCriteriaMet", "Complete"]))?;
+    for job in &jobs {
+        site.plane.api().delete(&site.path(job))?;
+    }
+    let errors = apply.wait()?.failure()?.errors();
+    expect_about(&errors, "abandoned", &["It was deleted", "no condition Complete"])?;
+    assert_eq!(errors.lines().count(), 1, "{errors}");
+    Ok(())
+}
+
+#[test]
+fn credentials_that_may_not_watch_poll() -> Result<()> {
+    let site = Site::new("waiting-polled")?;
+    let relay = site.relay()?;
+    relay.spoil(|request| request.contains("watch=true").then(|| refuse(403)));
+    let job = job("polled");
+    site.declare(&job, "wait_for = [\"Complete\"]")?;
+    let mut apply = site.ws.spawn_apply(&["-json"])?;
+    let is_watch = |request: &String| request.contains("watch=true");
+    apply.wait_until("the watch", || Ok(relay.take().iter().any(is_watch)))?;
+    report(&site, &job, ended(["SuccessCriteriaMet", "Complete"]))?;
+    apply.wait()?.success()?;
+    assert!(!relay.take().iter().any(is_watch));
+    Ok(())
+}

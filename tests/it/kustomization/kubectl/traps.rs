@@ -111,8 +111,8 @@ fn maps() -> Vec<Sequence> {
             "string-data",
             vec![
                 json!({"stringData": {"a": "1", "b": "1"}}),
-                json!({"stringData": {"a": "2"}}),
-                json!({}),
+                json!({"stringData": {"a": "2", "b": "1"}}),
+                json!({"data": {"a": "Mw=="}, "stringData": {"a": "4", "b": "1"}}),
             ],
             vec![],
         ),

@@ -18,7 +18,7 @@ pub use interrupt::Interruption;
 pub use locks::{Held, Key};
 pub(crate) use supervise::{Abandon, catch_panics, report_panics};
 
-use crate::log::Masker;
+use crate::log::{self, Kind, Masker};
 use crate::{Attribute, Error, Model, Path, Retrier, Value, Waiter, Warning};
 
 /// What all calls of a process share. The server owns it.
@@ -71,9 +71,13 @@ impl Cx {
     }
 
     /// A context outside any server, for unit tests, and the function that plays Ctrl-C on it.
+    /// It masks each [`Secret`](crate::Secret) that this thread makes from now on.
     pub fn for_test() -> (Self, impl Fn() + Send + Sync + 'static) {
         let stop = CancellationToken::new();
-        (Self::new(Arc::default(), stop.clone()), move || stop.cancel())
+        let masker = log::attached_masker().unwrap_or_default();
+        log::attach_masker(&masker);
+        let process = Process { masker, ..Process::default() };
+        (Self::new(Arc::new(process), stop.clone()), move || stop.cancel())
     }
 
     /// For unit tests: the context of another call in the same process.
@@ -125,9 +129,21 @@ impl Cx {
         self.notes(|notes| notes.errors.push(error));
     }
 
-    /// Hides `text` in all later logs and diagnostics of the process.
+    /// Hides `text` in all later logs and diagnostics of the process, unless it is as common as
+    /// `true`, `default` or `8080`. A [`Secret`](crate::Secret) is hidden whatever it is.
     pub fn mask(&self, text: &str) {
-        self.masker().add(text);
+        self.masker().add(text, Kind::Data);
+    }
+
+    /// Like [`mask`](Self::mask), for a value that is stored under `key`. If that is a name such
+    /// as `DB_PASSWORD` or `token`, a short word or number is hidden too.
+    pub fn mask_entry(&self, key: &str, text: &str) {
+        self.masker().add(text, Kind::of_entry(key, text));
+    }
+
+    /// `text` as a log or diagnostic would show it.
+    pub fn masked(&self, text: &str) -> String {
+        self.masker().mask(text)
     }
 
     /// While the provider is being configured: the environment variable that gave `argument`

@@ -12,7 +12,7 @@ use std::time::Duration;
 use tracing::Span;
 
 use super::Cx;
-use crate::{Error, Result};
+use crate::{Error, Result, log};
 
 /// How long an interrupted call gets to return by itself, with its own account of what happened.
 const GRACE: Duration = Duration::from_secs(2);
@@ -67,7 +67,10 @@ impl Cx {
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let span = Span::current();
+        let masker = Arc::clone(&self.call.process.masker);
         tokio::task::spawn_blocking(move || {
+            // A test's runtime is not the SDK's own.
+            log::attach_masker(&masker);
             PANIC_PLACE.sync_scope(Cell::default(), || {
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| span.in_scope(work)));
                 outcome.unwrap_or_else(|payload| Err(panic_error(&*payload)))

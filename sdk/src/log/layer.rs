@@ -120,7 +120,7 @@ mod tests {
     #[test]
     fn a_long_line_is_masked_then_cut_and_stays_json() {
         let logger = JsonLines { provider: "p", level: LevelFilter::TRACE, masker: Arc::default() };
-        logger.masker.add("correct horse");
+        logger.masker.add("correct horse", crate::log::Kind::Credential);
         let fields =
             vec![("message", "hi".to_owned()), ("body", "é\"correct horse".repeat(20_000))];
         let line = logger.line(Level::WARN, Fields(fields));

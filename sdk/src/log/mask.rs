@@ -1,51 +1,37 @@
 //! The set of known secrets, and their removal from text.
 
-use std::collections::HashSet;
-use std::ops::Range;
-use std::sync::Arc;
+use ::base64::Engine;
+use ::base64::engine::general_purpose::{STANDARD, URL_SAFE};
+use parking_lot::RwLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use parking_lot::Mutex;
-
-use super::unescape;
+use super::patterns::{Ranges, Substrings, Words};
+use super::policy::{Kind, Scope};
+use super::{base64, unescape};
 use crate::Value;
 use crate::schema::Type;
 
 const MASK: &str = "***";
-/// Shorter patterns match only as whole words, or `a` would blank out every message.
-const SHORT: usize = 4;
 /// A line of a multi-line secret that is this long is a secret by itself.
 const TELLING_LINE: usize = 16;
 
-/// An append-only set of secrets. Adding one is a hash insert; the search structures are
-/// built only when something has to be masked.
+/// An append-only set of secrets.
 #[derive(Default)]
-pub struct Masker(Mutex<Secrets>);
+pub struct Masker(RwLock<Secrets>);
 
 #[derive(Default)]
 struct Secrets {
-    known: HashSet<Arc<str>>,
-    unindexed: Vec<Arc<str>>,
-    /// Each is less than half the size of the one before, so there are few of them and a
-    /// secret is indexed again only a logarithmic number of times.
-    tiers: Vec<Arc<Tier>>,
-}
-
-struct Tier {
-    secrets: Vec<Arc<str>>,
-    /// `None` if the secrets are too large to index.
-    finder: Option<AhoCorasick>,
+    substrings: Substrings,
+    words: Words,
+    /// The longer words again. Inside base64 no neighbour makes them part of another word.
+    encoded_words: Substrings,
 }
 
 impl Masker {
-    pub fn add(&self, secret: &str) {
-        let mut secrets = self.0.lock();
-        if !secret.trim().is_empty() && !secrets.known.contains(secret) {
-            let secret: Arc<str> = secret.into();
-            secrets.known.insert(Arc::clone(&secret));
-            secrets.unindexed.push(secret);
+    pub fn add(&self, secret: &str, kind: Kind) {
+        match kind.scope(secret) {
+            Scope::Nowhere => {}
+            Scope::WholeWords => self.0.write().add_word(secret),
+            Scope::Anywhere => self.0.write().add_substring(secret),
         }
     }
 
@@ -53,108 +39,100 @@ impl Masker {
     pub fn add_fields(&self, ty: &Type, value: &Value) {
         ty.visit(value, &mut |field, member| {
             if field.sensitive || field.mask || field.write_only {
-                self.add_leaves(member);
+                self.add_leaves(None, member);
             }
         });
     }
 
-    fn add_leaves(&self, value: &Value) {
+    /// `key` is that of the nearest map entry round `value`.
+    fn add_leaves(&self, key: Option<&str>, value: &Value) {
+        let add = |text: &str| {
+            self.add(text, key.map_or(Kind::Credential, |key| Kind::of_entry(key, text)));
+        };
         match value {
-            Value::String(text) => self.add(text),
-            Value::Number(number) => self.add(&number.to_string()),
-            Value::List(elements) => elements.iter().for_each(|value| self.add_leaves(value)),
-            Value::Map(entries) => entries.values().for_each(|value| self.add_leaves(value)),
+            Value::String(text) => add(text),
+            Value::Number(number) => add(&number.to_string()),
+            Value::List(elements) => {
+                for element in elements {
+                    self.add_leaves(key, element);
+                }
+            }
+            Value::Map(entries) => {
+                for (key, member) in entries {
+                    self.add_leaves(Some(key), member);
+                }
+            }
             _ => {}
         }
     }
 
     pub fn mask(&self, text: &str) -> String {
-        let tiers = self.0.lock().index();
-        if tiers.is_empty() {
+        let secrets = self.0.read();
+        if secrets.substrings.is_empty() && secrets.words.is_empty() {
             return text.to_owned();
         }
-        let mut found: Vec<Range<usize>> = Vec::new();
-        for reading in unescape::readings(text) {
-            for tier in &tiers {
-                // With no index nothing can be shown to be free of secrets.
-                let Some(finder) = &tier.finder else { return MASK.to_owned() };
-                let hits = finder.find_overlapping_iter(&reading.bytes).map(|hit| hit.range());
-                let hits = hits.filter(|hit| hit.len() >= SHORT || is_word(&reading.bytes, hit));
-                found.extend(hits.map(|hit| reading.origin(hit)));
+        let mut masked = String::new();
+        let mut done = 0;
+        for hit in unescape::find(text.as_bytes(), &|text, found| secrets.find(text, found)) {
+            let start = text.floor_char_boundary(hit.start);
+            if start >= done {
+                masked.push_str(&text[done..start]);
+                masked.push_str(MASK);
             }
+            done = text.ceil_char_boundary(hit.end);
         }
-        replace(text, found)
+        masked + &text[done..]
     }
 }
 
 impl Secrets {
-    fn index(&mut self) -> Vec<Arc<Tier>> {
-        if !self.unindexed.is_empty() {
-            let mut secrets = std::mem::take(&mut self.unindexed);
-            while let Some(tier) = self.tiers.pop_if(|tier| tier.secrets.len() <= 2 * secrets.len())
-            {
-                secrets.extend_from_slice(&tier.secrets);
+    fn add_substring(&mut self, secret: &str) {
+        self.substrings.add(secret.as_bytes());
+        self.substrings.add(secret.trim().as_bytes());
+        for line in secret.lines().map(str::trim) {
+            if line.len() >= TELLING_LINE {
+                self.substrings.add(line.as_bytes());
             }
-            let finder = AhoCorasick::builder()
-                .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-                .build(secrets.iter().flat_map(|secret| patterns(secret)));
-            self.tiers.push(Arc::new(Tier { secrets, finder: finder.ok() }));
         }
-        self.tiers.clone()
     }
-}
 
-/// A secret and its base64 forms. Escaped forms need no pattern: the text is unescaped instead.
-fn patterns(secret: &str) -> HashSet<String> {
-    let mut patterns = HashSet::new();
-    for whole in [secret, secret.trim()] {
-        // Inside longer base64 (Basic auth) the secret starts at one of three offsets, and
-        // the characters at its two ends also depend on its neighbours.
-        let embedded = (0..3).map(|offset| {
-            let shifted = STANDARD_NO_PAD.encode([&[0; 2][..offset], whole.as_bytes()].concat());
-            shifted[(offset * 4).div_ceil(3)..(offset + whole.len()) * 4 / 3].to_owned()
-        });
-        let alone = [STANDARD.encode(whole), STANDARD_NO_PAD.encode(whole)];
-        for encoded in embedded.filter(|part| part.len() >= SHORT).chain(alone) {
-            patterns.insert(encoded.replace('+', "-").replace('/', "_"));
-            patterns.insert(encoded);
+    fn add_word(&mut self, secret: &str) {
+        let word = secret.trim();
+        self.words.add(word.as_bytes());
+        for whole in [secret, word] {
+            self.encoded_words.add(whole.as_bytes());
+            // Any text decodes to a few given bytes now and then, so these are sought encoded.
+            for padded in [STANDARD.encode(whole), URL_SAFE.encode(whole)] {
+                self.substrings.add(padded.as_bytes());
+                if whole.len() < 3 {
+                    self.words.add(padded.trim_end_matches('=').as_bytes());
+                }
+            }
         }
-        patterns.insert(whole.to_owned());
     }
-    let lines = secret.lines().map(str::trim).filter(|line| line.len() >= TELLING_LINE);
-    patterns.extend(lines.map(str::to_owned));
-    patterns
-}
 
-fn is_word(text: &[u8], hit: &Range<usize>) -> bool {
-    let neighbours = [text[..hit.start].last(), text.get(hit.end)];
-    !neighbours.into_iter().flatten().any(u8::is_ascii_alphanumeric)
-}
-
-fn replace(text: &str, mut found: Vec<Range<usize>>) -> String {
-    found.sort_by_key(|range| range.start);
-    let mut masked = String::with_capacity(text.len());
-    let mut done = 0;
-    for range in found {
-        let start = text.floor_char_boundary(range.start);
-        if start >= done {
-            masked.push_str(&text[done..start]);
-            masked.push_str(MASK);
-        }
-        done = done.max(text.ceil_char_boundary(range.end));
+    fn find(&self, text: &[u8], found: &mut Ranges) {
+        self.substrings.find(text, found);
+        self.words.find(text, found);
+        let search_decoded = |decoded: &[u8], found: &mut Ranges| {
+            self.substrings.find(decoded, found);
+            self.encoded_words.find(decoded, found);
+        };
+        base64::find(text, search_decoded, found);
     }
-    masked + &text[done..]
 }
 
 #[cfg(test)]
 mod tests {
-    use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+    use ::base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
     use super::*;
 
     fn masker(secrets: &[&str]) -> Masker {
         let masker = Masker::default();
-        secrets.iter().for_each(|secret| masker.add(secret));
+        for secret in secrets {
+            masker.add(secret, Kind::Credential);
+        }
         masker
     }
 
@@ -162,9 +140,10 @@ mod tests {
     fn every_form_of_a_random_secret_is_masked() {
         let alphabet: Vec<char> = "abXY019 \"\\/+%&=<>?~'\n\té😀\u{1}".chars().collect();
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..500 {
+        for round in 0..500 {
+            let longest = if round % 5 == 0 { 200 } else { 20 };
             let middle: String =
-                (0..random.usize(2..20)).map(|_| random.choice(&alphabet).unwrap()).collect();
+                (0..random.usize(0..longest)).map(|_| random.choice(&alphabet).unwrap()).collect();
             let secret = format!("s{middle}t");
             let json = |text: &str| {
                 let quoted = serde_json::to_string(text).unwrap();
@@ -194,10 +173,21 @@ mod tests {
 
     #[test]
     fn a_password_inside_basic_auth_is_masked_at_every_offset() {
+        let masker = masker(&["correct horse", "default"]);
+        for password in ["correct horse", "default"] {
+            let masked = ["a", "ab", "abc"]
+                .map(|user| masker.mask(&STANDARD.encode(format!("{user}:{password}"))));
+            assert_eq!(masked, ["YT***", "YWI6***", "YWJjO***"]);
+        }
+    }
+
+    #[test]
+    fn base64_is_found_after_any_characters_of_its_alphabet() {
         let masker = masker(&["correct horse"]);
-        let masked =
-            ["a", "ab", "abc"].map(|u| masker.mask(&STANDARD.encode(format!("{u}:correct horse"))));
-        assert_eq!(masked, ["YTp***", "YWI6***", "YWJjOm***U="]);
+        for lead in ["a/", "ab/", "abc_", "abcd-"] {
+            let text = format!("{lead}{}.", STANDARD.encode("correct horse"));
+            assert_eq!(masker.mask(&text), format!("{lead}***."));
+        }
     }
 
     #[test]
@@ -206,17 +196,39 @@ mod tests {
     }
 
     #[test]
-    fn a_short_secret_is_masked_only_as_a_word() {
-        assert_eq!(masker(&["a", "", " "]).mask("bad password: a."), "bad password: ***.");
+    fn a_long_line_of_a_secret_and_the_secret_trimmed_are_masked() {
+        let masker = masker(&["key:\n  0123456789abcdef\nend\n", " hunter2\n"]);
+        assert_eq!(masker.mask("key: 0123456789abcdef, hunter2."), "key: ***, ***.");
     }
 
     #[test]
-    fn secrets_added_one_by_one_need_few_tiers() {
-        let masker = Masker::default();
-        for index in 0..2000 {
-            masker.add(&format!("token-{index}!"));
-            assert_eq!(masker.mask(&format!("token-{}! token-{index}!", index / 2)), "*** ***");
-            assert!(masker.0.lock().tiers.len() <= 11);
+    fn a_short_or_common_credential_is_masked_as_a_word() {
+        let masker = masker(&["a", "", " ", "123", "default"]);
+        assert_eq!(masker.mask("bad: a, 123, default"), "bad: ***, ***, ***");
+        assert_eq!(masker.mask("1234 defaults"), "1234 defaults");
+    }
+
+    #[test]
+    fn common_data_is_masked_only_under_the_key_of_a_credential() {
+        for (key, value, masked) in [
+            ("DEBUG", "true", "true xtrue"),
+            ("DEBUG", "False\n", "False xFalse"),
+            ("NS", "default", "default xdefault"),
+            ("NS", "kube-system", "kube-system xkube-system"),
+            ("MODE", "adopt", "adopt xadopt"),
+            ("PORT", "8080", "8080 x8080"),
+            ("EXTRA", "{}", "{} x{}"),
+            ("USE_TOKEN", "true", "true xtrue"),
+            ("USER", "hunter", "*** xhunter"),
+            ("CODE", "x7", "*** xx7"),
+            ("CODE", "ab12", "*** x***"),
+            ("WORD", "swordfish", "*** x***"),
+            ("DB_PASSWORD", "abc", "*** xabc"),
+            ("pin", "1234", "*** x***"),
+        ] {
+            let masker = Masker::default();
+            masker.add(value, Kind::of_entry(key, value));
+            assert_eq!(masker.mask(&format!("{0} x{0}", value.trim())), masked, "{key}");
         }
     }
 }

@@ -1,69 +1,83 @@
 //! Undoes JSON and URL escaping, so that a secret is found however a library spelled it.
 
+use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::ops::Range;
+
+use super::patterns::Ranges;
 
 /// Escapes nest: a JSON body inside a quoted message inside a URL.
 const MAX_LAYERS: usize = 3;
 
-/// Some text with zero or more layers of escaping removed.
-pub struct Reading {
-    pub bytes: Vec<u8>,
-    /// Where each byte, and then the end, lies in the original. Empty for the original itself.
-    origins: Vec<usize>,
-}
-
 /// Reads one escape at the start of its input: the bytes that it stands for, and its length.
 type Escape = fn(&[u8]) -> Option<(Vec<u8>, usize)>;
 
-/// The text itself, and every different way to unescape it.
-pub fn readings(text: &str) -> Vec<Reading> {
-    let mut readings = vec![Reading { bytes: text.into(), origins: Vec::new() }];
-    let mut layer = 0..1;
-    for _ in 0..MAX_LAYERS {
-        for index in layer.clone() {
-            for (mark, escape) in [(b'\\', backslash as Escape), (b'%', percent), (b'+', form)] {
-                if readings[index].bytes.contains(&mark) {
-                    let reading = readings[index].unescape(escape);
-                    if readings.iter().all(|known| known.bytes != reading.bytes) {
-                        readings.push(reading);
-                    }
-                }
-            }
-        }
-        layer = layer.end..readings.len();
-    }
-    readings
+/// Each kind of escape, after the character that shows that a text may have it.
+const ESCAPES: [(u8, Escape); 3] = [(b'\\', backslash), (b'%', percent), (b'+', form)];
+
+/// The places in `text` where `search` finds something, as it is or in any way to unescape it.
+pub fn find(text: &[u8], search: &dyn Fn(&[u8], &mut Ranges)) -> Vec<Range<usize>> {
+    Walk { search, visited: HashMap::new() }.find(text, MAX_LAYERS)
 }
 
-impl Reading {
-    /// Where `range` of this reading lies in the original text.
-    pub fn origin(&self, range: Range<usize>) -> Range<usize> {
-        self.origin_of(range.start)..self.origin_of(range.end)
-    }
+/// Goes depth first, so that it holds one copy of the text for each layer and no more.
+struct Walk<'a> {
+    search: &'a dyn Fn(&[u8], &mut Ranges),
+    /// The hash of each text so far, and how many more layers were taken off it.
+    visited: HashMap<u64, usize>,
+}
 
-    fn origin_of(&self, position: usize) -> usize {
-        self.origins.get(position).copied().unwrap_or(position)
-    }
-
-    fn unescape(&self, escape: Escape) -> Self {
-        let mut next = Self { bytes: Vec::new(), origins: Vec::new() };
-        let mut position = 0;
-        while let Some(&byte) = self.bytes.get(position) {
-            let origin = self.origin_of(position);
-            match escape(&self.bytes[position..]) {
-                Some((bytes, length)) => {
-                    next.bytes.extend(bytes);
-                    position += length;
-                }
-                None => {
-                    next.bytes.push(byte);
-                    position += 1;
-                }
-            }
-            next.origins.resize(next.bytes.len(), origin);
+impl Walk<'_> {
+    fn find(&mut self, text: &[u8], layers: usize) -> Vec<Range<usize>> {
+        let mut found = Ranges::default();
+        let hash = self.visited.hasher().hash_one(text);
+        match self.visited.get(&hash) {
+            Some(earlier) if *earlier >= layers => return Vec::new(),
+            Some(_) => {}
+            None => (self.search)(text, &mut found),
         }
-        next.origins.push(self.origin_of(position));
-        next
+        self.visited.insert(hash, layers);
+        for (mark, escape) in ESCAPES {
+            if layers > 0 && text.contains(&mark) {
+                let hits = self.find(&unescape(text, escape), layers - 1);
+                locate(text, escape, hits, &mut found);
+            }
+        }
+        found.into_sorted()
+    }
+}
+
+fn unescape(text: &[u8], escape: Escape) -> Vec<u8> {
+    let mut unescaped = Vec::with_capacity(text.len());
+    let mut position = 0;
+    while let Some(&byte) = text.get(position) {
+        if let Some((bytes, length)) = escape(&text[position..]) {
+            unescaped.extend(bytes);
+            position += length;
+        } else {
+            unescaped.push(byte);
+            position += 1;
+        }
+    }
+    unescaped
+}
+
+/// Adds the places in `text` that became `hits`, which are in order, when it was unescaped.
+fn locate(text: &[u8], escape: Escape, hits: Vec<Range<usize>>, found: &mut Ranges) {
+    let mut position = 0;
+    let mut produced = 0;
+    for hit in hits {
+        let mut start = position;
+        while produced < hit.end {
+            if produced <= hit.start {
+                start = position;
+            }
+            let step = escape(&text[position..]);
+            let (bytes, length) = step.map_or((1, 1), |(bytes, length)| (bytes.len(), length));
+            produced += bytes;
+            position += length;
+        }
+        found.push(start..position);
     }
 }
 

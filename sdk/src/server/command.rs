@@ -7,15 +7,17 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use crate::cx::Process;
-use crate::{Cx, Error, Result, log};
+use crate::log::Logger;
+use crate::{Cx, Error, Result};
 
 /// Runs `command` in place of [`serve`](crate::serve), and prints its report or its error, masked.
 /// Ctrl-C ends the process at once.
 pub fn run_command(command: impl AsyncFnOnce(&Cx) -> Result<String>) -> ExitCode {
     let process = Arc::new(Process::default());
-    log::install("command", Arc::clone(&process.masker));
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    Logger::install("command", &process.masker).attach_runtime(&mut runtime);
     let cx = Cx::new(Arc::clone(&process), CancellationToken::new());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.enable_all().build();
     match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(command(&cx))) {
         Ok(report) => {
             _ = writeln!(std::io::stdout(), "{}", process.masker.mask(&report));

@@ -31,7 +31,8 @@ pub use catalog::Catalog;
 pub use command::run_command;
 
 use crate::cx::{Process, report_panics};
-use crate::{Error, Provider, Result, ResultExt, log};
+use crate::log::Logger;
+use crate::{Error, Provider, Result, ResultExt};
 use calls::Calls;
 use listen::Listener;
 use service::Service;
@@ -48,7 +49,10 @@ const SHUTDOWN_LIMIT: Duration = Duration::from_secs(1);
 /// With `-debug` it serves until Ctrl-C instead, and prints how to attach a CLI;
 /// `-debug=HOST/NAMESPACE/TYPE` attaches under another address.
 pub fn serve<P: Provider>() -> ExitCode {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
+    let process = Arc::new(Process::default());
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    Logger::install(P::TYPE_NAME, &process.masker).attach_runtime(&mut runtime);
+    let runtime = runtime
         // The calls mostly wait, and every idle worker costs start-up time.
         .worker_threads(2)
         // An overflow cannot be caught, and unoptimised async code needs deep stacks.
@@ -56,7 +60,7 @@ pub fn serve<P: Provider>() -> ExitCode {
         .enable_all()
         .build();
     let served = runtime.map_err(Error::from).and_then(|runtime| {
-        let served = runtime.block_on(run::<P>());
+        let served = runtime.block_on(run::<P>(process));
         runtime.shutdown_background();
         served
     });
@@ -69,14 +73,12 @@ pub fn serve<P: Provider>() -> ExitCode {
     }
 }
 
-async fn run<P: Provider>() -> Result<()> {
+async fn run<P: Provider>(process: Arc<Process>) -> Result<()> {
     let debug_address = debug_address(P::TYPE_NAME);
     let debug = debug_address.is_some();
     if !debug {
         expect_cli()?;
     }
-    let process = Arc::new(Process::default());
-    log::install(P::TYPE_NAME, Arc::clone(&process.masker));
     report_panics();
 
     let calls = Arc::new(Calls::new(process, debug));

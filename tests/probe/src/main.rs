@@ -7,6 +7,9 @@ mod shape;
 mod task;
 
 use interlock::{Catalog, Computed, Cx, DataSource, Maybe, Model, Provider, Result, Secret};
+use tracing::{Event, Subscriber};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use tracing_subscriber::util::SubscriberInitExt;
 
 #[derive(Model)]
 struct Settings {
@@ -52,6 +55,18 @@ impl DataSource for Echo {
     }
 }
 
+/// A logger of the provider's own, which knows nothing of masking.
+struct Careless;
+
+impl<S: Subscriber> Layer<S> for Careless {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        eprintln!("{event:?}");
+    }
+}
+
 fn main() -> std::process::ExitCode {
+    if std::env::var_os("PROBE_SUBSCRIBER").is_some() {
+        tracing_subscriber::registry().with(Careless).init();
+    }
     interlock::serve::<Probe>()
 }

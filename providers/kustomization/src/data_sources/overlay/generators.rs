@@ -71,9 +71,9 @@ impl SecretGenerator {
     /// Masks each value alone too, as it stands in the Secret.
     pub fn mask(&self, cx: &Cx) {
         let literals = self.literals.iter().flatten().flatten();
-        for (_, value) in literals.filter_map(|literal| literal.split_once('=')) {
-            cx.mask(value);
-            cx.mask(value.trim_matches(['"', '\'']));
+        for (key, value) in literals.filter_map(|literal| literal.split_once('=')) {
+            cx.mask_entry(key, value);
+            cx.mask_entry(key, value.trim_matches(['"', '\'']));
         }
     }
 }

@@ -104,7 +104,7 @@ fn a_server_that_wants_a_password_is_an_error_that_shows_none() -> Result<()> {
     let server = Server::start(None, move |_| async move { refusal() })?;
     for (login, phrase) in [
         ("", "terminal prompts disabled"),
-        ("hunter2@", "terminal prompts disabled"),
+        ("hunter2@", "Authentication failed"),
         ("me:hunter2@", "Authentication failed"),
     ] {
         let url = format!("http://{login}{}/org/repo//base?ref=v1", server.addr());

@@ -10,7 +10,7 @@ use interlock_test::tools;
 
 use super::{Site, config_map};
 
-const ON: &[&str] = &["--enable-helm"];
+pub(super) const ON: &[&str] = &["--enable-helm"];
 
 const VALUES: &str = "\
 text: from-file
@@ -41,7 +41,7 @@ data:
 "#;
 
 /// A site with `helm` on its PATH and the chart `demo` in `home`.
-fn site_with_chart(home: &str) -> Result<Site> {
+pub(super) fn site_with_chart(home: &str) -> Result<Site> {
     let site = Site::new()?;
     site.script("bin/helm", &format!("exec '{}' \"$@\"", tools::HELM.path()?.display()))?;
     let hook =
@@ -152,6 +152,32 @@ fn mistakes_are_refused() -> Result<()> {
     site.refuses("app", &[], &["must specify --enable-helm"])?;
     site.refuses("app", &[ON[0], "--helm-command", "helm2"], &["V3 or V4 but got v2.17.0"])?;
     site.refuses("app", &[ON[0], "--helm-command", "no-helm"], &["cannot run 'no-helm'"])?;
+    Ok(())
+}
+
+#[test]
+fn no_error_quotes_a_value() -> Result<()> {
+    let site = site_with_chart("app/charts")?;
+    let template = "kind: Secret\nmetadata: {name: s}\nstringData:\n  a: {{ .Values.bare }}\n\
+                    {{ if .Values.shout }}{{ fail (print \"bad: \" .Values.shout) }}{{ end }}";
+    site.write("app/charts/demo/templates/secret.yaml", template)?;
+    let schema = r#"{"properties": {"digits": {"pattern": "^[0-9]+$"}}}"#;
+    site.write("app/charts/demo/values.schema.json", schema)?;
+    for (values, phrase) in [
+        ("a: 1\nb: *hunter2", "values.yaml:2"),
+        ("a: {{hunter2}}", "values.yaml:1"),
+        ("a: !!int hunter2", "values.yaml:1"),
+        ("bare: '*hunter2'", "templates/secret.yaml"),
+        ("bare: '{{hunter2}}'", "templates/secret.yaml"),
+        ("bare: '!!int hunter2'", "templates/secret.yaml"),
+        ("digits: unter", "digits"),
+        ("shout: hunter2", "bad: ***"),
+    ] {
+        site.write("app/values.yaml", values)?;
+        site.kustomization("app", "helmCharts: [{name: demo, valuesFile: values.yaml}]")?;
+        let error = site.we_refuse("app", ON, &[phrase])?;
+        assert!(!error.contains("unter"), "{error}");
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! The parts of a kustomize build that leave the process, against the real `kustomize`.
 
+mod credentials;
 mod flags;
 mod git;
 mod helm;

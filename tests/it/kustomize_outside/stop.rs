@@ -1,5 +1,6 @@
 //! Ending a build that is waiting for something outside.
 
+use std::os::unix::fs::PermissionsExt;
 use std::{fs, thread};
 
 use anyhow::Result;
@@ -46,6 +47,43 @@ fn an_interrupt_ends_git_helm_and_functions_with_their_children() -> Result<()> 
         site.expect_tidy()?;
     }
     Ok(())
+}
+
+#[test]
+fn folders_are_private_and_go_with_the_programs_when_the_engine_is_killed() -> Result<()> {
+    let mut site = Site::new()?;
+    site.variables.push(("KUSTOMIZE_PLUGIN_HOME", site.path("bin")));
+    site.write("app/tool.yaml", "apiVersion: a/v1\nkind: Tool\nmetadata: {name: t}")?;
+    for (program, kustomization) in [
+        ("git", "resources: ['file:///srv/repo?timeout=1h']"),
+        ("helm", "helmCharts: [{name: demo}]"),
+        ("a/v1/tool/Tool", "generators: [tool.yaml]"),
+    ] {
+        hanging(&site, program)?;
+        site.kustomization("app", kustomization)?;
+        let build = site.start(Program::Engine, "app", plugins::ON)?;
+        poll_until(program, || Ok(fs::exists(site.path("pid"))?))?;
+        let mut modes = Vec::new();
+        for folder in fs::read_dir(site.path("tmp"))? {
+            modes.push(folder?.metadata()?.permissions().mode() & 0o777);
+        }
+        assert_eq!(modes, [0o700], "{program}");
+        build.kill()?;
+        expect_child_gone(&site)?;
+        poll_until("the folder to go", || Ok(site.expect_tidy().is_ok()))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn what_a_program_leaves_running_ends_with_it() -> Result<()> {
+    let site = Site::new()?;
+    site.write("app/tool.yaml", plugins::declaring("exec: {path: tool}"))?;
+    site.kustomization("app", "generators: [tool.yaml]")?;
+    let script = format!("sleep 600 > /dev/null 2>&1 &\necho $! > '{}'; cat", site.path("pid"));
+    site.script("bin/tool", &script)?;
+    site.ours("app", plugins::ON)?.success()?;
+    expect_child_gone(&site)
 }
 
 #[test]

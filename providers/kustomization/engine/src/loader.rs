@@ -10,6 +10,8 @@ use crate::limits::MAX_NESTED_BASES;
 use crate::options::Options;
 use crate::outside::{Download, GitUrl, Remotes, is_http, redact};
 
+const NOT_A_PATH: &str = "the path is not shown, since it looks like a value or malformed YAML";
+
 /// The directory of a kustomization, and the chain of those that led to it.
 pub(crate) struct Loader<'a> {
     pub build: &'a Build<'a>,
@@ -35,7 +37,12 @@ impl<'a> Loader<'a> {
     }
 
     pub fn at_directory(build: &'a Build<'a>, path: &Path) -> Result<Self> {
-        let root = directory(build.engine.files.resolve(path, Path::new("")), path)?;
+        let root = match build.engine.files.resolve(path, Path::new("")) {
+            Err(error) if is_content(&path.to_string_lossy()) => {
+                fail!("not a valid directory: {error}; {NOT_A_PATH}")
+            }
+            found => directory(found, Path::new(&*redact(&path.to_string_lossy())))?,
+        };
         Ok(Self { build, root, parent: None, clone: None })
     }
 
@@ -63,7 +70,7 @@ impl<'a> Loader<'a> {
 
     /// How errors name the file at `path`.
     pub fn label(&self, path: &str) -> String {
-        if is_http(path) {
+        if is_http(path) || path.contains("://") {
             return redact(path).into_owned();
         }
         let path = files::join(&self.root, path);
@@ -81,6 +88,23 @@ impl<'a> Loader<'a> {
         match self.resolve(path) {
             Ok(found) => self.read_found(path, &found),
             Err(error) => Err(self.unreadable(path, &error)),
+        }
+    }
+
+    /// The same for text that may be a secret put in the place of a path. Errors quote it only if
+    /// something of that name exists.
+    pub fn read_unquoted(&self, path: &str) -> Result<Vec<u8>> {
+        if is_http(path) {
+            return match self.remotes().download(path, &self.options().stop) {
+                Ok(Download::Body(body)) => Ok(body.to_vec()),
+                Ok(Download::Status(status)) => fail!("cannot get the URL: status code {status}"),
+                Err(error) if error.is_stopped() => Err(error),
+                Err(_) => fail!("cannot get the URL; check the address and its certificate"),
+            };
+        }
+        match self.resolve(path) {
+            Ok(found) => self.read_found(path, &found),
+            Err(error) => fail!("cannot read the file: {error}; a value belongs under literals"),
         }
     }
 
@@ -140,6 +164,11 @@ impl<'a> Loader<'a> {
             }
             return Self::in_clone(self.build, Some(self), url);
         }
+        if is_content(path)
+            && let Err(error) = self.resolve(path)
+        {
+            return Err(self.unreadable(path, &error));
+        }
         if Path::new(path).has_root() {
             fail!("new root '{path}' cannot be absolute; give it relative to the kustomization");
         }
@@ -190,6 +219,9 @@ impl<'a> Loader<'a> {
     }
 
     fn unreadable(&self, path: &str, error: &io::Error) -> Error {
+        if is_content(path) {
+            return Error::new(format_args!("cannot read the file: {error}; {NOT_A_PATH}"));
+        }
         Error::new(format_args!("cannot read '{}': {error}", self.label(path)))
     }
 
@@ -199,6 +231,12 @@ impl<'a> Loader<'a> {
             Download::Status(status) => fail!("cannot get '{}': status code {status}", redact(url)),
         }
     }
+}
+
+/// Whether `path`, which names nothing, looks like YAML, a literal or a file's text, any of which
+/// may be secret.
+fn is_content(path: &str) -> bool {
+    path.trim().contains(['\n', '=', '{']) || path.contains(": ")
 }
 
 fn directory(found: io::Result<Resolved>, name: &Path) -> Result<PathBuf> {

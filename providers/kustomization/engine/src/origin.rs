@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::files::clean;
 use crate::metadata;
 use crate::object::Object;
-use crate::outside::GitUrl;
+use crate::outside::{GitUrl, redact};
 
 pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
 pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
@@ -31,14 +31,16 @@ fn map<const N: usize>(fields: [(&str, &str); N]) -> Vec<Entry> {
 }
 
 impl Origin {
+    /// The result goes into annotations, so it has none of a URL's credentials.
     pub fn join(&self, path: &str) -> Self {
+        let shown = redact(path);
         match GitUrl::parse(path) {
             Some(GitUrl { repository, directory, reference, .. }) => {
                 let path = if directory.is_empty() { directory } else { clean(&directory) };
-                Self { path, repo: repository, reference }
+                Self { path, repo: redact(&repository).into_owned(), reference }
             }
-            None if self.path.is_empty() => Self { path: clean(path), ..self.clone() },
-            None => Self { path: clean(&format!("{}/{path}", self.path)), ..self.clone() },
+            None if self.path.is_empty() => Self { path: clean(&shown), ..self.clone() },
+            None => Self { path: clean(&format!("{}/{shown}", self.path)), ..self.clone() },
         }
     }
 

@@ -87,7 +87,7 @@ fn gather(
         let quoted_in_flow =
             route == Route::Flow && tag == Tag::Timestamp && entry.key.contains(':');
         if tag == Tag::Null || tag != Tag::Str && !takes_any && !quoted_in_flow {
-            let message = format!("the key {:?} is not a string; put it in quotes", entry.key);
+            let message = format!("the key{} is not a string; put it in quotes", quoted(&entry));
             return Err(Error::at(line, message));
         }
         match tag {
@@ -157,7 +157,12 @@ pub(crate) fn by_bytes(entries: &[Entry]) -> Result<Vec<&Entry>> {
 }
 
 pub(crate) fn repeated(entry: &Entry) -> Error {
-    Error::at(entry.value.line, format!("mapping key {:?} already defined; remove one", entry.key))
+    Error::at(entry.value.line, format!("mapping key{} already defined; remove one", quoted(entry)))
+}
+
+/// The key as an error shows it, after a space, or nothing.
+fn quoted(entry: &Entry) -> String {
+    if entry.key_may_be_a_value() { String::new() } else { format!(" {:?}", entry.key) }
 }
 
 /// Sorts fields as JSON does and keeps the last of each key.

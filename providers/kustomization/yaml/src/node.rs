@@ -112,6 +112,13 @@ impl Style {
 }
 
 impl Entry {
+    /// Whether the key may be a misplaced value, which no error must quote. A comma in a flow map
+    /// makes a key of what follows it, and so does a colon of what comes before it.
+    pub fn key_may_be_a_value(&self) -> bool {
+        let is_name = self.key.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+        !is_name || self.value.is_null()
+    }
+
     /// A field whose key is typed by its looks.
     pub fn new(key: impl Into<Text>, value: Node) -> Self {
         Self { key: key.into(), key_tag: Tag::Unset, key_style: Style::Plain, value }

@@ -88,6 +88,16 @@ impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self::new(message)
     }
+
+    // Serde's own wording for these two quotes the value.
+
+    fn invalid_type(_: de::Unexpected, expected: &dyn de::Expected) -> Self {
+        Self::new(format_args!("expected {expected} but found another type"))
+    }
+
+    fn invalid_value(_: de::Unexpected, expected: &dyn de::Expected) -> Self {
+        Self::new(format_args!("expected {expected} but found another value"))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -205,7 +215,8 @@ impl<'de> de::Deserializer<'de> for Decoder<'de> {
         visitor: V,
     ) -> Result<V::Value> {
         let mut fields: Vec<(&str, &Node)> = Vec::new();
-        for Entry { key, value, .. } in self.entries()? {
+        for entry in self.entries()? {
+            let Entry { key, value, .. } = entry;
             match names.iter().find(|name| name.eq_ignore_ascii_case(key)) {
                 Some(_) if value.is_null() => {}
                 Some(name) => {
@@ -216,7 +227,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'de> {
                     fields.push((name, value));
                 }
                 None if self.mode == Mode::Lenient => {}
-                None => return unknown(key, names).map_err(|error| error.on_line(value.line)),
+                None => return unknown(entry, names).map_err(|error| error.on_line(value.line)),
             }
         }
         visitor.visit_map(self.fields(fields))
@@ -228,9 +239,13 @@ impl<'de> de::Deserializer<'de> for Decoder<'de> {
     }
 }
 
-fn unknown<T>(key: &str, names: &[&str]) -> Result<T> {
+fn unknown<T>(entry: &Entry, names: &[&str]) -> Result<T> {
+    let key = entry.key.as_str();
     match names.iter().find(|name| strsim::damerau_levenshtein(name, key) <= 2) {
         Some(near) => fail!("unknown field {key:?}; did you mean {near:?}?"),
+        None if entry.key_may_be_a_value() => {
+            fail!("unknown field; the fields here are {}", names.join(", "))
+        }
         None => fail!("unknown field {key:?}; the fields here are {}", names.join(", ")),
     }
 }

@@ -14,7 +14,7 @@ use crate::loader::Loader;
 use crate::object::Object;
 use crate::tree;
 
-/// kustomize stops reading an env file at a line this long, and says nothing.
+/// kustomize drops a line this long with all that follow it, and says nothing.
 const LONGEST_ENV_LINE: usize = 64 * 1024;
 const BASE64_LINE: usize = 70;
 
@@ -45,7 +45,7 @@ pub(crate) fn config_map_or_secret(
         Entry::new("kind", Node::string(kind_name)),
         Entry::new("metadata", metadata),
     ];
-    let data = gather(generator, loader).map_err(|error| error.during(&generator.name))?;
+    let data = gather(kind, generator, loader).map_err(|error| error.during(&generator.name))?;
     if kind == DataKind::Secret {
         let secret_type = or(generator.secret_type.as_deref().unwrap_or_default(), "Opaque");
         fields.push(Entry::new("type", Node::string(secret_type)));
@@ -87,10 +87,15 @@ fn add_pairs(metadata: &mut Node, field: &str, shared: &Pairs, own: &Pairs) -> R
     tree::set_field(metadata, field, map)
 }
 
-fn gather(generator: &Generator, loader: &Loader) -> Result<BTreeMap<String, Vec<u8>>> {
+/// Errors quote no entry. In a malformed one, even what stands for the key may be a secret.
+fn gather(
+    kind: DataKind,
+    generator: &Generator,
+    loader: &Loader,
+) -> Result<BTreeMap<String, Vec<u8>>> {
     let mut data = BTreeMap::new();
     let mut add = |key: &str, value: Vec<u8>| match data.insert(key.to_owned(), value) {
-        Some(_) => fail!("the generator illegally repeats the key `{key}`"),
+        Some(_) => fail!("this illegally repeats the key of an earlier entry; remove one"),
         None => Ok(()),
     };
     for path in generator.envs.iter().chain(Some(&generator.env).filter(|env| !env.is_empty())) {
@@ -98,33 +103,36 @@ fn gather(generator: &Generator, loader: &Loader) -> Result<BTreeMap<String, Vec
         read_env(&content, &mut add).map_err(|error| error.in_file(loader.label(path)))?;
     }
     for (index, literal) in generator.literals.iter().enumerate() {
-        // The text is not shown: it may be a secret.
         let Some((key, value)) = literal.split_once('=').filter(|(key, _)| !key.is_empty()) else {
             fail!("invalid literal source at literals[{index}], expected key=value")
         };
         let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-        add(key, unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value).into())?;
+        add(key, unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value).into())
+            .map_err(|error| error.during(format_args!("literals[{index}]")))?;
     }
-    for source in &generator.files {
+    for (index, source) in generator.files.iter().enumerate() {
         let (key, path) = match source.split_once('=') {
             None => (source.trim_end_matches('/').rsplit('/').next().unwrap_or(source), &**source),
             Some((key, path)) if !key.is_empty() && !path.is_empty() && !path.contains('=') => {
                 (key, path)
             }
-            Some(_) => fail!(
-                "invalid file source '{}', expected path or key=path",
-                crate::outside::redact(source)
-            ),
+            Some(_) => fail!("invalid file source at files[{index}], expected path or key=path"),
         };
-        add(key, loader.read(path)?)?;
+        let may_be_secret = kind == DataKind::Secret || source.contains('=');
+        let content = if may_be_secret { loader.read_unquoted(path) } else { loader.read(path) };
+        content
+            .and_then(|content| add(key, content))
+            .map_err(|error| error.during(format_args!("files[{index}]")))?;
     }
     Ok(data)
 }
 
 fn read_env(content: &[u8], add: &mut impl FnMut(&str, Vec<u8>) -> Result<()>) -> Result<()> {
-    let lines =
-        content.split(|&byte| byte == b'\n').take_while(|line| line.len() < LONGEST_ENV_LINE);
-    for (number, line) in (1..).zip(lines) {
+    for (number, line) in (1..).zip(content.split(|&byte| byte == b'\n')) {
+        if line.len() >= LONGEST_ENV_LINE {
+            let message = "a line must be shorter than 64 KiB; put so long a value under files";
+            return Err(Error::new(message).on_line(number));
+        }
         let Ok(line) = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line)) else {
             return Err(Error::new("invalid utf8 bytes; save the file as UTF-8").on_line(number));
         };

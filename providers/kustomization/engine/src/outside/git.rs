@@ -1,12 +1,13 @@
 //! Shallow clones, made with the user's own git and its credentials.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
-use tempfile::TempDir;
-
-use super::{GitUrl, process, redact, scratch};
+use super::git_login::{Login, Remote};
+use super::process::{self, Finished};
+use super::{GitUrl, Scratch, redact};
 use crate::error::{Error, Result, fail};
 use crate::options::Stop;
 
@@ -42,12 +43,12 @@ fn reference(url: &GitUrl) -> &str {
 /// A working tree that is removed when dropped.
 pub(super) struct Checkout {
     pub root: PathBuf,
-    _directory: TempDir,
+    _directory: Scratch,
 }
 
 impl Checkout {
     pub(super) fn fetch(url: &GitUrl, stop: &Stop) -> Result<Self> {
-        let directory = scratch()?;
+        let directory = Scratch::new()?;
         let root = directory.path().canonicalize().map_err(Error::new)?;
         let checkout = Self { root, _directory: directory };
         match checkout.fill(url, stop) {
@@ -61,21 +62,50 @@ impl Checkout {
         if reference.starts_with('-') {
             fail!("a ref cannot start with '-'");
         }
-        let git = |verb, arguments: &[&str]| self.git(verb, arguments, url, stop);
-        git("init", &["--quiet"])?;
+        let remote = Remote::parse(&url.repository)?;
+        let git = Git { root: &self.root, remote: &remote, timeout: url.timeout, stop };
+        git.run(&[Login::Usual], "init", &["--quiet"])?;
         // Relative submodule URLs and LFS start from the origin.
-        git("remote", &["add", "--", "origin", &url.repository])?;
-        git("fetch", &["--quiet", "--depth=1", "--", &url.repository, reference])?;
-        git("checkout", &["--quiet", "FETCH_HEAD", "--"])?;
+        git.run(&[Login::Usual], "remote", &["add", "--", "origin", &remote.address])?;
+        let arguments = ["--quiet", "--depth=1", "--", &remote.address, reference];
+        let login = git.run(remote.logins(), "fetch", &arguments)?;
+        git.run(&[login], "checkout", &["--quiet", "FETCH_HEAD", "--"])?;
         if url.submodules {
-            git("submodule", &["--quiet", "update", "--init", "--recursive"])?;
+            // The URL's credentials may be good for this repository only.
+            let logins: &[Login] = match login {
+                Login::Usual => &[Login::Usual],
+                _ => &[login, Login::Usual],
+            };
+            git.run(logins, "submodule", &["--quiet", "update", "--init", "--recursive"])?;
         }
         Ok(())
     }
+}
 
-    fn git(&self, verb: &str, arguments: &[&str], url: &GitUrl, stop: &Stop) -> Result<()> {
+struct Git<'a> {
+    root: &'a Path,
+    remote: &'a Remote,
+    timeout: Duration,
+    stop: &'a Stop,
+}
+
+impl Git<'_> {
+    /// Gives the first of `logins` with which the command succeeds, or else the first failure.
+    fn run(&self, logins: &[Login], verb: &str, arguments: &[&str]) -> Result<Login> {
+        let mut failure = None;
+        for &login in logins {
+            match self.attempt(login, verb, arguments)?.output(&format!("git {verb}")) {
+                Ok(_) => return Ok(login),
+                Err(error) => _ = failure.get_or_insert(error),
+            }
+        }
+        Err(failure.unwrap_or_else(|| Error::new("there is no way to log in")))
+    }
+
+    fn attempt(&self, login: Login, verb: &str, arguments: &[&str]) -> Result<Finished> {
         let mut command = Command::new("git");
-        command.arg(verb).args(arguments).current_dir(&self.root);
+        self.remote.configure(&mut command, login);
+        command.arg(verb).args(arguments).current_dir(self.root);
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
@@ -85,12 +115,12 @@ impl Checkout {
         if env::var_os("SSH_ASKPASS").is_none() {
             command.env("SSH_ASKPASS", "false");
         }
-        match process::run_within(&mut command, Vec::new(), url.timeout, stop)? {
-            Some(finished) => finished.output(&format!("git {verb}")).map(drop),
+        match process::run_within(&mut command, Vec::new(), self.timeout, self.stop)? {
+            Some(finished) => Ok(finished),
             None => fail!(
                 "git {verb} hit the timeout of {:?}; allow more with the URL's `timeout` \
                  parameter, as in ?timeout=5m",
-                url.timeout
+                self.timeout
             ),
         }
     }

@@ -76,7 +76,10 @@ fn split_host(address: &str) -> Option<(String, &str)> {
         (slash, colon) => slash.or(colon)?,
     };
     let (host, path) = rest.split_at(separator + 1);
+    // GitHub's ssh knows only these logins. Any other is a token, which kustomize would send there.
+    let is_ssh_login = user.is_empty() || user == "git@" || user.starts_with("org-");
     let host = match github {
+        true if scheme.starts_with("http") && !is_ssh_login => format!("https://{user}github.com/"),
         true if scheme == "ssh://" || !user.is_empty() => format!("{user}github.com:"),
         true => "https://github.com/".to_owned(),
         false => format!("{scheme}{user}{host}"),
@@ -177,6 +180,13 @@ mod tests {
             let url = GitUrl::parse(&format!("file:///repo?{query}")).unwrap();
             assert_eq!((url.timeout.as_millis(), url.submodules), (milliseconds, submodules));
         }
+    }
+
+    #[test]
+    fn a_token_for_github_is_no_ssh_login() {
+        let repository = |url| GitUrl::parse(url).unwrap().repository;
+        assert_eq!(repository("https://ab12@github.com/o/r"), "https://ab12@github.com/o/r");
+        assert_eq!(repository("https://git@github.com/o/r"), "git@github.com:o/r");
     }
 
     #[test]

@@ -3,11 +3,14 @@
 mod download;
 mod flights;
 mod git;
+mod git_login;
 mod git_url;
 pub(crate) mod helm;
 mod plugin;
 mod process;
 mod redact;
+mod scratch;
+mod watchdog;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,10 +19,10 @@ pub(crate) use download::{Download, is_http};
 pub(crate) use git_url::GitUrl;
 pub(crate) use plugin::External;
 pub(crate) use redact::redact;
-use tempfile::TempDir;
 
 use self::flights::Flights;
-use crate::error::{Error, Result};
+use self::scratch::Scratch;
+use crate::error::Result;
 use crate::options::Stop;
 
 /// What an engine has fetched. Dropping it removes the clones.
@@ -50,20 +53,6 @@ impl Remotes {
         }
         Ok(reply)
     }
-}
-
-/// A private directory that is removed when dropped.
-fn scratch() -> Result<TempDir> {
-    let made = tempfile::Builder::new().prefix("interlock-kustomize-").tempdir();
-    made.map_err(|error| Error::new(error).during("cannot make a temporary directory"))
-}
-
-/// Writes a file for a program to read.
-fn stage(directory: &TempDir, name: &str, content: &[u8]) -> Result<PathBuf> {
-    let path = directory.path().join(name);
-    std::fs::write(&path, content)
-        .map_err(|error| Error::new(format_args!("cannot write {}: {error}", path.display())))?;
-    Ok(path)
 }
 
 /// The booleans of Go's `strconv`.

@@ -1,4 +1,4 @@
-//! Runs a program to its end, or kills it and all that it started.
+//! Runs a program to its end or kills it. Nothing that it started outlives it.
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use interlock_goyaml::MAX_INPUT;
 
 use super::redact::redact_text;
+use super::watchdog::Watchdog;
 use crate::error::{Error, Result, fail};
 use crate::options::Stop;
 
@@ -22,7 +23,7 @@ const QUOTED: usize = 8 << 10;
 pub(super) struct Finished {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
-    stderr: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 impl Finished {
@@ -82,7 +83,6 @@ pub(super) fn run_within(
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
                 if let Some(status) = family.leader.try_wait().map_err(broken)? {
-                    family.ended = true;
                     return Ok(Some(Finished { status, stdout, stderr }));
                 }
                 thread::sleep(pause);
@@ -113,10 +113,10 @@ fn drain(
     thread::Builder::new().spawn(read).map(drop)
 }
 
-/// A program and its descendants, killed on drop unless it ended by itself.
+/// A program and its descendants, killed on drop or when this process ends.
 struct Family {
     leader: Child,
-    ended: bool,
+    watchdog: Option<Watchdog>,
 }
 
 impl Family {
@@ -124,16 +124,15 @@ impl Family {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { leader: command.spawn()?, ended: false })
+        let mut family = Self { leader: command.spawn()?, watchdog: None };
+        family.watchdog = Some(Watchdog::for_program(&family.leader)?);
+        Ok(family)
     }
 }
 
 impl Drop for Family {
     fn drop(&mut self) {
-        if self.ended {
-            return;
-        }
-        // The leader is not reaped yet, so its id still names this group and no other.
+        // The id is not given to another process while the group has a member.
         #[cfg(unix)]
         if let Ok(group) = i32::try_from(self.leader.id()) {
             use nix::sys::signal::{Signal, killpg};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-const HIDDEN: &str = "***";
+pub(super) const HIDDEN: &str = "***";
 
 /// The query parameters that are kustomize's own. Any other may be a token or a signature.
 const PUBLIC: [&str; 4] = ["ref", "version", "timeout", "submodules"];

@@ -139,10 +139,25 @@ fn fold_next_lines(json: &str) -> String {
     folded + rest
 }
 
-/// The CLIs quote the configuration that an error points at, so none points at a secret.
+/// The CLIs quote the configuration that an error points at, so none points at an argument that
+/// may hold a Secret's values, a chart's values or a URL with a token.
 fn blame(error: Error, place: &Path) -> Error {
-    let is_secret = place.steps().starts_with(Overlay::ATTR.secret_generator.path().steps());
-    if is_secret { error } else { error.at(place.clone()) }
+    let attr = Overlay::ATTR;
+    let confidential: [Path; 9] = [
+        attr.components.into(),
+        attr.config_map_generator.into(),
+        attr.crds.into(),
+        attr.generators.into(),
+        attr.helm_charts.into(),
+        attr.patches.into(),
+        attr.resources.into(),
+        attr.secret_generator.into(),
+        attr.transformers.into(),
+    ];
+    if confidential.iter().any(|argument| place.steps().starts_with(argument.steps())) {
+        return error;
+    }
+    error.at(place.clone())
 }
 
 fn camel_case(argument: &Path) -> String {

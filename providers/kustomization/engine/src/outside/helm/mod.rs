@@ -1,5 +1,6 @@
 //! Charts, pulled and rendered by the user's helm.
 
+mod complaint;
 mod config;
 mod values;
 
@@ -9,12 +10,17 @@ use std::process::Command;
 
 pub(crate) use config::{Chart, Globals, OldChart, modernise};
 use interlock_goyaml::Node;
+use serde_json::json;
 
-use super::{process, scratch, stage};
+use super::process::{self, Finished};
+use super::{Scratch, redact};
 use crate::documents;
 use crate::error::{Error, Result, fail};
 use crate::loader::Loader;
 use crate::options::Helm;
+
+/// What helm is told to call a repository whose URL must stay out of its arguments.
+const REPOSITORY: &str = "repository";
 
 /// The objects that `helm template` makes of a chart, which is pulled first if it is absent.
 pub(crate) fn inflate(chart: &Chart, globals: &Globals, loader: &Loader) -> Result<Vec<Node>> {
@@ -41,17 +47,17 @@ fn render(chart: &Chart, globals: &Globals, helm: &Helm, loader: &Loader) -> Res
         fail!("name cannot hold a '/'; put the path in repo or helmGlobals.chartHome");
     }
     let precedence = values::Precedence::of(chart)?;
-    let scratch = scratch()?;
-    let mut more_values = Vec::new();
-    for (index, path) in chart.additional_values_files.iter().enumerate() {
+    let scratch = Scratch::new()?;
+    let mut files = Vec::new();
+    for path in &chart.additional_values_files {
         let content = loader.read(path).map_err(|error| error.during("additionalValuesFiles"))?;
-        more_values.push(stage(&scratch, &format!("additional-values-{index}.yaml"), &content)?);
+        files.push(values::File { label: loader.label(path), content });
     }
     let config_home = match globals.config_home.as_str() {
         "" => scratch.path().join("helm"),
         home => home.into(),
     };
-    let job = Job { chart, helm, loader, config_home };
+    let job = Job { chart, helm, loader, config_home, scratch: &scratch };
     let (remotes, stop) = (loader.remotes(), &loader.options().stop);
     remotes.helms.get(&helm.command, stop, || job.check_version())?;
 
@@ -63,9 +69,15 @@ fn render(chart: &Chart, globals: &Globals, helm: &Helm, loader: &Loader) -> Res
         remotes.pulls.forget(&directory);
         pulled?;
     }
-    let values = values::combine(chart, precedence, &directory, loader)?;
-    more_values.insert(0, stage(&scratch, "values.yaml", &values)?);
-    let output = job.template(&directory, &more_values)?;
+    files.insert(0, values::combine(chart, precedence, &directory, loader)?);
+    let mut finished = job.template(&directory, &files)?;
+    if !finished.status.success() {
+        // If a file is at fault, our parser names its line and quotes none of it.
+        let documents = files.iter().map(values::File::parse).collect::<Result<Vec<_>>>()?;
+        let complaint = String::from_utf8_lossy(&finished.stderr);
+        finished.stderr = complaint::without_values(&complaint, &documents, &chart.name).into();
+    }
+    let output = finished.output("helm template")?;
     documents::parse(&output).map_err(|error| error.in_file("helm's output"))
 }
 
@@ -90,6 +102,7 @@ struct Job<'a> {
     helm: &'a Helm,
     loader: &'a Loader<'a>,
     config_home: PathBuf,
+    scratch: &'a Scratch,
 }
 
 impl Job<'_> {
@@ -98,6 +111,8 @@ impl Job<'_> {
         command.arg(verb).env("HELM_CONFIG_HOME", &self.config_home);
         command.env("HELM_CACHE_HOME", self.config_home.join(".cache"));
         command.env("HELM_DATA_HOME", self.config_home.join(".data"));
+        // Helm leaves its own temporary files behind when it is killed.
+        command.env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, self.scratch.path());
         command
     }
 
@@ -130,12 +145,20 @@ impl Job<'_> {
         let unwritable =
             |error| Error::new(format_args!("cannot pull into '{}': {error}", home.display()));
         fs::create_dir_all(home).map_err(unwritable)?;
-        let landing = tempfile::Builder::new().prefix(".pull-").tempdir_in(home);
-        let landing = landing.map_err(unwritable)?;
+        let landing = Scratch::within(home, ".pull-").map_err(unwritable)?;
         let mut command = self.command("pull");
         command.args(["--untar", "--untardir"]).arg(landing.path());
+        let has_credentials = redact(repo) != *repo;
         if repo.starts_with("oci://") {
+            if has_credentials {
+                fail!(
+                    "helm takes no credentials in an oci:// URL; run `helm registry login`, and \
+                     name helm's configuration directory in helmGlobals.configHome"
+                );
+            }
             command.arg(format!("{}/{name}", repo.strip_suffix('/').unwrap_or(repo)));
+        } else if has_credentials {
+            command.envs(self.register_repository()?).arg(format!("{REPOSITORY}/{name}"));
         } else {
             command.args(["--repo", repo, name]);
         }
@@ -148,15 +171,32 @@ impl Job<'_> {
         }
     }
 
-    fn template(&self, directory: &Path, values: &[PathBuf]) -> Result<Vec<u8>> {
+    /// Puts the chart's repository in a private file, since any user of the machine can read a
+    /// program's arguments. Gives the variables that lead helm there.
+    fn register_repository(&self) -> Result<[(&'static str, PathBuf); 2]> {
+        let list = json!({"repositories": [{"name": REPOSITORY, "url": self.chart.repo}]});
+        let file = self.scratch.write("repositories.yaml", list.to_string().as_bytes())?;
+        let cache = self.scratch.path().join("repositories");
+        let variables = [("HELM_REPOSITORY_CONFIG", file), ("HELM_REPOSITORY_CACHE", cache)];
+        let mut update = self.command("repo");
+        update.arg("update").envs(variables.clone());
+        let mut finished = process::run(&mut update, Vec::new(), &self.loader.options().stop)?;
+        // It gives the reason for a failure on its standard output.
+        finished.stderr = [finished.stdout.as_slice(), &finished.stderr].concat();
+        finished.output("helm repo update")?;
+        Ok(variables)
+    }
+
+    fn template(&self, directory: &Path, values: &[values::File]) -> Result<Finished> {
         let Self { chart, helm, .. } = self;
         let mut command = self.command("template");
         let release = Some(chart.release_name.as_str()).filter(|name| !name.is_empty());
         command.arg(release.unwrap_or("--generate-name")).arg(directory);
         option(&mut command, "--namespace", &chart.namespace);
         option(&mut command, "--name-template", &chart.name_template);
-        for file in values {
-            command.arg("-f").arg(file);
+        for (index, file) in values.iter().enumerate() {
+            let path = self.scratch.write(&format!("values-{index}.yaml"), &file.content)?;
+            command.arg("-f").arg(path);
         }
         // The build's settings are only defaults for the chart's.
         let own = !chart.api_versions.is_empty();
@@ -172,7 +212,8 @@ impl Job<'_> {
             (chart.debug || helm.debug, "--debug"),
             (chart.devel, "--devel"),
         ];
-        self.run(command.args(switches.into_iter().filter_map(|(on, flag)| on.then_some(flag))))
+        command.args(switches.into_iter().filter_map(|(on, flag)| on.then_some(flag)));
+        process::run(&mut command, Vec::new(), &self.loader.options().stop)
     }
 }
 

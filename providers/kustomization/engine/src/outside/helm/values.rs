@@ -9,8 +9,22 @@ use super::config::{Chart, Values};
 use crate::error::{Error, Result, fail};
 use crate::loader::Loader;
 use crate::merge::{Lists, strategic};
-use crate::outside::redact;
 use crate::schema::Schemas;
+
+/// What helm gets with one `-f`.
+pub(super) struct File {
+    /// How errors name it.
+    pub label: String,
+    pub content: Vec<u8>,
+}
+
+impl File {
+    /// Its values, as helm reads them.
+    pub(super) fn parse(&self) -> Result<Node> {
+        let values = interlock_goyaml::read_v2(&self.content);
+        values.map_err(|error| Error::from(error).in_file(&self.label))
+    }
+}
 
 /// `valuesMerge`: how `valuesInline` meets the values file.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,17 +51,18 @@ pub(super) fn combine(
     precedence: Precedence,
     directory: &Path,
     loader: &Loader,
-) -> Result<Vec<u8>> {
+) -> Result<File> {
     let path = match chart.values_file.as_str() {
         "" => directory.join("values.yaml").to_string_lossy().into_owned(),
         path => path.to_owned(),
     };
+    let label = loader.label(&path);
     if chart.values_inline.is_empty() {
-        return Ok(loader.read(&path)?.to_vec());
+        return Ok(File { label, content: loader.read(&path)? });
     }
     let mut values = map_node(&chart.values_inline);
     if precedence != Precedence::InlineOnly {
-        let mut other = parse(&loader.read(&path)?).map_err(|e| e.in_file(redact(&path)))?;
+        let mut other = parse(&loader.read(&path)?).map_err(|e| e.in_file(&label))?;
         if precedence == Precedence::InlineWins {
             std::mem::swap(&mut values, &mut other);
         }
@@ -58,8 +73,8 @@ pub(super) fn combine(
     restyle(&mut values);
     let mut text = String::new();
     interlock_goyaml::write_yaml(&values, &mut text)
-        .map_err(|error| Error::from(error).in_file(redact(&path)))?;
-    Ok(text.into_bytes())
+        .map_err(|error| Error::from(error).in_file(&label))?;
+    Ok(File { label, content: text.into_bytes() })
 }
 
 fn parse(bytes: &[u8]) -> Result<Node> {

@@ -10,7 +10,7 @@ use super::{Identity, as_yaml};
 use crate::documents;
 use crate::error::{Error, Result, fail};
 use crate::loader::Loader;
-use crate::outside::{process, scratch, stage};
+use crate::outside::{Scratch, process};
 
 const CONFIG_VARIABLE: &str = "KUSTOMIZE_PLUGIN_CONFIG_STRING";
 
@@ -57,9 +57,9 @@ impl Legacy {
 
     pub(super) fn run(&self, objects: &[Node], loader: &Loader) -> Result<Vec<Node>> {
         let input = objects.iter().map(as_yaml).collect::<Result<Vec<_>>>()?.join("---\n");
-        let scratch = scratch()?;
+        let scratch = Scratch::new()?;
         let mut command = Command::new(&self.program);
-        command.arg(stage(&scratch, "config.yaml", self.config.as_bytes())?).args(&self.arguments);
+        command.arg(scratch.write("config.yaml", self.config.as_bytes())?).args(&self.arguments);
         command.current_dir(loader.root()).env("KUSTOMIZE_PLUGIN_CONFIG_ROOT", loader.root());
         if CONFIG_VARIABLE.len() + 1 + self.config.len() <= LONGEST_VARIABLE {
             command.env(CONFIG_VARIABLE, &self.config);

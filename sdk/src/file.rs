@@ -12,6 +12,23 @@ const LOCK_POLLS: Backoff = Backoff::new(Duration::from_millis(1), Duration::fro
 /// For faults that pass by themselves: a stale NFS handle, or a Windows scanner holding the file.
 const ATTEMPTS: u32 = 20;
 
+/// `path` with a leading `~` replaced by the home folder, as a shell would have done.
+pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// How many names a file has. Hard links share no lock, and [`LockedFile::replace`] parts them.
+pub fn link_count(path: &Path) -> io::Result<u64> {
+    #[cfg(unix)]
+    return Ok(std::os::unix::fs::MetadataExt::nlink(&fs::metadata(path)?));
+    #[cfg(windows)]
+    return Ok(winapi_util::file::information(&File::open(path)?)?.number_of_links());
+}
+
 /// The file behind any links, even if it does not exist yet. All names of a file then share
 /// one lock, and a write replaces the file rather than a link to it.
 pub fn resolve(path: &Path) -> PathBuf {
@@ -40,10 +57,17 @@ impl LockedFile {
     /// Locks `path`, which need not exist, waiting for at most `limit`.
     pub async fn lock(cx: &Cx, path: &Path, limit: Duration) -> Result<Self> {
         let lock_path = Self::lock_path(path);
-        let lock =
-            File::options().read(true).write(true).create(true).truncate(false).open(&lock_path);
-        // Another user's lock file can still be locked through a read-only handle.
-        let lock = lock.or_else(|error| File::open(&lock_path).map_err(|_| error))?;
+        let open = || {
+            let lock = File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&lock_path);
+            // Another user's lock file can still be locked through a read-only handle.
+            lock.or_else(|error| File::open(&lock_path).map_err(|_| error))
+        };
+        let lock = retry(is_busy, open)?;
         let mut wait = cx.waiter(limit).paced(LOCK_POLLS);
         loop {
             match lock.try_lock() {
@@ -73,16 +97,13 @@ impl LockedFile {
     pub fn replace(&self, bytes: &[u8]) -> io::Result<()> {
         // The lock makes one name enough, so a killed run leaves at most one file behind.
         let temporary = beside(&self.path, ".interlock-tmp");
-        let is_busy =
-            |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
-        writable(&self.path)
+        retry(is_busy, || writable(&self.path))
             .and_then(|old| write_new(&temporary, bytes, old))
             .and_then(|()| retry(is_busy, || fs::rename(&temporary, &self.path)))
             .inspect_err(|_| _ = fs::remove_file(&temporary))?;
         // The change is visible by now, so reporting a failure would mislead.
         if cfg!(unix)
-            && let Some(Err(error)) =
-                self.path.parent().map(|folder| File::open(folder)?.sync_all())
+            && let Some(Err(error)) = self.path.parent().map(|folder| flush(&File::open(folder)?))
         {
             tracing::warn!(%error, "Cannot flush the folder of {}", self.path.display());
         }
@@ -125,13 +146,31 @@ fn write_new(path: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()>
         file.set_permissions(old.permissions())?;
     }
     file.write_all(bytes)?;
-    file.sync_all()
+    flush(&file)
 }
 
-pub(crate) fn retry(
+fn flush(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // On macOS that asked for F_FULLFSYNC, which an SMB share refuses.
+        #[cfg(unix)]
+        Err(error) if error.raw_os_error() == Some(rustix::io::Errno::NOTSUP.raw_os_error()) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        flushed => flushed,
+    }
+}
+
+/// Whether Windows refused a file because another program has it open, or is replacing it.
+pub(crate) fn is_busy(error: &io::Error) -> bool {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+}
+
+pub(crate) fn retry<T>(
     passes: impl Fn(&io::Error) -> bool,
-    mut attempt: impl FnMut() -> io::Result<()>,
-) -> io::Result<()> {
+    mut attempt: impl FnMut() -> io::Result<T>,
+) -> io::Result<T> {
     for _ in 1..ATTEMPTS {
         match attempt() {
             Err(error) if passes(&error) => std::thread::sleep(Duration::from_millis(25)),

@@ -4,11 +4,16 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::{Result, ResultExt, bail};
+use crate::{Result, ResultExt, bail, file};
 
 /// An optional argument without the space round it, unless nothing is left.
 pub fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// `text` without the space round it, or the byte order mark that `file()` keeps.
+pub fn trim(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim()
 }
 
 /// The `N` parts of an id such as `project:role:id`. The last takes any further separators.
@@ -27,8 +32,10 @@ pub fn read(path: &Path, limit: u64) -> Result<String> {
 /// Replaces `bytes` with a file's content. A folder, pipe or device is refused, and so is a
 /// file of more than `limit` bytes, before any of it is read.
 pub fn read_bytes(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
-    let is_stale = |error: &io::Error| error.kind() == io::ErrorKind::StaleNetworkFileHandle;
-    crate::file::retry(is_stale, || read_once(path, limit, bytes))
+    let passes = |error: &io::Error| {
+        error.kind() == io::ErrorKind::StaleNetworkFileHandle || file::is_busy(error)
+    };
+    file::retry(passes, || read_once(path, limit, bytes))
 }
 
 fn read_once(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> io::Result<()> {

@@ -18,13 +18,12 @@ pub const PASSWORD: &str = "pw-4c1e9b7a";
 
 const SETTINGS: &str = "
 listen_addresses = '127.0.0.1'
-unix_socket_directories = ''
 dynamic_shared_memory_type = mmap
 shared_buffers = 32MB
 max_connections = 200
 ";
 const TLS_SETTINGS: &str = "ssl = on\nssl_ca_file = 'root.crt'\n";
-const RULES: &str = "host all all 127.0.0.1/32 scram-sha-256\n";
+const RULES: &str = "host all all 127.0.0.1/32 scram-sha-256\nlocal all all scram-sha-256\n";
 const TLS_RULES: &str = "
 hostssl all client 127.0.0.1/32 cert
 hostnossl all client,tls_only 127.0.0.1/32 reject
@@ -79,6 +78,17 @@ impl Postgres {
         self.port
     }
 
+    /// The folder of its Unix socket.
+    pub fn socket_folder(&self) -> &Path {
+        self.home.dir()
+    }
+
+    /// Restarts it as a standby that has lost its primary.
+    pub fn demote(&mut self) -> Result<()> {
+        self.write("data/standby.signal", "")?;
+        self.restart()
+    }
+
     /// Makes an empty database, and gives the superuser's URL for it, which has no query.
     pub fn create_database(&self) -> Result<String> {
         let name = format!("db{}", self.databases.fetch_add(1, Ordering::Relaxed));
@@ -118,7 +128,7 @@ impl Postgres {
         #[cfg(not(unix))]
         let mut server = Daemons::new()?;
         let mut command = self.unprivileged("postgres");
-        command.args(["-D", "data", "-p", &self.port.to_string()]);
+        command.args(["-D", "data", "-p", &self.port.to_string(), "-k"]).arg(self.socket_folder());
         server.start("postgres", command)?;
         server.wait_for("PostgreSQL", || self.sql(&self.url("postgres"), "SELECT 1"))?;
         self.server = Some(server);

@@ -4,7 +4,7 @@ use interlock::{Catalog, Cx, Error, Maybe, Provider, Result, ResultExt, duration
 
 use crate::data_sources::{AllocationLookup, PoolLookup};
 use crate::resources::{Address, Allocation, Pool};
-use crate::settings::Settings;
+use crate::settings::{Settings, URL_VARIABLE};
 use crate::store::{FileStore, PostgresStore, Store};
 
 /// The configured provider.
@@ -53,6 +53,12 @@ impl Provider for Ipam {
                 let database =
                     PostgresStore::new(&url, lock_timeout).at(Settings::ATTR.postgres_url)?;
                 Some(Store::Postgres(Box::new(database)))
+            }
+            // The SDK takes it for unset, but the default file would be a second store.
+            (Maybe::Null, Maybe::Null) if std::env::var_os(URL_VARIABLE).is_some() => {
+                let error = Error::new(format!("{URL_VARIABLE} is set, but empty or not UTF-8"));
+                let cure = "Give it the database's URL. To use a file, unset it or set `file`.";
+                return Err(error.hint(cure).at(Settings::ATTR.postgres_url));
             }
             (file, Maybe::Null) => {
                 let file = file.known().unwrap_or_else(|| "./default.ipam.json".into());

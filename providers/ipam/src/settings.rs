@@ -3,17 +3,19 @@
 use interlock::check::not_blank;
 use interlock::{Maybe, Model, Secret, duration};
 
+pub const URL_VARIABLE: &str = "IPAM_POSTGRES_URL";
+
 /// Allocates blocks of IPv4 and IPv6 addresses from pools, and records them in a JSON file or in
 /// PostgreSQL.
 #[derive(Model)]
 pub struct Settings {
-    /// Path of the store, relative to the working directory. Its folder must exist. The default
-    /// is `./default.ipam.json`.
+    /// Path of the store, relative to the working directory or starting with `~/`. Its folder must
+    /// exist. The default is `./default.ipam.json`.
     #[tf(check = not_blank)]
     pub(crate) file: Maybe<String>,
-    /// Keep the store in PostgreSQL instead: `postgres://USER:PASSWORD@HOST:PORT/DATABASE`, with
-    /// libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey`. The variable counts only without
-    /// `file`.
+    /// Keep the store in PostgreSQL instead. It is a connection string as `psql` takes it:
+    /// `postgres://USER:PASSWORD@HOST:PORT/DATABASE` or `host=HOST dbname=DATABASE`. The `PG`
+    /// variables fill in what it leaves out. Its own variable counts only without `file`.
     #[tf(env = "IPAM_POSTGRES_URL")]
     pub(crate) postgres_url: Maybe<Secret>,
     /// How long a change waits for another process to unlock the store, or for a database to come

@@ -21,6 +21,8 @@ mod postgres;
 mod recovery;
 mod store;
 mod store_file;
+#[cfg(unix)]
+mod store_names;
 mod upstream;
 mod widening;
 

@@ -12,6 +12,7 @@ both_stores!(
     a_stale_store_hands_out_no_live_block,
     restore_missing_leaves_a_block_that_another_now_holds,
     what_the_store_lacks_can_still_be_removed,
+    a_missing_store_releases_nothing,
 );
 
 fn edited_notes_are_drift(on: Setup) -> Result<()> {
@@ -40,6 +41,25 @@ fn a_missing_store_stops_the_plan_and_keeps_the_state(on: Setup) -> Result<()> {
     mentions(&ws.apply_with(&["-refresh-only", "-json"])?.warnings(), &["10.0.0.0/24", &name])?;
     assert_eq!(ws.state()?.addresses(), ["ipam_allocation.a", "ipam_pool.p"]);
     assert!(!store.exists()?);
+    Ok(())
+}
+
+fn a_missing_store_releases_nothing(on: Setup) -> Result<()> {
+    let (_owner, store) = applied(on, pool("10.0.0.0/16"))?;
+    let tenant = |arguments| allocation_from(r#""10.0.0.0/16""#, "a", arguments);
+    let ws = neighbour(on, &store, tenant("size = 24"))?;
+    ws.apply()?;
+    let before = store.text()?;
+    store.remove()?;
+
+    for replaced_or_removed in [tenant("size = 25"), tenant("size = 24; count = 0")] {
+        ws.config(replaced_or_removed)?;
+        mentions(&ws.apply_error()?, &["10.0.0.0/24", "no pool for it", "state rm"])?;
+        assert_eq!(ws.state()?.addresses().len(), 1);
+    }
+    store.write(before)?;
+    ws.apply()?;
+    assert_eq!(agreed_blocks(&store, &[&ws])?, 0);
     Ok(())
 }
 

@@ -30,6 +30,11 @@ impl Ledger {
         }
     }
 
+    /// Whether `cidr` touches any stored block. If not, this may be the wrong store altogether.
+    pub fn knows_range(&self, cidr: Cidr) -> bool {
+        self.entries.values().any(|held| held.record.block.cidr.overlaps(cidr))
+    }
+
     /// `own_claims` are those that this process made; such a block is never adopted.
     pub fn apply(&mut self, change: Change, own_claims: &mut HashSet<String>) -> Result<Done> {
         let cidr = match change {

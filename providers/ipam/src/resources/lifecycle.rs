@@ -7,6 +7,9 @@ use crate::cidr::Cidr;
 use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, Wanted};
 use crate::store::InDoubt;
 
+/// The private entry that says whether the last refresh found the block missing.
+const WAS_MISSING: &str = "was_missing";
+
 /// A resource that holds one block.
 pub trait Holder: Model {
     /// `None` if the state has no usable CIDR, as after a create that failed under agrrh/ipam.
@@ -87,13 +90,23 @@ pub async fn create<H: Holder>(
 /// A block that the store has lost stays in state: dropping it would renumber a live network.
 pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Option<H>> {
     let (Some(block), Some(store)) = (holder.block(), &ipam.store) else { return Ok(Some(holder)) };
-    match standing(&block, ipam, cx).await? {
+    let standing = standing(&block, ipam, cx).await?;
+    let is_missing = matches!(standing, Standing::Missing);
+    if is_missing != was_missing(cx) {
+        cx.set_private(WAS_MISSING, &is_missing)?;
+    }
+    match standing {
         Standing::Ours(stored) => {
             if block.meta.is_in_doubt() {
                 *holder.claim() =
                     Some(block.meta.confirmed_claim()).filter(|c| !c.is_empty()).into();
             }
             holder.absorb(stored)
+        }
+        Standing::Missing
+            if is_child_in_doubt(&block) && !knows_range(&block, ipam, cx).await? =>
+        {
+            cx.warn(mismatch(&block, &Standing::Missing, ipam)?);
         }
         // The create was not stored, or the release was.
         _ if block.meta.is_in_doubt() => return Ok(None),
@@ -121,8 +134,8 @@ pub async fn plan<H: Holder>(plan: &Plan<H>, ipam: &Ipam, cx: &Cx) -> Result<()>
     match standing(&block, ipam, cx).await? {
         Standing::Ours(_) => Ok(()),
         other => Err(mismatch(&block, &other, ipam)?.hint(
-            "To give the block up instead, remove the resource from the configuration. To destroy \
-             everything, pass -refresh=false.",
+            "To give the block up instead, `state rm` the resource. To destroy everything, pass \
+             -refresh=false.",
         )),
     }
 }
@@ -175,6 +188,13 @@ pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Res
 
 pub async fn delete(mut holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()> {
     let Some(block) = holder.block() else { return Ok(()) };
+    // A release succeeds on any store that lacks the block, and the right one would keep it for ever.
+    if (was_missing(cx) || is_child_in_doubt(&block)) && !knows_range(&block, ipam, cx).await? {
+        return Err(mismatch(&block, &Standing::Missing, ipam)?.hint(
+            "The store has no pool for it either, so it cannot tell that the block is free. To \
+             give the block up all the same, `state rm` the resource.",
+        ));
+    }
     let unconfirmed = block.meta.unconfirmed_claim();
     ipam.store()?.change(cx, Change::Release(block)).await.map(drop).inspect_err(|error| {
         // Otherwise the next refresh would take a freed block for one that the store has lost.
@@ -192,6 +212,20 @@ pub async fn find(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Block> {
         Error::new(format!("{cidr} is not in the store {}", store.name()))
             .hint("The import ID is the CIDR of a stored block. To reserve a new one, set `cidr` and apply.")
     })
+}
+
+fn was_missing(cx: &Cx) -> bool {
+    cx.private(WAS_MISSING).unwrap_or(false)
+}
+
+/// The right store has the pool of such a block. A pool in doubt may leave no trace there.
+fn is_child_in_doubt(block: &Block) -> bool {
+    block.meta.is_in_doubt() && block.parent.is_some()
+}
+
+async fn knows_range(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<bool> {
+    let cidr = block.cidr;
+    ipam.store()?.read(cx, move |ledger| ledger.knows_range(cidr)).await
 }
 
 async fn standing(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<Standing> {

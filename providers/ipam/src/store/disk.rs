@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use interlock::file::LockedFile;
-use interlock::{Cx, Error, Interruption, Result, duration, text};
+use interlock::file::{self, LockedFile};
+use interlock::{Cx, Error, Interruption, Result, ResultExt, duration, text};
 
 /// Room for about a quarter of a million allocations.
 const MAX_BYTES: u64 = 128 << 20;
@@ -41,6 +41,27 @@ impl Stamp {
     }
 }
 
+/// The absolute path that `name` stands for, without the space round it and with `~` expanded.
+pub fn locate(name: &str) -> Result<PathBuf> {
+    let path = file::expand_home(text::trim(name));
+    if path != Path::new(name) && is_another_file(Path::new(name), &path) {
+        // Runs that took the name as it stands have stored blocks there.
+        return Err(Error::new(format!(
+            "There is a store at {name:?}, but that name means {path:?}"
+        ))
+        .hint(
+            "Rename the first to the second. If both exist, they may have handed out the same \
+                 ranges: merge their records, then remove the first.",
+        ));
+    }
+    std::path::absolute(path).context(format!("Cannot use {name:?} as the store"))
+}
+
+/// Two names can be one file: through a link, or because Windows drops a final space.
+fn is_another_file(path: &Path, other: &Path) -> bool {
+    fs::canonicalize(path).is_ok_and(|real| fs::canonicalize(other).ok() != Some(real))
+}
+
 /// A missing file reads as empty.
 pub fn read(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
     match text::read_bytes(path, MAX_BYTES, bytes) {
@@ -63,6 +84,14 @@ pub fn read(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
 }
 
 pub fn write(file: &LockedFile, bytes: &[u8]) -> Result<()> {
+    if let Ok(names @ 2..) = file::link_count(file.path()) {
+        let path = file.path().display();
+        return Err(Error::new(format!("The store {path} has {names} hard links")).hint(
+            "Nothing was written. Each name has its own lock, and a write replaces only one of \
+             them, so the store would split in two. Keep one name, and make the others symbolic \
+             links or copies that no workspace uses.",
+        ));
+    }
     let written = if bytes.len() as u64 > MAX_BYTES {
         let message = format!("it would be larger than the limit of {} MiB", MAX_BYTES >> 20);
         Err(io::Error::new(ErrorKind::FileTooLarge, message))
@@ -96,6 +125,7 @@ fn cannot_write(path: &Path, error: Error) -> Error {
         Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
             "Free some disk space and apply again."
         }
+        Some(ErrorKind::ResourceBusy) => "Mount its folder, and not the file alone.",
         Some(ErrorKind::FileTooLarge) => "Split its pools over several files.",
         _ => {
             "Make the file and its folder writable for this user, or set `file` to a place that is."

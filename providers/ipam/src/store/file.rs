@@ -39,8 +39,7 @@ struct Snapshot {
 
 impl FileStore {
     pub fn new(file: &str, lock_timeout: Duration) -> Result<Self> {
-        let path =
-            std::path::absolute(file).context(format!("Cannot use {file:?} as the store"))?;
+        let path = disk::locate(file)?;
         Ok(Self {
             name: path.display().to_string(),
             path,

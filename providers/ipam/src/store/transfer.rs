@@ -8,6 +8,7 @@ use interlock::{Cx, Error, Result, Secret, bail};
 use super::{FileStore, PostgresStore};
 use crate::cidr::Cidr;
 use crate::ledger::{Ledger, Record};
+use crate::settings::URL_VARIABLE;
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -24,8 +25,8 @@ pub enum Direction {
 /// The source stays as it is.
 pub async fn transfer(direction: Direction, file: &str, cx: &Cx) -> Result<String> {
     // An argument would show the password to the machine's other users.
-    let Some(url) = std::env::var("IPAM_POSTGRES_URL").ok().filter(|url| !url.is_empty()) else {
-        bail!("Set IPAM_POSTGRES_URL to the database's URL");
+    let Some(url) = std::env::var(URL_VARIABLE).ok().filter(|url| !url.is_empty()) else {
+        bail!("Set {URL_VARIABLE} to the database's URL");
     };
     let database = PostgresStore::new(&Secret::new(url), LOCK_TIMEOUT)?;
     let file = FileStore::new(file, LOCK_TIMEOUT)?;

@@ -52,7 +52,7 @@ fn a_url_that_does_not_work_says_why_and_shows_no_password() -> Result<()> {
         (format!("{url}x"), &["does not exist", "Create the database"]),
         (format!("postgres://postgres:{WRONG}@{closed}/db"), &["Cannot reach", &closed, "refused"]),
         (format!("{wrong}?sslmode=always"), &["sslmode must be"]),
-        (format!("{wrong}?colour=red"), &["parameter", "postgres://USER"]),
+        (format!("{wrong}?colour=red"), &["parameter \"colour\"", "postgres://USER"]),
         (as_user(&url, &format!("postgres:p@{WRONG}")), &["percent-encoded"]),
         (wrong.replace("postgres://", "mysql://"), &["postgres://"]),
     ];

@@ -2,6 +2,7 @@
 //! `both_stores!`.
 
 mod access;
+mod one_store;
 mod outages;
 mod sharing;
 mod tls;

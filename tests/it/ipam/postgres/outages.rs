@@ -119,6 +119,21 @@ fn a_block_in_doubt_that_another_has_taken_since_stays_the_others() -> Result<()
 }
 
 #[test]
+fn a_block_in_doubt_is_not_settled_by_the_wrong_database() -> Result<()> {
+    let (owner, store, relay) = relayed(blocks(0))?;
+    owner.apply()?;
+    let mut ws = client(&relay.url, tenant(1))?;
+    apply_in_doubt(&ws, &relay, Lose::Reply)?;
+
+    ws.env(URL_VARIABLE, Postgres::shared()?.create_database()?);
+    mentions(&ws.apply_error()?, &["10.0.0.0/24", "no pool for it"])?;
+    assert_eq!(ws.state()?.addresses(), ["ipam_allocation.a[0]"]);
+    ws.env(URL_VARIABLE, &relay.url).apply()?;
+    assert_eq!(agreed_blocks(&store, &[&ws])?, 1);
+    Ok(())
+}
+
+#[test]
 fn a_release_in_doubt_is_settled_even_if_the_block_is_wanted_again() -> Result<()> {
     for lose in [Lose::Reply, Lose::Request] {
         let (ws, store, relay) = relayed(blocks(1))?;

@@ -25,6 +25,23 @@ fn apply_at_once(url: &str, workspaces: &[&Workspace]) -> Result<()> {
 }
 
 #[test]
+fn a_sessions_timeouts_do_not_cut_the_wait_for_the_lock() -> Result<()> {
+    let (url, store) = database(Postgres::shared()?)?;
+    let mut ws = client(&url, blocks(1))?;
+    let lock = store.lock()?;
+    let apply = ws.env("PGOPTIONS", "-c statement_timeout=2s").spawn_apply(&[])?;
+    let mut session = Session::open(&url)?;
+    let overdue = "SELECT count(*) FROM pg_stat_activity, pg_sleep(0.05)
+        WHERE datname = current_database() AND wait_event_type = 'Lock'
+        AND clock_timestamp() - query_start > '2.5s'";
+    poll_until("the wait to outlast the timeout", || Ok(session.ask(overdue)? == "1"))?;
+    lock.release()?;
+    apply.wait()?.success()?;
+    assert_eq!(agreed_blocks(&store, &[&ws])?, 1);
+    Ok(())
+}
+
+#[test]
 fn eight_processes_fill_one_pool_exactly() -> Result<()> {
     let (url, store) = database(Postgres::shared()?)?;
     client(&url, pool(RANGE))?.apply()?;

@@ -1,205 +1,206 @@
-//! A `postgres://` URL, with the TLS settings that libpq gives it.
+//! Which servers to try, and how to log in to them.
 
-use std::collections::HashMap;
-use std::env;
-use std::path::PathBuf;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use interlock::{Error, Result, ResultExt, Secret, Tls, bail};
-use percent_encoding::percent_decode_str;
+use interlock::{Result, ResultExt, Secret, file};
 use tokio_postgres::Config;
-use tokio_postgres::config::{Host, SslMode};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::config::ChannelBinding;
 
+use super::libpq::{Environment, Parameters, passfile};
+use super::location::SchemaChoice;
+use super::session::SILENCE;
+use super::tls::TlsSettings;
+
+const DEFAULT_PORT: u16 = 5432;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const FORM: &str = "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=verify-full, with \
-                    special characters percent-encoded (urlencode() does that).";
-
-/// The parameters that the driver leaves to us, each with libpq's variable.
-const OWN: [(&str, &str); 4] = [
-    ("sslmode", "PGSSLMODE"),
-    ("sslrootcert", "PGSSLROOTCERT"),
-    ("sslcert", "PGSSLCERT"),
-    ("sslkey", "PGSSLKEY"),
-];
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Mode {
-    Disable,
-    Allow,
-    Prefer,
-    Require,
-    VerifyCa,
-    VerifyFull,
-}
+/// libpq's default is fixed when it is built: the first on Debian and Red Hat, else the second.
+const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
 pub struct Address {
-    /// The URL without its password and parameters.
+    /// A URL with the user, the servers and the database, and no secret.
     pub name: String,
-    config: Config,
-    mode: Mode,
-    parameters: HashMap<&'static str, String>,
+    pub servers: Vec<Server>,
+    /// All that the servers have in common, but for TLS.
+    pub config: Config,
+    pub tls: TlsSettings,
+    pub schema_choice: SchemaChoice,
+    /// How long one attempt to connect and log in may take.
+    pub login_timeout: Duration,
+    /// Whether to pass over a server whose sessions are read-only.
+    pub must_be_writable: bool,
+    passfile: Option<PathBuf>,
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
+pub struct Server {
+    /// A name, an address or a socket's folder. Empty if only `hostaddr` was given, or nothing.
+    pub host: String,
+    /// Where to connect, instead of looking `host` up.
+    pub hostaddr: Option<IpAddr>,
+    pub port: u16,
 }
 
 impl Address {
-    /// No error quotes the URL.
-    pub fn parse(url: &Secret) -> Result<Self> {
-        let invalid = |why: &str| Error::new(format!("The PostgreSQL URL {why}")).hint(FORM);
-        let url = url.expose().trim();
-        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(invalid("does not start with postgres://"));
-        }
-        if url.matches('@').count() > 1 {
-            return Err(invalid("has more than one @"));
-        }
-        let (credentials, rest) = url.split_at(url.find('@').unwrap_or(0));
-        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let mut parameters: HashMap<_, _> =
-            OWN.into_iter().filter_map(|(name, env)| Some((name, variable(env)?))).collect();
-        let mut others = Vec::new();
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            match OWN.iter().find(|(name, _)| *name == key) {
-                Some((name, _)) => {
-                    parameters.insert(name, percent_decode_str(value).decode_utf8_lossy().into());
-                }
-                None => others.push(pair),
-            }
-        }
-        let parsed = format!("{credentials}{place}?{}", others.join("&")).parse();
-        let mut config: Config =
-            parsed.map_err(|_| invalid("has a bad port, or a parameter that is not supported"))?;
-        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-            return Err(invalid("names no host"));
-        }
-        fill_in(&mut config);
-        Ok(Self { name: name_of(&config), mode: mode_of(&parameters)?, config, parameters })
-    }
-
-    /// The ways to connect, in the order to try them.
-    pub fn attempts(&self) -> impl Iterator<Item = Config> {
-        let modes: &[_] = match self.mode {
-            Mode::Disable => &[SslMode::Disable],
-            Mode::Allow => &[SslMode::Disable, SslMode::Require],
-            Mode::Prefer => &[SslMode::Prefer, SslMode::Disable],
-            _ => &[SslMode::Require],
+    pub fn resolve(string: &Secret, environment: &Environment) -> Result<Self> {
+        let parameters = Parameters::gather(string, environment)?;
+        let servers = servers(&parameters)?;
+        let user = match parameters.get("user") {
+            Some(user) => user.to_owned(),
+            None => whoami::username()
+                .context("Cannot tell this user's name")
+                .hint("Name the user in `postgres_url`.")?,
         };
-        modes.iter().map(|mode| self.config.clone().ssl_mode(*mode).clone())
+        let database = parameters.get("dbname").unwrap_or(&user);
+        let places: Vec<_> = servers.iter().map(Server::name).collect();
+        let timeout = positive(&parameters, "connect_timeout")?.map(seconds);
+        let mut config = session_config(&parameters)?;
+        config.user(&user).dbname(database).connect_timeout(timeout.unwrap_or(CONNECT_TIMEOUT));
+        Ok(Self {
+            name: format!("postgres://{user}@{}/{database}", places.join(",")),
+            servers,
+            config,
+            tls: TlsSettings::new(&parameters, environment)?,
+            schema_choice: SchemaChoice::new(&parameters),
+            login_timeout: timeout.unwrap_or(SILENCE),
+            must_be_writable: parameters.get("target_session_attrs") == Some("read-write"),
+            passfile: parameters.path("passfile").or_else(|| environment.passfile()),
+        })
     }
 
-    /// Reads the certificate files, which the same run may have written.
-    pub fn tls(&self) -> Result<MakeRustlsConnect> {
-        let mut tls = Tls::default();
-        // As in libpq, a root certificate that is there is checked in any mode.
-        tls = match self.file("sslrootcert", "root.crt") {
-            _ if self.mode == Mode::Disable => tls,
-            Some(path) if path.as_os_str() == "system" => tls,
-            Some(path) if self.mode >= Mode::VerifyCa || path.exists() => {
-                let trusting = Tls::read_pem(&path).and_then(|pem| tls.trust(&pem));
-                trusting
-                    .context(format!("Cannot use sslrootcert {}", path.display()))?
-                    .without_system_roots()
-            }
-            _ if self.mode >= Mode::VerifyCa => {
-                return Err(Error::new("This sslmode needs a root certificate")
-                    .hint("Add sslrootcert=FILE to the PostgreSQL URL, or sslrootcert=system."));
-            }
-            _ => tls.insecure(true),
+    /// What the password file has for `server`, unless a password was given.
+    pub fn stored_password(&self, server: &Server) -> Result<Option<Secret>> {
+        let Some(path) = self.passfile.as_ref().filter(|_| self.config.get_password().is_none())
+        else {
+            return Ok(None);
         };
-        if let Some(certificate) =
-            self.file("sslcert", "postgresql.crt").filter(|_| self.mode != Mode::Disable)
-        {
-            let Some(key) = self.file("sslkey", "postgresql.key") else {
-                bail!("The PostgreSQL URL needs sslkey with its sslcert")
-            };
-            let identity =
-                || tls.identity(&Tls::read_pem(&certificate)?, &Secret::new(Tls::read_pem(&key)?));
-            tls = identity().context("Cannot use sslcert and sslkey")?;
+        let port = server.port.to_string();
+        let database = self.config.get_dbname().unwrap_or_default();
+        let user = self.config.get_user().unwrap_or_default();
+        let find = |host: &str| passfile::find(path, [host, &port, database, user]);
+        match (server.host.as_str(), server.hostaddr) {
+            ("", Some(address)) => find(&address.to_string()),
+            ("", None) => find("localhost"),
+            (folder, _) if SOCKET_FOLDERS.contains(&folder) => match find("localhost")? {
+                None => find(folder),
+                found => Ok(found),
+            },
+            (host, _) => find(host),
         }
-        let mut config = tls.any_name(self.mode != Mode::VerifyFull).client_config()?;
-        config.alpn_protocols = vec![b"postgresql".to_vec()];
-        Ok(MakeRustlsConnect::new(config))
-    }
-
-    /// The file that a parameter names, or else libpq's usual one if it exists.
-    fn file(&self, parameter: &str, usual: &str) -> Option<PathBuf> {
-        let named = self.parameters.get(parameter).filter(|path| !path.is_empty());
-        let usual =
-            || Some(env::home_dir()?.join(".postgresql").join(usual)).filter(|p| p.exists());
-        named.map(PathBuf::from).or_else(usual)
     }
 }
 
-fn fill_in(config: &mut Config) {
-    if let Some(user) = variable("PGUSER").filter(|_| config.get_user().is_none()) {
-        config.user(user);
+impl Server {
+    /// The folder of its Unix socket, unless it is reached by TCP.
+    pub fn socket_folder(&self) -> Option<PathBuf> {
+        if !cfg!(unix) || self.hostaddr.is_some() {
+            return None;
+        }
+        if self.host.is_empty() {
+            let socket = format!(".s.PGSQL.{}", self.port);
+            let has_socket = |folder: &&str| Path::new(folder).join(&socket).exists();
+            let folder = SOCKET_FOLDERS.into_iter().find(has_socket);
+            return Some(folder.unwrap_or(SOCKET_FOLDERS[0]).into());
+        }
+        if let Some(name) = self.host.strip_prefix('@') {
+            // A leading NUL selects Linux's abstract namespace.
+            return Some(format!("\0{name}").into());
+        }
+        Some(file::expand_home(&self.host)).filter(|path| path.is_absolute())
     }
-    if let Some(password) = variable("PGPASSWORD").filter(|_| config.get_password().is_none()) {
+
+    /// The name to look up, and to expect in its certificate.
+    pub fn host_name(&self) -> String {
+        match (self.host.as_str(), self.hostaddr) {
+            ("", Some(address)) => address.to_string(),
+            ("", None) => "localhost".into(),
+            (host, _) => host.into(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        let host = match (self.socket_folder(), self.hostaddr) {
+            (Some(folder), _) => folder.display().to_string().replace('\0', "@"),
+            (None, Some(address)) => address.to_string(),
+            (None, None) => self.host_name(),
+        };
+        if host.contains(':') {
+            format!("[{host}]:{}", self.port)
+        } else {
+            format!("{host}:{}", self.port)
+        }
+    }
+}
+
+fn servers(parameters: &Parameters) -> Result<Vec<Server>> {
+    let list = |keyword| -> Vec<&str> {
+        parameters.get(keyword).map(|list| list.split(',').collect()).unwrap_or_default()
+    };
+    let hosts = list("host");
+    let addresses = list("hostaddr");
+    let ports = list("port");
+    let count = hosts.len().max(addresses.len()).max(1);
+    if !hosts.is_empty() && !addresses.is_empty() && hosts.len() != addresses.len() {
+        return Err(parameters.invalid("hostaddr", "one address for each host"));
+    }
+    if ports.len() > 1 && ports.len() != count {
+        return Err(parameters.invalid("port", "one port, or one for each host"));
+    }
+    let server = |index: usize| {
+        let address = addresses.get(index).filter(|text| !text.is_empty());
+        let hostaddr = address.map(|text| text.parse()).transpose();
+        let port = match ports.get(index).or(ports.first()).filter(|text| !text.is_empty()) {
+            Some(text) => text.trim().parse().ok().filter(|port| *port != 0),
+            None => Some(DEFAULT_PORT),
+        };
+        Ok(Server {
+            host: hosts.get(index).copied().unwrap_or_default().to_owned(),
+            hostaddr: hostaddr.map_err(|_| parameters.invalid("hostaddr", "an IP address"))?,
+            port: port.ok_or_else(|| parameters.invalid("port", "a number from 1 to 65535"))?,
+        })
+    };
+    (0..count).map(server).collect()
+}
+
+fn session_config(parameters: &Parameters) -> Result<Config> {
+    let mut config = Config::new();
+    if let Some(password) = parameters.get("password") {
         config.password(password);
     }
-    // Masks it on its own too, as it reads once it is decoded.
-    config.get_password().map(String::from_utf8_lossy).map(Secret::new);
-    if config.get_connect_timeout().is_none() {
-        config.connect_timeout(CONNECT_TIMEOUT);
+    if let Some(options) = parameters.get("options") {
+        config.options(options);
     }
-    if config.get_application_name().is_none() {
-        config.application_name("terraform-provider-ipam");
+    let name = parameters.get("application_name").or(parameters.get("fallback_application_name"));
+    config.application_name(name.unwrap_or("terraform-provider-ipam"));
+    let bindings = [
+        ("disable", ChannelBinding::Disable),
+        ("prefer", ChannelBinding::Prefer),
+        ("require", ChannelBinding::Require),
+    ];
+    if let Some(binding) = parameters.choice("channel_binding", &bindings)? {
+        config.channel_binding(binding);
     }
+    config.keepalives(parameters.integer("keepalives")? != Some(0));
+    if let Some(idle) = positive(parameters, "keepalives_idle")? {
+        config.keepalives_idle(seconds(idle));
+    }
+    if let Some(interval) = positive(parameters, "keepalives_interval")? {
+        config.keepalives_interval(seconds(interval));
+    }
+    if let Some(count) = positive(parameters, "keepalives_count")? {
+        config.keepalives_retries(count);
+    }
+    if let Some(milliseconds) = positive(parameters, "tcp_user_timeout")? {
+        config.tcp_user_timeout(Duration::from_millis(milliseconds.into()));
+    }
+    Ok(config)
 }
 
-fn mode_of(parameters: &HashMap<&str, String>) -> Result<Mode> {
-    let trusts_system = parameters.get("sslrootcert").is_some_and(|root| root == "system");
-    Ok(match parameters.get("sslmode").map(String::as_str) {
-        Some("verify-full") => Mode::VerifyFull,
-        None if trusts_system => Mode::VerifyFull,
-        Some(_) if trusts_system => bail!("sslrootcert=system needs sslmode=verify-full"),
-        Some("disable") => Mode::Disable,
-        Some("allow") => Mode::Allow,
-        Some("prefer") | None => Mode::Prefer,
-        Some("require") => Mode::Require,
-        Some("verify-ca") => Mode::VerifyCa,
-        Some(_) => {
-            bail!("sslmode must be disable, allow, prefer, require, verify-ca or verify-full")
-        }
-    })
+/// Zero and less stand for the default.
+fn positive(parameters: &Parameters, keyword: &str) -> Result<Option<u32>> {
+    Ok(parameters.integer(keyword)?.filter(|number| *number > 0).map(i32::unsigned_abs))
 }
 
-fn name_of(config: &Config) -> String {
-    let host = match config.get_hosts().first() {
-        Some(Host::Tcp(name)) => name.clone(),
-        #[cfg(unix)]
-        Some(Host::Unix(folder)) => folder.display().to_string(),
-        None => config.get_hostaddrs().first().map(ToString::to_string).unwrap_or_default(),
-    };
-    let user = config.get_user().map(|user| format!("{user}@")).unwrap_or_default();
-    let port = config.get_ports().first().unwrap_or(&5432);
-    format!("postgres://{user}{host}:{port}/{}", config.get_dbname().unwrap_or_default())
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_password_is_read_whole_and_never_shown(tail in "[ -~é]{0,12}") {
-            let password = format!("{tail}hunter2{tail}");
-            let encoded = percent_encoding::utf8_percent_encode(&password, percent_encoding::NON_ALPHANUMERIC);
-            let parse = |text: String| Address::parse(&Secret::new(format!("postgres://me:{text}@db:6543/nets?sslmode=require")));
-            let address = parse(encoded.to_string()).unwrap();
-            prop_assert_eq!(address.config.get_password(), Some(password.as_bytes()));
-            prop_assert_eq!(address.name, "postgres://me@db:6543/nets");
-            let shown = parse(password).map_or_else(|error| format!("{error:?}"), |address| address.name);
-            prop_assert!(!shown.contains("hunter2"), "{}", shown);
-        }
-    }
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
 }

@@ -1,8 +1,15 @@
 //! The store in PostgreSQL, where go-ipam can work beside it.
 
 mod address;
+mod connect;
+mod libpq;
+mod location;
 mod session;
 mod table;
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
+mod tls;
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
@@ -10,6 +17,8 @@ use std::time::{Duration, Instant};
 use interlock::{Backoff, Batches, Cx, Error, Guarded, Held, Result, ResultExt, Secret};
 
 use self::address::Address;
+use self::libpq::Environment;
+use self::location::{Location, SchemaChoice, locate};
 use self::session::{Attempt, Fault, SILENCE, Session, ask};
 use self::table::Replica;
 use super::{COMMIT_TIMEOUT, InDoubt, transfer};
@@ -38,6 +47,7 @@ pub struct PostgresStore {
 /// A connection, and what has been read through it.
 struct Link {
     session: Session,
+    schema_choice: SchemaChoice,
     replica: Replica,
 }
 
@@ -51,13 +61,13 @@ struct Health {
 /// A transaction that holds the store's lock.
 struct Transaction {
     link: Link,
-    has_table: bool,
+    location: Location,
 }
 
 impl PostgresStore {
     pub fn new(url: &Secret, lock_timeout: Duration) -> Result<Self> {
         Ok(Self {
-            address: Address::parse(url)?,
+            address: Address::resolve(url, &Environment::of_process())?,
             lock_timeout,
             changes: Batches::new(COMMIT_TIMEOUT.saturating_add(lock_timeout)),
             idle: Guarded::new(None),
@@ -223,9 +233,9 @@ impl PostgresStore {
     }
 
     async fn connect(&self, cx: &Cx) -> Attempt<Link> {
-        let session = Session::open(&self.address, cx).await?;
+        let session = Box::pin(connect::open(&self.address, cx)).await?;
         self.health.with(|health| health.has_connected = true);
-        Ok(Link { session, replica: Replica::default() })
+        Ok(Link { session, schema_choice: self.address.schema_choice, replica: Replica::default() })
     }
 
     /// Fails once the outage has gone on too long.
@@ -264,12 +274,15 @@ impl Link {
     }
 
     async fn caught_up(mut self, cx: &Cx) -> Attempt<Self> {
-        self.replica.catch_up(&self.session.client, cx).await.map(|()| self)
+        let location = locate(&self.session.client, cx, self.schema_choice).await?;
+        self.replica.catch_up(&self.session.client, cx, &location).await.map(|()| self)
     }
 
     async fn begin(self, cx: &Cx, wait: Duration) -> Attempt<Transaction> {
-        let has_table = table::begin(&self.session.client, cx, wait).await?;
-        Ok(Transaction { link: self, has_table })
+        table::begin(&self.session.client, cx, wait).await?;
+        // The lock is the whole database's, so two first writers cannot each make a table.
+        let location = locate(&self.session.client, cx, self.schema_choice).await?;
+        Ok(Transaction { link: self, location })
     }
 }
 
@@ -283,22 +296,27 @@ impl Transaction {
         work: impl FnOnce(&mut Ledger) -> Result<(T, BTreeSet<Cidr>)>,
     ) -> Attempt<Option<T>> {
         let (client, replica) = (&self.link.session.client, &mut self.link.replica);
-        if !self.has_table {
-            *replica = Replica::default();
-        } else {
-            if !contested.is_empty() {
-                table::hold(client, cx, contested).await?;
-            }
-            replica.catch_up(client, cx).await?;
+        if let Location::Table(table) = &self.location
+            && !contested.is_empty()
+        {
+            table::hold(client, cx, table, contested).await?;
         }
+        replica.catch_up(client, cx, &self.location).await?;
         let (result, mut touched) = work(&mut replica.ledger)?;
         if touched.is_empty() {
             return Ok(Some(result));
         }
-        if !self.has_table {
-            table::create(client, cx).await?;
-        }
-        let is_written = replica.write(client, cx, &touched).await?;
+        let table = match &self.location {
+            Location::Table(table) => table,
+            Location::Vacant(table) => table::create(client, cx, table).await.map(|()| table)?,
+            Location::NoSchema => {
+                let error = Error::new("search_path names no schema that this login can use").hint(
+                    "Create the schema and grant USAGE and CREATE on it, or correct the name.",
+                );
+                return Err(error.into());
+            }
+        };
+        let is_written = replica.write(client, cx, table, &touched).await?;
         tracing::debug!(rows = touched.len(), is_written, "Wrote the store");
         contested.append(&mut touched);
         Ok(is_written.then_some(result))

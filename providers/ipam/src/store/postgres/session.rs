@@ -6,10 +6,8 @@ use std::time::Duration;
 
 use interlock::{Cx, Error};
 use tokio::task::JoinHandle;
-use tokio_postgres::Client;
-use tokio_postgres::error::SqlState;
-
-use super::address::Address;
+use tokio_postgres::tls::TlsStream;
+use tokio_postgres::{Client, Connection, Socket};
 
 /// A server that says nothing for this long, when it is not waiting for a lock, is taken for gone.
 pub const SILENCE: Duration = Duration::from_secs(30);
@@ -42,20 +40,13 @@ impl Drop for Session {
 }
 
 impl Session {
-    pub async fn open(address: &Address, cx: &Cx) -> Attempt<Self> {
-        let (tls, mut first_fault) = (address.tls()?, None);
-        for config in address.attempts() {
-            match ask(cx, SILENCE, config.connect(tls.clone())).await {
-                Ok((client, connection)) => {
-                    // Its failure reaches whichever call uses the client next.
-                    let driver = tokio::spawn(async { _ = connection.await });
-                    return Ok(Self { client, driver });
-                }
-                Err(lost @ Fault::Lost(_)) => return Err(first_fault.unwrap_or(lost)),
-                Err(refusal) => _ = first_fault.get_or_insert(refusal),
-            }
-        }
-        Err(first_fault.unwrap_or_else(|| Error::new("There is no way to connect").into()))
+    pub fn start<T>((client, connection): (Client, Connection<Socket, T>)) -> Self
+    where
+        T: TlsStream + Unpin + Send + 'static,
+    {
+        // Its failure reaches whichever call uses the client next.
+        let driver = tokio::spawn(async { _ = connection.await });
+        Self { client, driver }
     }
 }
 
@@ -69,10 +60,6 @@ pub async fn ask<T>(
         Ok(reply) => reply.map_err(classify),
         Err(_) => Err(Fault::Lost(Error::new("The database did not answer in time"))),
     }
-}
-
-pub fn has_code(error: &Error, code: &SqlState) -> bool {
-    error.find::<tokio_postgres::error::DbError>().is_some_and(|error| error.code() == code)
 }
 
 fn classify(error: tokio_postgres::Error) -> Fault {
@@ -99,13 +86,14 @@ fn classify(error: tokio_postgres::Error) -> Fault {
         }
         "3D000" => "Create the database, or correct its name in `postgres_url`.",
         "42501" | "3F000" => {
-            "A plan needs SELECT on the table prefixes. An apply also needs INSERT, UPDATE and DELETE, \
-             and CREATE on the schema until the table exists."
+            "A plan needs SELECT on the table prefixes, and USAGE on its schema. An apply also needs \
+             INSERT, UPDATE and DELETE, and CREATE on the schema until the table exists."
         }
         "25006" => "The server is read-only; point `postgres_url` at the primary.",
         "55P03" => {
             "Another process holds the store. Wait for it, or raise the provider's `lock_timeout`."
         }
+        "42P01" => "The table was dropped or moved during this run.",
         "42703" | "42804" | "42P10" => {
             "Its table prefixes is not go-ipam's; use another database or schema."
         }

@@ -7,11 +7,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use interlock::{Cx, Result, ResultExt, bail};
-use tokio_postgres::error::SqlState;
+use tokio_postgres::Client;
 use tokio_postgres::types::Type;
-use tokio_postgres::{Client, SimpleQueryMessage};
 
-use super::session::{Attempt, Fault, SILENCE, ask, has_code};
+use super::location::Location;
+use super::session::{Attempt, SILENCE, ask};
 use crate::cidr::Cidr;
 use crate::ledger::{Ledger, Record};
 use crate::store::{parse, render};
@@ -19,20 +19,19 @@ use crate::store::{parse, render};
 /// The advisory lock that our writers take: "ipam" in ASCII.
 const LOCK: u32 = 0x6970_616d;
 
-const EXISTS: &str = "SELECT 1 FROM pg_catalog.pg_class
-    WHERE relname = 'prefixes' AND pg_catalog.pg_table_is_visible(oid)";
+// In these statements, `{table}` stands for the table's qualified name.
 const CREATE: &str =
-    "CREATE TABLE IF NOT EXISTS prefixes (cidr text PRIMARY KEY NOT NULL, prefix JSONB);
-    CREATE INDEX IF NOT EXISTS prefix_idx ON prefixes USING GIN (prefix)";
-const NEWS: &str = "SELECT cidr, xmin::text::bigint, prefix::text FROM prefixes WHERE xmin::text::bigint <> ALL ($1)
-    UNION ALL SELECT NULL, count(*), NULL FROM prefixes";
-const HOLD: &str = "SELECT 1 FROM prefixes WHERE cidr = ANY ($1) ORDER BY cidr FOR UPDATE";
+    "CREATE TABLE IF NOT EXISTS {table} (cidr text PRIMARY KEY NOT NULL, prefix JSONB);
+    CREATE INDEX IF NOT EXISTS prefix_idx ON {table} USING GIN (prefix)";
+const NEWS: &str = "SELECT cidr, xmin::text::bigint, prefix::text FROM {table} WHERE xmin::text::bigint <> ALL ($1)
+    UNION ALL SELECT NULL, count(*), NULL FROM {table}";
+const HOLD: &str = "SELECT 1 FROM {table} WHERE cidr = ANY ($1) ORDER BY cidr FOR UPDATE";
 const WRITE: &str = "WITH wanted AS (SELECT * FROM unnest($1, $2, $3) AS wanted (cidr, seen, body)),
-    removed AS (DELETE FROM prefixes p USING wanted w
+    removed AS (DELETE FROM {table} p USING wanted w
         WHERE p.cidr = w.cidr AND p.xmin::text::bigint = w.seen AND w.body IS NULL RETURNING 1),
-    changed AS (UPDATE prefixes p SET prefix = w.body::jsonb FROM wanted w
+    changed AS (UPDATE {table} p SET prefix = w.body::jsonb FROM wanted w
         WHERE p.cidr = w.cidr AND p.xmin::text::bigint = w.seen AND w.body IS NOT NULL RETURNING 1),
-    added AS (INSERT INTO prefixes (cidr, prefix) SELECT cidr, body::jsonb FROM wanted
+    added AS (INSERT INTO {table} (cidr, prefix) SELECT cidr, body::jsonb FROM wanted
         WHERE seen IS NULL ON CONFLICT (cidr) DO NOTHING RETURNING 1)
     SELECT (SELECT count(*) FROM removed) + (SELECT count(*) FROM changed) + (SELECT count(*) FROM added),
         txid_current() % 4294967296";
@@ -42,6 +41,8 @@ const WRITE: &str = "WITH wanted AS (SELECT * FROM unnest($1, $2, $3) AS wanted 
 pub struct Replica {
     pub ledger: Ledger,
     pub read_at: Option<Instant>,
+    /// The table that `rows` came from.
+    table: String,
     rows: HashMap<Cidr, Row>,
 }
 
@@ -51,46 +52,60 @@ struct Row {
     record: Record,
 }
 
-/// Starts a transaction that no other of our writers overlaps, and tells whether the table exists.
-pub async fn begin(client: &Client, cx: &Cx, wait: Duration) -> Attempt<bool> {
-    // Zero would mean no limit. The idle limit frees the lock if this process is cut off.
-    let (limit, idle) = (wait.as_millis().clamp(1, i32::MAX as u128), SILENCE.as_millis());
+/// Starts a transaction that no other of our writers overlaps.
+pub async fn begin(client: &Client, cx: &Cx, wait: Duration) -> Attempt<()> {
+    // Zero would mean no limit.
+    let limit = wait.as_millis().clamp(1, i32::MAX as u128);
+    // This frees the lock if the process is cut off.
+    let idle = SILENCE.as_millis();
+    // A login's own timeouts must not cut the wait short, and a commit that a crash could undo
+    // would let its blocks be handed out again.
     let sql = format!(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {idle};
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0;
+         SELECT set_config('transaction_timeout', '0', true)
+             WHERE current_setting('transaction_timeout', true) <> '0';
+         SELECT set_config('synchronous_commit', 'on', true)
+             WHERE current_setting('synchronous_commit') = 'off';
+         SET LOCAL idle_in_transaction_session_timeout = {idle};
          SET LOCAL lock_timeout = {limit}; SELECT pg_advisory_xact_lock({LOCK});
-         SET LOCAL lock_timeout = {}; {EXISTS}",
+         SET LOCAL lock_timeout = {}",
         limit.max(1000),
     );
-    let replies = ask(cx, wait.saturating_add(SILENCE), client.simple_query(&sql)).await?;
-    Ok(matches!(replies.last(), Some(SimpleQueryMessage::CommandComplete(1..))))
+    ask(cx, wait.saturating_add(SILENCE), client.batch_execute(&sql)).await
 }
 
-pub async fn create(client: &Client, cx: &Cx) -> Attempt<()> {
-    ask(cx, SILENCE, client.batch_execute(CREATE)).await
+pub async fn create(client: &Client, cx: &Cx, table: &str) -> Attempt<()> {
+    ask(cx, SILENCE, client.batch_execute(&CREATE.replace("{table}", table))).await
 }
 
 /// Keeps go-ipam off these rows until the transaction ends.
-pub async fn hold(client: &Client, cx: &Cx, blocks: &BTreeSet<Cidr>) -> Attempt<()> {
+pub async fn hold(client: &Client, cx: &Cx, table: &str, blocks: &BTreeSet<Cidr>) -> Attempt<()> {
     let keys: Vec<_> = blocks.iter().map(Cidr::to_string).collect();
-    ask(cx, SILENCE, client.query_typed(HOLD, &[(&keys, Type::TEXT_ARRAY)])).await.map(drop)
+    let sql = HOLD.replace("{table}", table);
+    ask(cx, SILENCE, client.query_typed(&sql, &[(&keys, Type::TEXT_ARRAY)])).await.map(drop)
 }
 
 impl Replica {
+    fn empty(table: &str) -> Self {
+        Self { table: table.to_owned(), ..Self::default() }
+    }
+
     /// Fetches the rows that others have written since.
-    pub async fn catch_up(&mut self, client: &Client, cx: &Cx) -> Attempt<()> {
+    pub async fn catch_up(&mut self, client: &Client, cx: &Cx, at: &Location) -> Attempt<()> {
         let began = Instant::now();
+        let Location::Table(table) = at else {
+            *self = Self { read_at: Some(began), ..Self::default() };
+            return Ok(());
+        };
+        if self.table != *table {
+            *self = Self::empty(table);
+        }
+        let sql = NEWS.replace("{table}", table);
         loop {
             let known: HashSet<_> = self.rows.values().map(|row| row.writer).collect();
             let known = Vec::from_iter(known);
             let news =
-                match ask(cx, SILENCE, client.query_typed(NEWS, &[(&known, Type::INT8_ARRAY)]))
-                    .await
-                {
-                    Err(Fault::Final(error)) if has_code(&error, &SqlState::UNDEFINED_TABLE) => {
-                        Vec::new()
-                    }
-                    news => news?,
-                };
+                ask(cx, SILENCE, client.query_typed(&sql, &[(&known, Type::INT8_ARRAY)])).await?;
             let is_whole = self.take_in(&news, known.is_empty());
             let damaged = is_whole
                 .context("Its table is damaged")
@@ -99,7 +114,7 @@ impl Replica {
                 self.read_at = Some(began);
                 return Ok(());
             }
-            *self = Self::default();
+            *self = Self::empty(table);
         }
     }
 
@@ -136,6 +151,7 @@ impl Replica {
         &mut self,
         client: &Client,
         cx: &Cx,
+        table: &str,
         blocks: &BTreeSet<Cidr>,
     ) -> Attempt<bool> {
         let (mut keys, mut seen, mut bodies) = (Vec::new(), Vec::new(), Vec::new());
@@ -149,7 +165,8 @@ impl Replica {
         }
         let parameters: [(&(dyn tokio_postgres::types::ToSql + Sync), _); 3] =
             [(&keys, Type::TEXT_ARRAY), (&seen, Type::INT8_ARRAY), (&bodies, Type::TEXT_ARRAY)];
-        let reply = ask(cx, SILENCE, client.query_typed(WRITE, &parameters)).await?;
+        let sql = WRITE.replace("{table}", table);
+        let reply = ask(cx, SILENCE, client.query_typed(&sql, &parameters)).await?;
         let number = |column| reply.first().and_then(|row| row.try_get::<_, i64>(column).ok());
         let Some(writer) = number(1).filter(|_| number(0) == i64::try_from(keys.len()).ok()) else {
             return Ok(false);

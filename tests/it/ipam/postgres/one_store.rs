@@ -102,6 +102,21 @@ fn variables_and_files_in_the_home_folder_lead_to_the_same_database() -> Result<
 }
 
 #[test]
+fn pgdatabase_does_not_abandon_a_store_in_the_default_database() -> Result<()> {
+    let (url, store) = database(Postgres::shared()?)?;
+    sql(&url, &format!("CREATE USER cleo SUPERUSER PASSWORD '{PASSWORD}'; CREATE DATABASE cleo"))?;
+    let cleos_url = as_user(&url, &format!("cleo:{PASSWORD}"));
+    let (without_database, name) = cleos_url.rsplit_once('/').unwrap_or_default();
+    client(without_database, blocks(1))?.apply()?;
+
+    let mut ws = client(without_database, blocks(1))?;
+    let errors = ws.env("PGDATABASE", name).apply_error()?;
+    mentions(&errors, &["PGDATABASE", r#""cleo""#, "postgres_url"])?;
+    assert!(!store.exists()?);
+    Ok(())
+}
+
+#[test]
 fn a_standby_is_passed_over_for_the_primary() -> Result<()> {
     let primary = Postgres::shared()?;
     let mut standby = Postgres::start()?;

@@ -8,7 +8,7 @@ use interlock::{Result, ResultExt, Secret, file};
 use tokio_postgres::Config;
 use tokio_postgres::config::ChannelBinding;
 
-use super::libpq::{Environment, Parameters, passfile};
+use super::libpq::{Environment, Parameters, Source, passfile};
 use super::location::SchemaChoice;
 use super::session::SILENCE;
 use super::tls::TlsSettings;
@@ -18,6 +18,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// libpq's default is fixed when it is built: the first on Debian and Red Hat, else the second.
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
+#[derive(Clone)]
 pub struct Address {
     /// A URL with the user, the servers and the database, and no secret.
     pub name: String,
@@ -31,8 +32,10 @@ pub struct Address {
     /// Whether to pass over a server whose sessions are read-only.
     pub must_be_writable: bool,
     passfile: Option<PathBuf>,
+    database_source: Option<Source>,
 }
 
+#[derive(Clone)]
 pub struct Server {
     /// A name, an address or a socket's folder. Empty if only `hostaddr` was given, or nothing.
     pub host: String,
@@ -65,7 +68,17 @@ impl Address {
             login_timeout: timeout.unwrap_or(SILENCE),
             must_be_writable: parameters.get("target_session_attrs") == Some("read-write"),
             passfile: parameters.path("passfile").or_else(|| environment.passfile()),
+            database_source: parameters.source("dbname"),
         })
+    }
+
+    /// If a variable chose the database, its name and the address that runs without it have.
+    pub fn with_default_database(&self) -> Option<(&'static str, Self)> {
+        let Some(Source::Variable(variable)) = self.database_source else { return None };
+        let user = self.config.get_user().filter(|user| self.config.get_dbname() != Some(user))?;
+        let mut address = self.clone();
+        address.config.dbname(user);
+        Some((variable, address))
     }
 
     /// What the password file has for `server`, unless a password was given.

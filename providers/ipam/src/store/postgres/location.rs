@@ -7,6 +7,8 @@
 use interlock::{Cx, Error, Result, bail};
 use tokio_postgres::{Client, Row};
 
+use super::address::Address;
+use super::connect;
 use super::libpq::{Parameters, Source};
 use super::session::{Attempt, SILENCE, ask};
 
@@ -66,6 +68,23 @@ struct Table {
 pub async fn locate(client: &Client, cx: &Cx, choice: SchemaChoice) -> Attempt<Location> {
     let rows = ask(cx, SILENCE, client.query_typed(TABLES, &[])).await?;
     Ok(interpret(&rows, choice)?)
+}
+
+/// Fails if a variable chose a database without a store, while the same connection string has one
+/// in its default database.
+pub async fn refuse_second_database(client: &Client, cx: &Cx, address: &Address) -> Attempt<()> {
+    let Some((variable, default)) = address.with_default_database() else { return Ok(()) };
+    if let Location::Table(_) = locate(client, cx, address.schema_choice).await? {
+        return Ok(());
+    }
+    // Usually there is no such database, or this login may not use it.
+    let Ok(other) = connect::open(&default, cx).await else { return Ok(()) };
+    if let Location::Table(_) = locate(&other.client, cx, address.schema_choice).await? {
+        let database = default.config.get_dbname().unwrap_or_default();
+        let summary = format!("{variable} leads away from the store in the database {database:?}");
+        return Err(Error::new(summary).hint("Name the right database in `postgres_url`.").into());
+    }
+    Ok(())
 }
 
 fn interpret(rows: &[Row], choice: SchemaChoice) -> Result<Location> {

@@ -235,6 +235,7 @@ impl PostgresStore {
     async fn connect(&self, cx: &Cx) -> Attempt<Link> {
         let session = Box::pin(connect::open(&self.address, cx)).await?;
         self.health.with(|health| health.has_connected = true);
+        Box::pin(location::refuse_second_database(&session.client, cx, &self.address)).await?;
         Ok(Link { session, schema_choice: self.address.schema_choice, replica: Replica::default() })
     }
 

@@ -31,6 +31,7 @@ const MODES: [(&str, Mode); 6] = [
     ("verify-full", Mode::VerifyFull),
 ];
 
+#[derive(Clone)]
 enum Roots {
     System,
     /// The file that `sslrootcert` names, which must exist.
@@ -39,6 +40,7 @@ enum Roots {
     Default(Option<PathBuf>),
 }
 
+#[derive(Clone)]
 pub struct TlsSettings {
     pub mode: Mode,
     pub negotiation: SslNegotiation,

@@ -131,6 +131,9 @@ fn masking_takes_memory_in_proportion_to_the_secrets() -> Result<()> {
     use interlock_test::cargo::Providers;
     use interlock_test::{DEADLINE, Running};
 
+    /// What is allowed for the mapped code of a release build.
+    const RELEASE_CODE: usize = 15_000_000;
+
     let mut random = fastrand::Rng::with_seed(5);
     for (count, size) in [(200, 5_000), (1, 900_000)] {
         let mut ws = workspace(Cli::Terraform)?;
@@ -158,9 +161,13 @@ fn masking_takes_memory_in_proportion_to_the_secrets() -> Result<()> {
         let address = interlock_test::mirror::address(PROVIDER);
         let pid = &serde_json::from_str::<Value>(setting)?[address]["Pid"];
         let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
-        let peak = peak.trim_end_matches("kB").trim().parse::<usize>()? * 1024;
+        let bytes = |name: &str| -> Result<usize> {
+            let line = status.lines().find_map(|line| line.strip_prefix(name));
+            Ok(line.context(name.to_owned())?.trim_end_matches("kB").trim().parse::<usize>()?
+                * 1024)
+        };
+        // The code of an unoptimised build is several times that of a release.
+        let peak = bytes("VmHWM:")? - bytes("RssFile:")? + RELEASE_CODE;
         assert!(peak <= 40_000_000 + 20 * count * size, "{count} secrets took {peak} bytes");
         plugin.interrupt()?;
         plugin.wait()?.success()?;

@@ -25,6 +25,7 @@ mod server;
 mod shared;
 pub mod text;
 mod tls;
+pub mod user_path;
 mod wait;
 
 pub use batches::Batches;

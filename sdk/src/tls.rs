@@ -16,7 +16,7 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
 
-use crate::{Error, Lazy, Result, ResultExt, Secret, text};
+use crate::{Error, Lazy, Result, ResultExt, Secret, text, user_path};
 
 const MAX_PEM_BYTES: u64 = 8 << 20;
 
@@ -31,8 +31,10 @@ pub struct Tls {
 }
 
 impl Tls {
-    /// Reads a file of certificates or a key, of at most 8 MiB.
+    /// Reads a file of certificates or a key, of at most 8 MiB. A key that was given in the
+    /// place of its path is not quoted.
     pub fn read_pem(path: impl AsRef<Path>) -> Result<String> {
+        user_path::check(path.as_ref())?;
         text::read(path.as_ref(), MAX_PEM_BYTES)
     }
 

@@ -10,22 +10,22 @@ pub struct Settings {
     /// The server, as `host`, `host:port` or a URL. Name the host that serves the web interface:
     /// one that carries only gRPC will not do. The default port is 443, even with `plain_text`,
     /// unless there is a scheme or `grpc_web` is set.
-    #[tf(env = "ARGOCD_SERVER")]
+    #[tf(env = "ARGOCD_SERVER", env_unless = ["use_local_config", "port_forward", "port_forward_with_namespace"])]
     pub(crate) server_addr: Option<String>,
-    /// A token. It wins over `username` and `password`, even when it comes from the variable.
-    #[tf(env = "ARGOCD_AUTH_TOKEN")]
+    /// A token. If all three come from variables, it wins over `username` and `password`.
+    #[tf(env = "ARGOCD_AUTH_TOKEN", env_unless = ["username", "password", "use_local_config"])]
     pub(crate) auth_token: Option<Secret>,
     /// The account to sign in as.
-    #[tf(env = "ARGOCD_AUTH_USERNAME")]
+    #[tf(env = "ARGOCD_AUTH_USERNAME", env_unless = ["auth_token", "use_local_config"])]
     pub(crate) username: Option<String>,
     /// Its password. A refused one is not tried again in the same run.
-    #[tf(env = "ARGOCD_AUTH_PASSWORD")]
+    #[tf(env = "ARGOCD_AUTH_PASSWORD", env_unless = ["auth_token", "use_local_config"])]
     pub(crate) password: Option<Secret>,
     /// Use HTTP without TLS.
     #[tf(default = false)]
     pub(crate) plain_text: bool,
     /// Accept any server certificate.
-    #[tf(default = false, env = "ARGOCD_INSECURE")]
+    #[tf(default = false, env = "ARGOCD_INSECURE", env_unless = ["cert_file", "use_local_config"])]
     pub(crate) insecure: bool,
     /// Path of PEM certificates to trust beside the system's.
     pub(crate) cert_file: Option<String>,
@@ -73,40 +73,61 @@ pub struct Settings {
     pub(crate) kubernetes: Maybe<Kubernetes>,
 }
 
+// For each kind of Kubernetes credential, the arguments that say who asks in another way.
+const INSTEAD_OF_PASSWORD: [&str; 6] = [
+    "token",
+    "client_certificate",
+    "client_key",
+    "exec",
+    "config_context",
+    "config_context_auth_info",
+];
+const INSTEAD_OF_CERTIFICATE: [&str; 6] =
+    ["token", "username", "password", "exec", "config_context", "config_context_auth_info"];
+const INSTEAD_OF_TOKEN: [&str; 7] = [
+    "username",
+    "password",
+    "client_certificate",
+    "client_key",
+    "exec",
+    "config_context",
+    "config_context_auth_info",
+];
+
 #[derive(Model)]
 pub(crate) struct Kubernetes {
     /// The API server.
-    #[tf(env = "KUBE_HOST")]
+    #[tf(env = "KUBE_HOST", env_unless = ["config_context", "config_context_cluster"])]
     pub host: Option<String>,
     /// The user for basic authentication.
-    #[tf(env = "KUBE_USER")]
+    #[tf(env = "KUBE_USER", env_unless = INSTEAD_OF_PASSWORD)]
     pub username: Option<String>,
     /// Its password.
-    #[tf(env = "KUBE_PASSWORD")]
+    #[tf(env = "KUBE_PASSWORD", env_unless = INSTEAD_OF_PASSWORD)]
     pub password: Option<Secret>,
     /// Accept any server certificate.
-    #[tf(env = "KUBE_INSECURE")]
+    #[tf(env = "KUBE_INSECURE", env_unless = ["cluster_ca_certificate", "config_context", "config_context_cluster"])]
     pub insecure: Option<bool>,
     /// A client certificate, as PEM.
-    #[tf(env = "KUBE_CLIENT_CERT_DATA")]
+    #[tf(env = "KUBE_CLIENT_CERT_DATA", env_unless = INSTEAD_OF_CERTIFICATE)]
     pub client_certificate: Option<String>,
     /// Its key, as PEM.
-    #[tf(env = "KUBE_CLIENT_KEY_DATA")]
+    #[tf(env = "KUBE_CLIENT_KEY_DATA", env_unless = INSTEAD_OF_CERTIFICATE)]
     pub client_key: Option<Secret>,
     /// The certificates to trust, as PEM.
-    #[tf(env = "KUBE_CLUSTER_CA_CERT_DATA")]
+    #[tf(env = "KUBE_CLUSTER_CA_CERT_DATA", env_unless = ["insecure", "config_context", "config_context_cluster"])]
     pub cluster_ca_certificate: Option<String>,
     /// The kubeconfig's context.
     #[tf(env = "KUBE_CTX")]
     pub config_context: Option<String>,
     /// The kubeconfig's user.
-    #[tf(env = "KUBE_CTX_AUTH_INFO")]
+    #[tf(env = "KUBE_CTX_AUTH_INFO", env_unless = ["config_context", "token", "password", "client_key", "exec"])]
     pub config_context_auth_info: Option<String>,
     /// The kubeconfig's cluster.
-    #[tf(env = "KUBE_CTX_CLUSTER")]
+    #[tf(env = "KUBE_CTX_CLUSTER", env_unless = ["config_context"])]
     pub config_context_cluster: Option<String>,
     /// A bearer token.
-    #[tf(env = "KUBE_TOKEN")]
+    #[tf(env = "KUBE_TOKEN", env_unless = INSTEAD_OF_TOKEN)]
     pub token: Option<Secret>,
     /// A program that gives credentials.
     #[tf(block)]
@@ -168,10 +189,8 @@ impl Settings {
                 .iter()
                 .filter(|(_, set)| *set)
             {
-                cx.warn(
-                    Warning::new(format!("`{path}` is ignored without `use_local_config`"))
-                        .at(path.clone()),
-                );
+                // Pointing at the argument would print it, and it may hold the file's content.
+                cx.warn(Warning::new(format!("`{path}` is ignored without `use_local_config`")));
             }
         }
         let may_tunnel = tunnels.iter().any(|(_, is_set)| *is_set)

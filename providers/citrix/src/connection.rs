@@ -78,7 +78,8 @@ impl Connection {
         let (host, token_host, flow) = match &self.customer {
             Some(customer) => self.in_the_cloud(customer, hostname)?,
             None => {
-                let cure = "Set it (or CITRIX_HOSTNAME) for a delivery controller, or `customer_id` for Citrix Cloud.";
+                let cure = "Set it (or CITRIX_HOSTNAME) for a delivery controller, or `customer_id` for Citrix Cloud. \
+                            CITRIX_HOSTNAME is ignored when the block sets `environment`.";
                 let host = hostname
                     .ok_or_else(|| Error::new("The provider has no `hostname`").hint(cure))?;
                 (host.to_owned(), host.to_owned(), Flow::OnPremises)

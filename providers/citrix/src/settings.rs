@@ -12,25 +12,26 @@ use crate::connection::{Connection, ON_PREMISES, check_environment};
 pub struct Settings {
     /// On-premises: the delivery controller, as `host` or `host:port`. In the cloud it replaces the
     /// API's host, but never that of the sign-in.
-    #[tf(env = "CITRIX_HOSTNAME")]
+    #[tf(env = "CITRIX_HOSTNAME", env_unless = ["customer_id", "environment", "cvad_config.hostname", "cvad_config.customer_id", "cvad_config.environment"])]
     hostname: Option<String>,
     /// The cloud: `Production` (the default), `Staging`, `Japan`, `JapanStaging`, `Gov` or `GovStaging`.
-    #[tf(env = "CITRIX_ENVIRONMENT", check = check_environment)]
+    #[tf(env = "CITRIX_ENVIRONMENT", env_unless = ["cvad_config.environment"], check = check_environment)]
     environment: Option<String>,
     /// The Citrix Cloud customer. Empty or `CitrixOnPremises` means on-premises.
-    #[tf(env = "CITRIX_CUSTOMER_ID")]
+    #[tf(env = "CITRIX_CUSTOMER_ID", env_unless = ["hostname", "disable_ssl_verification", "cvad_config.customer_id", "cvad_config.hostname", "cvad_config.disable_ssl_verification"])]
+    #[tf(canonical = cloud_customer)]
     customer_id: Option<String>,
     /// The API client's id; on-premises, `DOMAIN\user`.
-    #[tf(env = "CITRIX_CLIENT_ID")]
+    #[tf(env = "CITRIX_CLIENT_ID", env_unless = ["access_token", "cvad_config.client_id"])]
     client_id: Option<String>,
     /// Its secret, or the user's password. A refused one is not tried again in the same run.
-    #[tf(env = "CITRIX_CLIENT_SECRET")]
+    #[tf(env = "CITRIX_CLIENT_SECRET", env_unless = ["cvad_config.client_secret"])]
     client_secret: Option<Secret>,
     /// Cloud only: a token to use until it expires, which spares a sign-in.
-    #[tf(env = "CITRIX_ACCESS_TOKEN")]
+    #[tf(env = "CITRIX_ACCESS_TOKEN", env_unless = ["client_id", "client_secret", "cvad_config.client_id", "cvad_config.client_secret"])]
     access_token: Option<Secret>,
     /// On-premises only: accept any server certificate.
-    #[tf(env = "CITRIX_DISABLE_SSL_VERIFICATION")]
+    #[tf(env = "CITRIX_DISABLE_SSL_VERIFICATION", env_unless = ["customer_id", "cvad_config.customer_id"])]
     disable_ssl_verification: Option<bool>,
     /// Never contact DaaS. Every type of this provider then fails.
     #[tf(env = "CITRIX_DISABLE_DAAS_CLIENT")]
@@ -51,6 +52,7 @@ struct Cvad {
     #[tf(check = check_environment)]
     environment: Option<String>,
     /// See `customer_id`.
+    #[tf(canonical = cloud_customer)]
     customer_id: Option<String>,
     /// See `client_id`.
     client_id: Option<String>,
@@ -86,6 +88,11 @@ struct Wem {
     admin_password: Option<Secret>,
     /// Unused.
     disable_ssl_verification: Option<bool>,
+}
+
+/// The id of a cloud customer, or nothing on-premises.
+fn cloud_customer(id: &str) -> String {
+    if id.trim() == ON_PREMISES { String::new() } else { id.to_owned() }
 }
 
 fn expect_agreement<T: PartialEq>(

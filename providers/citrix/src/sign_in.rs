@@ -32,6 +32,7 @@ fn time_left(token: &Secret) -> Option<Duration> {
 fn no_credentials() -> Error {
     Error::new("The provider has no usable credentials")
         .hint("Set `client_id` and `client_secret` (or CITRIX_CLIENT_ID and CITRIX_CLIENT_SECRET).")
+        .hint("A variable for one kind of credential is ignored when the block gives the other.")
 }
 
 fn credentials(token: &Secret, lifetime: Option<Duration>) -> Result<Credentials> {

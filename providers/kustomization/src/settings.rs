@@ -11,16 +11,16 @@ use crate::id::Format;
 /// read.
 #[derive(Model)]
 pub struct Settings {
-    /// A kubeconfig file; a leading `~` is the home folder. The variable counts only if no
-    /// argument names a cluster.
-    #[tf(env = "KUBECONFIG_PATH")]
+    /// A kubeconfig file; a leading `~` is the home folder.
+    #[tf(env = "KUBECONFIG_PATH", env_unless = ["kubeconfig_raw", "kubeconfig_incluster", "host"])]
     kubeconfig_path: Maybe<String>,
     /// The text of a kubeconfig.
     kubeconfig_raw: Maybe<Secret>,
-    /// Use the service account of the pod that the CLI runs in.
+    /// Use the service account of the pod that the CLI runs in, with its own cluster and CA. It
+    /// cannot be combined with `host`, `context` or the arguments for trust.
     kubeconfig_incluster: Maybe<bool>,
     /// The kubeconfig's context, if not its current one.
-    #[tf(env = "KUBECONFIG_CONTEXT")]
+    #[tf(env = "KUBECONFIG_CONTEXT", env_unless = ["kubeconfig_incluster"])]
     context: Maybe<String>,
     /// The API server's address. Like the arguments for trust and credentials, it overrides a
     /// kubeconfig or does without one.
@@ -88,6 +88,7 @@ impl Settings {
     pub(crate) fn access(mut self, cx: &Cx) -> Result<Access> {
         let names_cluster = !(self.kubeconfig_raw.is_null() && self.host.is_null())
             || self.kubeconfig_incluster == Maybe::Known(true);
+        // Even an empty argument must not lead to the variable's cluster: see `Access::Blank`.
         if names_cluster && cx.variable_behind(Self::ATTR.kubeconfig_path).is_some() {
             self.kubeconfig_path = Maybe::Null;
         }

@@ -1,7 +1,7 @@
 //! From the provider's settings to an HTTP client.
 
 use interlock::text::given;
-use interlock::{Attr, Cx, Error, Path, Result, ResultExt, Secret};
+use interlock::{Attr, Error, Path, Result, ResultExt, Secret};
 use interlock_http::{Client, Tls};
 
 use crate::api;
@@ -39,13 +39,16 @@ fn pem(
     file: &Option<String>,
     file_at: Attr<Settings, String>,
 ) -> Result<Option<(Secret, Path)>> {
-    let read = given(file).map(Tls::read_pem).transpose().at(file_at.clone())?;
-    let inline = Secret::given(inline).map(|pem| (pem.clone(), inline_at.path()));
-    Ok(inline.or(read.map(|pem| (pem.into(), file_at.path()))))
+    if let Some(pem) = Secret::given(inline) {
+        return Ok(Some((pem.clone(), inline_at.path())));
+    }
+    let Some(file) = given(file) else { return Ok(None) };
+    let pem = Tls::read_pem(file).at(file_at.clone())?;
+    Ok(Some((pem.into(), file_at.path())))
 }
 
 impl Settings {
-    pub(crate) fn client(&self, cx: &Cx) -> Result<Client> {
+    pub(crate) fn client(&self) -> Result<Client> {
         let attr = Self::ATTR;
         let endpoint = needed(given(&self.endpoint), attr.endpoint.clone(), "TMC_ENDPOINT")?;
         let mut builder = Client::builder(&origin(endpoint, attr.endpoint)?, SETTINGS)?
@@ -76,8 +79,7 @@ impl Settings {
                 }))
             }
             (Some(_), Some(_)) => {
-                let token = cx.variable_behind(attr.vmw_cloud_api_token).unwrap_or("`vmw_cloud_api_token`");
-                let error = Error::new(format!("{token} and `self_managed` cannot be used together"));
+                let error = Error::new("`vmw_cloud_api_token` and `self_managed` cannot be used together");
                 Err(error.hint("The first is for the hosted service; remove one of them.").at(attr.self_managed))
             }
             (None, None) => Err(Error::new("The provider has no credentials")

@@ -27,9 +27,9 @@ impl Provider for Tmc {
         data_sources::register(catalog);
     }
 
-    async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
+    async fn configure(settings: Settings, _cx: &Cx) -> Result<Self> {
         Ok(Self {
-            api: Api::new(settings.client(cx)?),
+            api: Api::new(settings.client()?),
             classes: Flights::default(),
             delivery: Flights::default(),
         })

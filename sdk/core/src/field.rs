@@ -79,6 +79,9 @@ pub struct Field {
     pub default: Option<Value>,
     /// The environment variable behind a provider argument.
     pub env: Option<&'static str>,
+    /// The arguments that silence `env` when the block sets one of them. Each is the name of a
+    /// field of the same object, or a dotted path from there.
+    pub env_unless: &'static [&'static str],
     /// What to use instead.
     pub deprecated: Option<&'static str>,
     pub(crate) canonical: Option<Canonical>,
@@ -89,6 +92,19 @@ impl Field {
     /// Whether this is written as a block.
     pub fn is_block(&self) -> bool {
         matches!(self.syntax, Syntax::Block { .. })
+    }
+
+    /// Whether `value` makes a choice. Null, `false`, blank text, no blocks and whatever is
+    /// canonically one of these make none. An unknown value may, so it counts.
+    pub fn is_set(&self, value: &Value) -> bool {
+        let says_nothing = |value: &Value| match value {
+            Value::Bool(flag) => !flag,
+            Value::String(text) => text.trim().is_empty(),
+            Value::List(elements) => elements.is_empty(),
+            _ => false,
+        };
+        let meaning = self.canonical.as_ref().map(|canonical| canonical(value));
+        !value.is_null() && !says_nothing(value) && !meaning.as_ref().is_some_and(says_nothing)
     }
 
     /// What the field holds when the configuration leaves it out.
@@ -168,6 +184,7 @@ impl<T: 'static> FieldBuilder<T> {
             exact: false,
             default: None,
             env: None,
+            env_unless: &[],
             deprecated: None,
             canonical: None,
             checks: Vec::new(),

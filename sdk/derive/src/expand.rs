@@ -203,6 +203,7 @@ impl Field<'_> {
         let options = &self.options;
         let switches = SWITCHES.iter().filter_map(|switch| options.find(switch));
         let (env, deprecated) = (options.env.iter(), options.deprecated.iter());
+        let env_unless = options.env_unless.iter();
         let flags = [
             ("optional", quote!(presence = ::interlock::schema::Presence::OptionalComputed)),
             ("required", quote!(presence = ::interlock::schema::Presence::Required)),
@@ -214,6 +215,7 @@ impl Field<'_> {
             #(field.#switches = true;)*
             #(field.#flags;)*
             #(field.env = ::std::option::Option::Some(#env);)*
+            #(field.env_unless = &#env_unless;)*
             #(field.deprecated = ::std::option::Option::Some(#deprecated);)*
         }
     }

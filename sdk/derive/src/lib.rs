@@ -32,6 +32,7 @@ use proc_macro::TokenStream;
 /// | `mask` | Masked in logs and diagnostics without being sensitive |
 /// | `write_only` | An `Option<T>` that create and update get, and that is masked and never stored |
 /// | `env = "NAME"` | The variable behind an omitted provider argument |
+/// | `env_unless = ["a", "b.c"]` | The variable is ignored when the block sets one of these arguments, which it would override, weaken or redirect |
 /// | `deprecated = "text"` | Warns with `text` when set |
 /// | `name = "text"` | The name in HCL, if not the field's |
 /// | `block` | Nested blocks: `M` (exactly one), `Option<M>`, `Vec<M>` or `Set<M>`; a list or set in state |

@@ -9,11 +9,12 @@ pub const SWITCHES: [&str; 7] =
     ["replace", "stable", "key", "sensitive", "mask", "exact", "write_only"];
 const FLAGS: [&str; 4] = ["flatten", "optional", "required", "plain"];
 /// Options that take a value, each with an example.
-const VALUED: [(&str, &str); 6] = [
+const VALUED: [(&str, &str); 7] = [
     ("default", "3"),
     ("check", "between(1, 10)"),
     ("canonical", "str::to_lowercase"),
     ("env", "\"NAME\""),
+    ("env_unless", "[\"other\"]"),
     ("deprecated", "\"Use `other`.\""),
     ("name", "\"hcl_name\""),
 ];
@@ -50,6 +51,7 @@ pub struct Options {
     pub checks: Vec<Expr>,
     pub canonical: Option<Expr>,
     pub env: Option<LitStr>,
+    pub env_unless: Option<Expr>,
     pub deprecated: Option<LitStr>,
 }
 
@@ -86,6 +88,7 @@ impl Options {
             "check" => self.checks.push(meta.value()?.parse()?),
             "canonical" => self.canonical = Some(meta.value()?.parse()?),
             "env" => self.env = Some(meta.value()?.parse()?),
+            "env_unless" => self.env_unless = Some(meta.value()?.parse()?),
             "deprecated" => self.deprecated = Some(meta.value()?.parse()?),
             "name" => self.name = meta.value()?.parse::<LitStr>()?.value(),
             known if known != "block" && !SWITCHES.contains(&known) && !FLAGS.contains(&known) => {
@@ -139,6 +142,10 @@ impl Options {
             let message = format!(
                 "a block cannot have `{option}`: put it on a field inside, or drop `block` to make a nested attribute"
             );
+            return Err(Error::new_spanned(option, message));
+        }
+        if let (Some(option), None) = (self.find("env_unless"), self.find("env")) {
+            let message = "`env_unless` limits a variable: name one with `env = \"NAME\"`";
             return Err(Error::new_spanned(option, message));
         }
         for (first, second, reason) in CONFLICTS {

@@ -121,6 +121,13 @@ struct Issued {
     renew_after: Duration,
 }
 
+impl Client {
+    /// Whether the service has rejected the secret that this client signs in with.
+    pub fn sign_in_was_refused(&self) -> bool {
+        matches!(&self.auth, Auth::Session(session) if session.state.lock().refusal.is_some())
+    }
+}
+
 impl Session {
     pub fn new(sign_in: impl SignIn) -> Self {
         Self { sign_in: Box::new(sign_in), state: Mutex::default(), flight: Flights::default() }

@@ -8,6 +8,7 @@ mod auth;
 mod client;
 mod diagnose;
 mod failure;
+mod gone;
 pub mod jwt;
 mod reply;
 mod request;

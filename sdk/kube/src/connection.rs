@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use interlock::{Error, Maybe, Model, Result, ResultExt, Secret, bail, is_loopback, text};
+use interlock::{
+    Error, Maybe, Model, Result, ResultExt, Secret, bail, is_loopback, text, user_path,
+};
 use kube_client::Config;
 use kube_client::config::{
     AuthInfo, Cluster, Context, ExecConfig, ExecInteractiveMode, Kubeconfig, KubeconfigError,
@@ -115,6 +117,7 @@ impl Connection {
     pub(crate) fn config(&self) -> Result<Config> {
         let mut config = match &self.source {
             Source::InCluster => {
+                self.refuse_another_cluster()?;
                 let mut config = Config::incluster()
                     .context("Cannot use the pod's service account")
                     .hint("In-cluster settings work only inside a Kubernetes pod.")?;
@@ -123,11 +126,18 @@ impl Connection {
             }
             _ => {
                 let (mut cluster, mut user) = self.choose(self.kubeconfig()?)?;
-                self.override_cluster(&mut cluster, &user);
                 self.override_user(&mut user)?;
+                self.override_cluster(&mut cluster, &user);
+                check_paths(&cluster, &user)?;
                 assemble(cluster, user)?
             }
         };
+        // The address may come from a variable, which must not turn off the check that is asked for.
+        if given(&self.cluster_ca_certificate).is_some()
+            && config.cluster_url.scheme_str() == Some("http")
+        {
+            bail!("`cluster_ca_certificate` is set, but the server's address starts with http://");
+        }
         let user = &mut config.auth_info;
         for secret in [&user.token, &user.password, &user.client_key_data].into_iter().flatten() {
             Secret::new(secret.expose_secret());
@@ -139,6 +149,23 @@ impl Connection {
         // Requests are retried by rules that know which of them are safe to repeat.
         config.default_retry = false;
         Ok(config)
+    }
+
+    /// A pod's service account comes with its own server and CA, and is valid for no other.
+    fn refuse_another_cluster(&self) -> Result<()> {
+        let settings = [
+            ("host", given(&self.host).is_some()),
+            ("context", given(&self.context).is_some()),
+            ("cluster_ca_certificate", given(&self.cluster_ca_certificate).is_some()),
+            ("tls_server_name", given(&self.tls_server_name).is_some()),
+            ("insecure", self.insecure == Some(true)),
+        ];
+        if let Some((name, _)) = settings.into_iter().find(|(_, is_set)| *is_set) {
+            let summary = format!("`kubeconfig_incluster` and `{name}` cannot be used together");
+            return Err(Error::new(summary)
+                .hint("The first means the pod's own cluster and CA. Remove one of them."));
+        }
+        Ok(())
     }
 
     fn kubeconfig(&self) -> Result<Option<Kubeconfig>> {
@@ -158,6 +185,7 @@ impl Connection {
         };
         let mut all: Option<Kubeconfig> = None;
         for path in paths {
+            user_path::check(&path).context("Cannot use the kubeconfig's path")?;
             let what = format!("Cannot use the kubeconfig {}", path.display());
             let read = text::read(&path, MAX_KUBECONFIG_BYTES).and_then(|text| parse(&text));
             let mut next = read.context(&what)?;
@@ -193,12 +221,7 @@ impl Connection {
         let is_bare = cluster.certificate_authority_data.is_none()
             && cluster.certificate_authority.is_none()
             && cluster.insecure_skip_tls_verify != Some(true)
-            && (user.token.is_none() && user.password.is_none() && user.exec.is_none())
-            && (user.client_certificate.is_none() && user.client_certificate_data.is_none())
-            && [&self.token, &self.password, &self.client_key]
-                .iter()
-                .all(|s| Secret::given(s).is_none())
-            && self.exec.is_none();
+            && is_anonymous(user);
         if let Some(server) = cluster.server.as_mut().filter(|server| !server.contains("://")) {
             server.insert_str(0, if is_bare { "http://" } else { "https://" });
         }
@@ -231,6 +254,33 @@ impl Connection {
         }
         Ok(())
     }
+}
+
+/// Whether the entry is empty. Asking its serialised form covers every kind of credential.
+fn is_anonymous(user: &AuthInfo) -> bool {
+    serde_json::to_value(user).is_ok_and(|entry| entry == serde_json::json!({}))
+}
+
+/// The client's errors quote the paths that it cannot read. It reads none that has inline data.
+fn check_paths(cluster: &Cluster, user: &AuthInfo) -> Result<()> {
+    let has_token = user.token.as_ref().is_some_and(|token| !token.expose_secret().is_empty());
+    let paths = [
+        (
+            "certificate-authority",
+            &cluster.certificate_authority,
+            cluster.certificate_authority_data.is_some(),
+        ),
+        ("client-certificate", &user.client_certificate, user.client_certificate_data.is_some()),
+        ("client-key", &user.client_key, user.client_key_data.is_some()),
+        ("tokenFile", &user.token_file, has_token),
+    ];
+    for (name, path, has_data) in paths {
+        if let Some(path) = path.as_ref().filter(|_| !has_data) {
+            user_path::check(Path::new(path))
+                .context(format!("Cannot use the kubeconfig's `{name}`"))?;
+        }
+    }
+    Ok(())
 }
 
 fn pick<T: Default>(
@@ -328,6 +378,57 @@ fn locate_files(kubeconfig: &mut Kubeconfig, file: &Path, working_directory_firs
             user.exec.as_mut().filter(|e| e.command.as_ref().is_some_and(has_folder))
         {
             locate(&mut exec.command);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_user(user: &str) -> Connection {
+        let text = format!(
+            "current-context: c
+contexts: [{{name: c, context: {{cluster: c, user: u}}}}]
+clusters: [{{name: c, cluster: {{server: '127.0.0.1:1'}}}}]
+users: [{{name: u, user: {{{user}}}}}]"
+        );
+        Connection { source: Source::Text(text.into()), ..Connection::default() }
+    }
+
+    fn scheme(connection: &Connection) -> String {
+        connection.config().unwrap().cluster_url.scheme_str().unwrap().to_owned()
+    }
+
+    #[test]
+    fn a_server_without_a_scheme_gets_no_credential_in_clear() {
+        for user in [
+            "token: t",
+            "tokenFile: token",
+            "username: u, password: p",
+            "auth-provider: {name: oidc, config: {id-token: t}}",
+            "exec: {command: login}",
+        ] {
+            assert_eq!(scheme(&with_user(user)), "https", "{user}");
+        }
+        assert_eq!(scheme(&Connection { token: Some("t".into()), ..with_user("") }), "https");
+        assert_eq!(scheme(&with_user("")), "http");
+    }
+
+    #[test]
+    fn no_error_quotes_a_secret_of_the_kubeconfig() {
+        let secret = "LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0tLS0tCk1DNENBUUF3QlFZ";
+        for (member, cause) in [
+            ("client-key:", "`client-key`"),
+            ("client-certificate:", "`client-certificate`"),
+            ("tokenFile:", "`tokenFile`"),
+            ("exec:", "not a valid kubeconfig"),
+            ("as-groups:", "not a valid kubeconfig"),
+            ("token: *", "not a valid kubeconfig"),
+        ] {
+            let user = format!("{member} {secret}").replace("* ", "*");
+            let error = format!("{:?}", with_user(&user).config().unwrap_err());
+            assert!(error.contains(cause) && !error.contains(secret), "{error}");
         }
     }
 }

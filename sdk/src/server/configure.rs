@@ -5,10 +5,10 @@ use std::sync::Arc;
 use interlock_core::plan::fill_defaults;
 
 use super::catalog::Shape;
+use super::variables;
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
-use crate::schema::Type;
-use crate::{Cx, Error, Model, Path, Provider, Result, Step, Value, Warning};
+use crate::{Cx, Error, Model, Path, Provider, Result, Value, Warning, user_path};
 
 /// How far the provider is configured.
 pub enum Configured<P> {
@@ -50,7 +50,7 @@ pub async fn configure<P: Provider>(
     mut config: Value,
     cx: Cx,
 ) -> Result<Configured<P>> {
-    fill_from_env(shape.ty(), &mut config, &Path::root(), &cx);
+    variables::fill(shape.ty(), &mut config, &Path::root(), &cx)?;
     cx.masker().add_fields(shape.ty(), &config);
     // Validation has already seen the arguments, but not the variables.
     for error in interlock_core::validate(shape.ty(), &config).errors {
@@ -63,55 +63,28 @@ pub async fn configure<P: Provider>(
         return Ok(Configured::Not);
     }
     fill_defaults(shape.ty(), &mut config);
-    let config = match P::Config::from_object(&config) {
+    let settings = match P::Config::from_object(&config) {
         Err(error) if !config.at(error.path()).is_known() => {
             return Ok(Configured::Waiting(error.path().clone()));
         }
         decoded => decoded?,
     };
-    let build = async |cx| P::configure(config, &cx).await;
-    let provider = cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, build).await?;
+    let build = async |cx| P::configure(settings, &cx).await;
+    let built = cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, build).await;
+    let provider = built.map_err(|error| without_quoting_content(error, &config))?;
     Ok(Configured::Ready(Arc::new(provider)))
 }
 
-/// Variables inside a block count only if the block is there.
-fn fill_from_env(ty: &Type, value: &mut Value, at: &Path, cx: &Cx) {
-    match (ty, value) {
-        (Type::Object(schema), Value::Map(members)) => {
-            for field in &schema.fields {
-                let Some(member) = members.get_mut(field.name) else { continue };
-                let at = at.join(Step::Attribute(field.name));
-                match field.env.filter(|_| member.is_null()) {
-                    Some(variable) => *member = read_variable(variable, &field.ty, at, cx),
-                    None => fill_from_env(&field.ty, member, &at, cx),
-                }
-            }
-        }
-        (Type::List(element), Value::List(blocks)) => {
-            for (index, block) in blocks.iter_mut().enumerate() {
-                fill_from_env(element, block, &at.join(Step::Index(index)), cx);
-            }
-        }
-        _ => {}
+/// The CLI prints the source of the argument that an error points at. If that may be a key, the
+/// error names the argument instead.
+fn without_quoting_content(error: Error, config: &Value) -> Error {
+    if !config.at(error.path()).as_str().is_some_and(user_path::may_be_content) {
+        return error;
     }
-}
-
-fn read_variable(variable: &'static str, ty: &Type, at: Path, cx: &Cx) -> Value {
-    let Some(raw) = std::env::var_os(variable).filter(|raw| !raw.is_empty()) else {
-        return Value::Null;
-    };
-    let value = raw.to_str().ok_or("UTF-8 text").and_then(|text| match ty {
-        Type::Bool => match text.trim().to_ascii_lowercase().as_str() {
-            "true" | "t" | "1" => Ok(Value::Bool(true)),
-            "false" | "f" | "0" => Ok(Value::Bool(false)),
-            _ => Err("true or false"),
-        },
-        Type::Number => text.trim().parse().map(Value::Number).map_err(|_| "a number"),
-        _ => Ok(text.into()),
-    });
-    match value {
-        Ok(_) => cx.notes(|notes| notes.from_env.push((at, variable))),
-        Err(wanted) => cx.warn(Warning::new(format!("{variable} is ignored: set it to {wanted}"))),
+    let named =
+        Error::new(error.summary()).context(format!("Invalid value for `{}`", error.path()));
+    match error.detail() {
+        detail if detail.is_empty() => named,
+        detail => named.hint(detail),
     }
-    value.unwrap_or_default()
 }

@@ -13,6 +13,7 @@ mod resources;
 mod service;
 mod signals;
 mod tls;
+mod variables;
 mod wire;
 
 use std::io::Write;

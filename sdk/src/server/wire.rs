@@ -164,7 +164,7 @@ pub fn describe(field: &Field) -> String {
     };
     let sentences = [
         Some(field.description.to_owned()).filter(|text| !text.is_empty()),
-        field.env.map(|variable| format!("Read from `{variable}` when omitted.")),
+        super::variables::describe(field),
         default.filter(|_| !field.sensitive).map(|value| format!("Defaults to `{value}`.")),
         field.replace.then(|| "A change replaces the resource.".to_owned()),
         field.deprecated.map(str::to_owned),

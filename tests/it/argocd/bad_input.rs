@@ -45,6 +45,7 @@ fn malformed_arguments_fail_the_plan(cli: Cli) -> Result<()> {
             r#"sync_window {{ kind = "{kind}"; schedule = "0 1 * * *"; duration = "{duration}" }}"#
         )
     };
+    let edited = |from: &str, to: &str| window("deny", "1h").replace(from, to);
     let config = [
         token("days", "web", r#"expires_in = "30d""#),
         token("bare", "web", r#"renew_after = "60""#),
@@ -62,6 +63,9 @@ fn malformed_arguments_fail_the_plan(cli: Cli) -> Result<()> {
         labelled_project("role", "web", &roles(&["c i"])),
         labelled_project("kind", "kind", &window("maybe", "1h")),
         labelled_project("duration", "duration", &window("deny", "1d")),
+        labelled_project("cron", "cron", &edited("0 1 *", "0 25 *")),
+        labelled_project("zone", "zone", &edited("}", r#"; timezone = "europe/paris" }"#)),
+        labelled_project("open", "open", &edited(r#"; duration = "1h""#, "")),
     ];
     // No server is named: none is needed to know these.
     let ws = workspace(cli, "", config.concat())?;
@@ -83,6 +87,9 @@ fn malformed_arguments_fail_the_plan(cli: Cli) -> Result<()> {
         ("role", "", &["c i", "not a role name"]),
         ("kind", "", &["maybe", "allow", "deny"]),
         ("duration", "", &["1d", "duration"]),
+        ("cron", "", &["0 25 * * *", "from 0 to 23"]),
+        ("zone", "", &["not a time zone", "Europe/Paris"]),
+        ("open", "", &["needs a `duration`"]),
     ];
     expect_errors(&ws, &["plan"], expected)
 }

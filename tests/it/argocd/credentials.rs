@@ -13,7 +13,7 @@ fn reader(argo: &Argo, cli: Cli) -> Result<Workspace> {
 }
 
 #[test]
-fn arguments_beat_variables_and_a_token_beats_a_password() -> Result<()> {
+fn a_variable_only_fills_in_what_the_block_leaves_open() -> Result<()> {
     let argo = Argo::start()?;
     let mut ws = reader(&argo, Cli::Terraform)?;
     provider(&ws, "plain_text = true")?;
@@ -22,6 +22,10 @@ fn arguments_beat_variables_and_a_token_beats_a_password() -> Result<()> {
 
     ws.env("ARGOCD_AUTH_TOKEN", "not-a-token");
     mentions(&ws.plan_error()?, &["401", "ARGOCD_AUTH_TOKEN"])?;
+
+    // The block says who signs in, and a variable may still hold that user's password.
+    provider(&ws, r#"plain_text = true; username = "ops""#)?;
+    ws.expect_no_changes()?;
 
     // A scheme stands for `plain_text`, and a token is often read from a file with its newline.
     let arguments = format!(
@@ -75,15 +79,48 @@ users:
     )?;
     mentions(&ws.env("ARGOCD_CONTEXT", "absent").plan_error()?, &["absent", "elsewhere.yaml"])?;
 
-    // A stray variable wins over the file, so the error must say that it did.
+    // No variable sends the context's token elsewhere, or takes its place.
+    let decoy =
+        interlock_sim::Server::start(None, |_| async { interlock_sim::Reply::status(404) })?;
     provider(&ws, r#"use_local_config = true; context = "good""#)?;
-    ws.env("ARGOCD_AUTH_TOKEN", "not-a-token");
-    mentions(&ws.plan_error()?, &["401", "ARGOCD_AUTH_TOKEN"])?;
+    ws.env("ARGOCD_AUTH_TOKEN", "not-a-token").env("ARGOCD_SERVER", decoy.url());
+    ws.expect_no_changes()?;
+    assert_eq!(decoy.journal().connections(), 0);
+
+    write_cli_file(&moved, &yaml.replace("not-a-token", "!!int swordfish"))?;
+    let errors = ws.plan_error()?;
+    mentions(&errors, &["elsewhere.yaml", "not valid YAML"])?;
+    assert!(!errors.contains("swordfish"), "{errors}");
+    write_cli_file(&moved, &yaml)?;
 
     #[cfg(unix)]
     std::fs::set_permissions(&moved, std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
     #[cfg(unix)]
     mentions(&ws.env_remove("ARGOCD_AUTH_TOKEN").plan_error()?, &["elsewhere.yaml", "600"])?;
+    Ok(())
+}
+
+#[test]
+fn a_key_in_the_place_of_a_path_is_never_shown() -> Result<()> {
+    let argo = Argo::start()?;
+    let mut ws = reader(&argo, Cli::Terraform)?;
+    ws.trace();
+    let body = "MC4CAQAwBQYDK2VwBCIEIHRoaXMgaXMgbm90IGEga2V5IG9mIGFueW9uZSdz";
+    let pem = format!(r"-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n");
+    let server = format!(r#"server_addr = "{}"; {}"#, argo.address, argo.credentials());
+    for (name, arguments) in [
+        (
+            "client_cert_key",
+            format!(r#"{server}; client_cert_file = "main.tf"; client_cert_key = "{pem}""#),
+        ),
+        ("cert_file", format!(r#"{server}; cert_file = "{body}""#)),
+        ("config_path", format!(r#"use_local_config = true; config_path = "auth-token: {body}""#)),
+    ] {
+        provider(&ws, &arguments)?;
+        let shown = ws.expect_failure(&["plan", "-no-color"])?;
+        mentions(&shown, &[name, "names no file"])?;
+        assert!(!(shown + &ws.trace_log()?).contains(body), "{name}");
+    }
     Ok(())
 }
 

@@ -179,18 +179,31 @@ fn spellings_that_the_server_drops_are_kept(cli: Cli) -> Result<()> {
 }
 
 #[test]
-fn what_the_server_does_silently_is_warned_of() -> Result<()> {
+fn an_existing_project_is_taken_over_only_with_adopt() -> Result<()> {
     let argo = Argo::start()?;
-    let name = argo.new_project("adopted", &["ci"])?;
-    let config =
-        |more: &str| project_with(&name, r#"labels = { team = "a" }"#, &(roles(&["ci"]) + more));
-    let ws = argo.workspace(Cli::Terraform, config(""))?;
-    mentions(&ws.apply_with(&["-json"])?.warnings(), &["Adopted", &name])?;
-    assert_eq!(argo.project(&name)?["metadata"]["labels"], json!({"team": "a"}));
+    let name = argo.new_project("theirs", &["ci"])?;
+    let theirs = argo.project(&name)?;
+    // The server would accept this create, since the spec is the same.
+    let config = project_with(&name, r#"labels = { team = "b" }"#, &roles(&["ci"]));
+    let ws = argo.workspace(Cli::Terraform, &config)?;
+    mentions(&ws.plan()?.warnings, &["already exists", "will fail"])?;
+    mentions(&ws.apply_error()?, &[&name, "already exists", "adopt = true"])?;
+    ws.destroy()?;
+    assert_eq!(argo.project(&name)?, theirs);
 
-    ws.config(config(
-        r#"sync_window { kind = "deny"; schedule = "0 1 * * *"; duration = "1h"
-                         clusters = ["*"]; timezone = "Atlantis/Harbour" }"#,
-    ))?;
-    mentions(&ws.apply_with(&["-json"])?.warnings(), &["Atlantis/Harbour", "UTC"])
+    let adopting = config.replacen("{\n", "{\nadopt = true\n", 1);
+    ws.config(adopting.replace("\"ci\"", "\"cd\""))?;
+    mentions(&ws.plan()?.warnings, &[&name, "will be adopted"])?;
+    ws.apply()?;
+    let ours = argo.project(&name)?;
+    assert_eq!(ours["metadata"]["uid"], theirs["metadata"]["uid"]);
+    assert_eq!(ours["metadata"]["labels"], json!({"team": "b"}));
+    assert_eq!(role_names(&ours["spec"]), ["cd"]);
+    ws.expect_no_changes()?;
+
+    // A project of our own is no obstacle to its replacement.
+    ws.config(config)?;
+    ws.apply_with(&["-replace=argocd_project.p"])?;
+    assert_ne!(argo.project(&name)?["metadata"]["uid"], theirs["metadata"]["uid"]);
+    Ok(())
 }

@@ -119,11 +119,27 @@ fn drift_is_seen_and_repaired() -> Result<()> {
 #[test]
 fn only_the_service_itself_can_say_that_a_pool_is_gone() -> Result<()> {
     let (site, ws) = applied(Cli::Tofu, pool("aws", "p", ""))?;
-    for page in [Reply::html(404, "<h1>No such backend</h1>"), Reply::text(404, "no route")] {
-        site.fault(route::GET_POOL, 1, Fault::Reply(page));
-        mentions(&ws.plan_error()?, &["404"])?;
+    site.configure(|settings| settings.stale_pool_cache = true);
+    ws.expect_no_changes()?;
+
+    let gateways = Reply::json(404, &json!({"statusCode": 404, "message": "Resource not found"}));
+    let destroy = ["destroy", "-auto-approve", "-refresh=false"];
+    for page in [Reply::html(404, "<h1>No such backend</h1>"), Reply::status(404), gateways] {
+        site.fault(route::GET_POOL, 1, Fault::Reply(page.clone()));
+        mentions(&ws.plan_error()?, &["404", "still lists"])?;
+        site.fault(route::DELETE_POOL, 1, Fault::Reply(page));
+        mentions(&ws.expect_failure(&destroy)?, &["404"])?;
     }
+    site.fault(route::DELETE_POOL, 1, Fault::Reply(Reply::html(200, "<h1>Sign in</h1>")));
+    mentions(&ws.expect_failure(&destroy)?, &["HTML"])?;
+    assert_eq!(site.agreed(&ws)?.len(), 1);
+
     site.fault(route::GET_POOL, 1, error(500, "Object does not exist."));
+    assert_eq!(ws.plan()?.actions(), [(&*address("aws", "p"), "create")]);
+
+    // A bare 404 counts once the connection's list agrees.
+    site.remove_pool("p")?;
+    site.fault(route::GET_POOL, 1, Fault::Reply(Reply::status(404)));
     assert_eq!(ws.plan()?.actions(), [(&*address("aws", "p"), "create")]);
     Ok(())
 }

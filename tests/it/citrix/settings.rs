@@ -1,5 +1,7 @@
 //! The provider's two forms and its variables.
 
+use interlock_sim::citrix::{CLIENT_ID, CLIENT_SECRET, CUSTOMER_ID};
+
 use super::*;
 
 const VARIABLES: [&str; 3] = ["CITRIX_HOSTNAME", "CITRIX_CLIENT_ID", "CITRIX_CLIENT_SECRET"];
@@ -19,6 +21,9 @@ fn either_form_wins_over_the_variables() -> Result<()> {
         format!(
             r#"cvad_config = {{ {place}; {login}; customer_id = ""; wem_region = "EU" }}; {unused}"#
         ),
+        // A stray customer must not send a controller's password to the cloud.
+        format!("{place}; {login}"),
+        format!("cvad_config = {{ {place}; {login} }}"),
         format!(r#"{place}; customer_id = ""; cvad_config = {{ {place}; {login} }}"#),
     ];
     for (index, form) in forms.into_iter().enumerate() {
@@ -27,6 +32,23 @@ fn either_form_wins_over_the_variables() -> Result<()> {
         assert_eq!(site.journal().count(route::GET_ZONE), index + 1);
     }
     assert_eq!((decoy.journal().connections(), site.proxy.hosts().len()), (0, 0));
+    Ok(())
+}
+
+#[test]
+fn a_variable_does_not_redirect_a_cloud_customer() -> Result<()> {
+    let (site, decoy) = (Site::start()?, Site::start()?);
+    let mut ws = site.workspace(Cli::Tofu, zone())?;
+    // The on-premises customer leaves the host open.
+    provider(&ws, r#"customer_id = "CitrixOnPremises""#)?;
+    ws.plan()?;
+
+    let login = format!("client_id = {CLIENT_ID:?}; client_secret = {CLIENT_SECRET:?}");
+    provider(&ws, &format!("cvad_config = {{ customer_id = {CUSTOMER_ID:?}; {login} }}"))?;
+    ws.env("CITRIX_HOSTNAME", decoy.addr().to_string());
+    ws.env("CITRIX_DISABLE_SSL_VERIFICATION", "true").plan()?;
+    assert_eq!(site.journal().count(route::GET_ZONE), 2);
+    assert_eq!(decoy.journal().connections(), 0);
     Ok(())
 }
 

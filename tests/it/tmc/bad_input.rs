@@ -40,7 +40,7 @@ fn each_bad_argument_is_named() -> Result<()> {
 #[test]
 fn each_bad_setting_is_named() -> Result<()> {
     let tmc = Service::start()?;
-    let mut ws = tmc.workspace(Cli::Tofu, group("g"))?;
+    let ws = tmc.workspace(Cli::Tofu, group("g"))?;
     let (host, token) = (tmc.addr(), "vmw_cloud_api_token = \"t\"");
     let login = format!("self_managed {{ oidc_issuer = \"{host}\"; username = \"u\"");
     let whole_login = format!("{login}; password = \"p\" }}");
@@ -58,9 +58,14 @@ fn each_bad_setting_is_named() -> Result<()> {
     }
     ws.write("provider.tf", provider(token))?;
     mentions(&located_errors(&ws)?, &["`endpoint`", "TMC_ENDPOINT"])?;
-    ws.write("provider.tf", tmc.provider_block(Mode::SelfManaged))?;
-    let errors = located_errors(ws.env("VMW_CLOUD_API_TOKEN", "t"))?;
-    mentions(&errors, &["VMW_CLOUD_API_TOKEN and `self_managed`"])?;
+
+    // Not even the CLI's excerpt of the configuration may show a key that is not a path.
+    let key = "MC4CAQAwBQYDK2VwBCIEIHRoaXMgaXMgbm90IGEga2V5IG9mIGFueW9uZSdz";
+    let arguments = format!("endpoint = \"{host}\"; {token}; client_auth_key_file = \"{key}\"");
+    ws.write("provider.tf", provider(&arguments))?;
+    let shown = ws.expect_failure(&["plan", "-no-color"])?;
+    mentions(&shown, &["`client_auth_key_file`", "names no file"])?;
+    assert!(!shown.contains(key), "{shown}");
     assert_eq!(tmc.journal().count(ANY), 0);
     Ok(())
 }

@@ -109,7 +109,7 @@ fn a_taken_name_gives_an_import_command_that_works() -> Result<()> {
     assert_eq!((tmc.writes().len(), ws.state()?.addresses().len()), (0, 0));
 
     // Someone takes the name between the check and the write.
-    tmc.fault(route::GET_CLUSTER, 1, Fault::Reply(error_reply(404, 5, "not found")));
+    tmc.fault(route::GET_CLUSTER, 1, Fault::Reply(error_reply(404, 5, "orphan not found")));
     said_of(&ws.apply_error()?, "orphan", &[&command])?;
     assert_eq!((tmc.writes().len(), ws.state()?.addresses().len()), (1, 0));
     ws.import(&address("orphan"), "supervisor/tap/orphan")?;

@@ -103,3 +103,39 @@ fn variables_tls_and_the_proxy_reach_every_call() -> Result<()> {
     ws.env("INSECURE_ALLOW_UNVERIFIED_SSL", "true").plan()?;
     Ok(())
 }
+
+#[test]
+fn no_variable_overrides_or_weakens_the_block() -> Result<()> {
+    let tmc = Service::around(Tmc::start_with_client_certificates()?)?;
+    let pki = tmc.pki().context("no TLS")?;
+    let mut ws = tmc.workspace(Cli::Terraform, data("cluster_group", "default", ""))?;
+    let stranger = Authority::new()?.pem().to_owned();
+    ws.write("stranger.pem", &stranger)?;
+    ws.write("ca.pem", &pki.ca_pem)?;
+    ws.write("client.pem", &pki.client_cert_pem)?;
+    ws.write("client.key", &pki.client_key_pem)?;
+    ws.env("INSECURE_ALLOW_UNVERIFIED_SSL", "true").env("VMW_CLOUD_API_TOKEN", "stray");
+    ws.env("CA_CERT", &stranger).env("CLIENT_AUTH_CERT", "junk").env("CLIENT_AUTH_KEY", "junk");
+    for variable in ["CA_FILE", "CLIENT_AUTH_CERT_FILE", "CLIENT_AUTH_KEY_FILE"] {
+        ws.env(variable, "absent.pem");
+    }
+    let host = tmc.addr();
+    let files = format!(
+        r#"endpoint = "{host}"; ca_file = "ca.pem"
+           client_auth_cert_file = "client.pem"; client_auth_key_file = "client.key"
+           self_managed {{ oidc_issuer = "{host}"; username = "{USERNAME}"; password = "{PASSWORD}" }}"#
+    );
+    let texts = files
+        .replace(r#"ca_file = "ca.pem""#, r#"ca_cert = file("ca.pem")"#)
+        .replace(r#"_file = "client.pem""#, r#" = file("client.pem")"#)
+        .replace(r#"_file = "client.key""#, r#" = file("client.key")"#);
+    for arguments in [files, texts] {
+        ws.write("provider.tf", provider(&arguments))?;
+        ws.plan()?;
+        tmc.journal().clear();
+        ws.write("provider.tf", provider(&arguments.replace("ca.pem", "stranger.pem")))?;
+        mentions(&ws.plan_error()?, &["certificate"])?;
+        assert_eq!(tmc.journal().count(ANY), 0);
+    }
+    Ok(())
+}

@@ -9,7 +9,7 @@ use interlock::{Cx, Error, Result, Secret, bail};
 use interlock_http::{Client, Failure, Reply, Request, Verdict};
 use serde::Deserialize;
 
-pub use projects::Created;
+pub use projects::Creation;
 pub use tokens::{Entry, Holder, Minted, Missing, Unrevoked};
 
 /// How long one reply may serve the reads of a run. Writes through this process end that at once.
@@ -20,7 +20,6 @@ const RETRY_LIMIT: Duration = Duration::from_secs(60);
 /// The gRPC codes that the API puts in its errors.
 mod code {
     pub const UNKNOWN: i64 = 2;
-    pub const NOT_FOUND: i64 = 5;
     pub const ABORTED: i64 = 10;
 }
 
@@ -53,13 +52,6 @@ pub fn verdict(reply: &Reply) -> Option<Verdict> {
     }
 }
 
-/// A 404 without the API's code is a wrong route or a proxy, and must not drop anything from state.
-fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {
-    Failure::absent_if(result, |reply| {
-        reply.status() == 404 && code(reply) == Some(code::NOT_FOUND)
-    })
-}
-
 /// The server decodes a path before it routes it, so even an escaped `/` would change the route.
 pub fn check_name(name: &str) -> Result<()> {
     if name.trim().is_empty() || name.contains('/') || name == "." || name == ".." {
@@ -73,9 +65,28 @@ impl Api {
         Self { http }
     }
 
-    /// The server wants a content type even without a body.
-    fn delete(&self, route: &[&str]) -> Request<'_> {
-        self.http.delete(route).header("Content-Type", "application/json").idempotent()
+    /// `None` if the server says that it lacks the object called `name`.
+    async fn find(&self, cx: &Cx, request: Request<'_>, name: &str) -> Result<Option<Reply>> {
+        self.http.unless_gone(request.send(cx).await, |reply| reply.grpc_lacks(&[name]))
+    }
+
+    /// Succeeds too if the server says that it lacks one of `names`: the object's or its holder's.
+    async fn delete(&self, cx: &Cx, request: Request<'_>, names: &[&str]) -> Result<()> {
+        // The server wants a content type even without a body.
+        let sent = request.header("Content-Type", "application/json").idempotent().send(cx).await;
+        self.http.deleted(sent, |reply| reply.grpc_lacks(names))
+    }
+
+    /// For a question that the apply asks again: `None` if the server cannot answer it yet. A
+    /// refused password stays an error, since a second try brings the account nearer to a lock.
+    pub fn if_answered<T>(&self, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if !self.http.sign_in_was_refused() => {
+                tracing::info!("The server cannot be asked before the apply: {error}");
+                Ok(None)
+            }
+            settled => settled.map(Some),
+        }
     }
 
     /// The major and minor version, unless it is unreadable.

@@ -6,15 +6,15 @@ use interlock::{Cx, Error, Guarded, Result, bail};
 use interlock_http::{Failure, Reply, Verdict, Written};
 use serde_json::{Value, json};
 
-use super::{Api, RETRY_LIMIT, SHARED_FOR, check_name, code, unless_gone};
+use super::{Api, RETRY_LIMIT, SHARED_FOR, check_name, code};
 
 /// How long a namesake that is being deleted is waited for.
 const DELETION_WAIT: Duration = Duration::from_secs(300);
 
-pub struct Created {
-    pub project: Value,
-    /// The server accepts a create of a project that exists with the same spec.
-    pub existed: bool,
+pub enum Creation {
+    Made(Value),
+    /// A project of that name is there, and nothing was written.
+    Taken,
 }
 
 fn document(reply: &Reply) -> Result<Value> {
@@ -38,7 +38,8 @@ impl Api {
     ) -> Result<Option<(Value, Reply)>> {
         check_name(name)?;
         let request = self.http.get(&["api", "v1", "projects", name]).shared(SHARED_FOR);
-        let reply = unless_gone(if shared { request } else { request.fresh() }.send(cx).await)?;
+        let request = if shared { request } else { request.fresh() };
+        let reply = self.find(cx, request, name).await?;
         reply.map(|reply| Ok((document(&reply)?, reply))).transpose()
     }
 
@@ -58,48 +59,43 @@ impl Api {
         name: &str,
         project: &Value,
         may_exist: impl FnOnce(),
-    ) -> Result<Created> {
+    ) -> Result<Creation> {
         let _held = cx.lock(("project", name)).await?;
         let mut wait = cx.waiter(DELETION_WAIT);
-        let existed = loop {
-            match self.current_project(cx, name).await? {
-                // Creating it now would adopt it, and then it would vanish.
-                Some(old) if old["metadata"]["deletionTimestamp"].is_string() => {
-                    let finalizers = &old["metadata"]["finalizers"];
-                    wait.again(format!(
-                        "project {name:?} is still being deleted, held by finalizers {finalizers}"
-                    ))
-                    .await?;
-                }
-                old => break old.is_some(),
+        // The server accepts a create of a project that exists with the same spec, so look first.
+        while let Some(old) = self.current_project(cx, name).await? {
+            if !old["metadata"]["deletionTimestamp"].is_string() {
+                return Ok(Creation::Taken);
             }
-        };
+            let finalizers = &old["metadata"]["finalizers"];
+            wait.again(format!(
+                "project {name:?} is still being deleted, held by finalizers {finalizers}"
+            ))
+            .await?;
+        }
         let request = self
             .http
             .post(&["api", "v1", "projects"])
             .json(&json!({ "project": project, "upsert": false }));
-        // Finding the project proves that we made it only if it was not there before.
-        let project = if existed {
-            document(&request.idempotent().send(cx).await?)?
-        } else {
-            let was_lost = Guarded::new(false);
-            let check = async |cx| {
-                was_lost.with(|lost| *lost = true);
-                self.current_project(&cx, name).await
-            };
-            let written = request.send_checked(cx, check).await.inspect_err(|error| {
+        let was_lost = Guarded::new(false);
+        let check = async |cx| {
+            was_lost.with(|lost| *lost = true);
+            self.current_project(&cx, name).await
+        };
+        match request.send_checked(cx, check).await {
+            Ok(Written::Found(project)) => Ok(Creation::Made(project)),
+            Ok(Written::Replied(reply)) => {
+                document(&reply).inspect_err(|_| may_exist()).map(Creation::Made)
+            }
+            Err(error) => {
                 // A refusal of the spec may be about somebody else's project of that name.
-                let is_refused = Failure::reply(error).is_some_and(|reply| reply.status() == 400);
+                let is_refused = Failure::reply(&error).is_some_and(|reply| reply.status() == 400);
                 if was_lost.with(|lost| *lost) && !is_refused {
                     may_exist();
                 }
-            });
-            match written? {
-                Written::Replied(reply) => document(&reply)?,
-                Written::Found(project) => project,
+                Err(error)
             }
-        };
-        Ok(Created { project, existed })
+        }
     }
 
     /// Applies `edit` to a fresh copy, again after every conflict. The tokens that go back are
@@ -147,8 +143,9 @@ impl Api {
             reply.member("message").as_str().is_some_and(|m| m.contains("is referenced by"))
         };
         let request = self
+            .http
             .delete(&["api", "v1", "projects", name])
             .rule(move |r| is_in_use(r).then_some(Verdict::Retry));
-        unless_gone(request.send(cx).await).map(drop)
+        self.delete(cx, request, &[name]).await
     }
 }

@@ -8,11 +8,11 @@ use std::fmt;
 use std::time::Duration;
 
 use interlock::{Cx, Error, Held, Result, Secret, Warning, random_uuid};
-use interlock_http::{Failure, Reply};
+use interlock_http::{Credentials, Failure, Reply};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Api, Issued, RETRY_LIMIT, SHARED_FOR, check_name, unless_gone};
+use super::{Api, Issued, RETRY_LIMIT, SHARED_FOR, check_name};
 use interlock_http::jwt::{self, Claims};
 
 /// How long the checks and clean-up after a write may take. They ignore Ctrl-C.
@@ -172,7 +172,7 @@ impl Api {
                 check_name(account)?;
                 let request = self.http.get(&["api", "v1", "account", account]);
                 let request = if shared { request.shared(SHARED_FOR) } else { request };
-                let Some(reply) = unless_gone(request.send(cx).await)? else {
+                let Some(reply) = self.find(cx, request, account).await? else {
                     return Ok(Err(Missing::Account(account.clone())));
                 };
                 let document: Value = reply.json()?;
@@ -191,6 +191,24 @@ impl Api {
     /// The token `id`, unless it or its holder is gone.
     pub async fn token(&self, cx: &Cx, holder: &Holder, id: &str) -> Result<Option<Entry>> {
         Ok(self.list(cx, holder, true).await?.ok().and_then(|listing| listing.find(id).cloned()))
+    }
+
+    /// Whether the server lists `jwt` and yet refuses it, as it does with an account's tokens once
+    /// the password has changed. A disabled account does not count, since no new token would work.
+    pub async fn is_void(&self, cx: &Cx, holder: &Holder, jwt: &Secret) -> Result<bool> {
+        let Ok(listing) = self.list(cx, holder, true).await? else { return Ok(false) };
+        if listing.reply.member("enabled") != true {
+            return Ok(false);
+        }
+        // The user's own `Authorization` is meant for a proxy.
+        let credentials = if self.http.headers().contains_key("authorization") {
+            Credentials::default().header("Grpc-Metadata-Token", "", jwt)?
+        } else {
+            Credentials::bearer(jwt)?
+        };
+        let client = self.http.clone().with_credentials(credentials);
+        let caller = client.get(&["api", "v1", "session", "userinfo"]).send(cx).await?;
+        Ok(caller.json::<Value>()?["loggedIn"] != true)
     }
 
     /// After an error no token of this call is live, unless its cause is [`Unrevoked`].
@@ -299,16 +317,19 @@ impl Api {
     /// would remove a sibling; 0 matches none.
     async fn delete_token(&self, cx: &Cx, holder: &Holder, id: &str) -> Result<()> {
         let mut route = holder.route()?;
-        let request = if matches!(holder, Holder::Role { .. }) {
-            route.push("0");
-            self.delete(&route).query("id", id)
-        } else {
-            check_name(id)?;
-            route.push(id);
-            self.delete(&route)
+        let (request, names) = match holder {
+            Holder::Role { project, role } => {
+                route.push("0");
+                (self.http.delete(&route).query("id", id), [project.as_str(), role])
+            }
+            Holder::Account(account) => {
+                check_name(id)?;
+                route.push(id);
+                (self.http.delete(&route), [account.as_str(), id])
+            }
         };
         let _held = holder.write_lock(cx).await?;
-        unless_gone(request.send(cx).await).map(drop)
+        self.delete(cx, request, &names).await
     }
 
     /// The server answers 200 to a delete that did nothing, so the result is read back.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use interlock::file::LockedFile;
-use interlock::{Error, Result, ResultExt, Secret, bail, text};
+use interlock::{Error, Result, ResultExt, Secret, bail, text, user_path};
 use serde_json::Value;
 
 use super::Endpoint;
@@ -25,6 +25,7 @@ pub struct CliContext {
 impl CliContext {
     pub fn load(path: Option<&str>, name: Option<&str>) -> Result<Self> {
         let path = path.map(PathBuf::from).map_or_else(default_path, Ok)?;
+        user_path::check(&path).context("Cannot use `config_path`")?;
         Self::read(&path, name).map_err(|error| {
             let error =
                 error.context(format!("Cannot use the Argo CD CLI's file {}", path.display()));
@@ -38,7 +39,7 @@ impl CliContext {
     }
 
     fn read(path: &Path, name: Option<&str>) -> Result<Self> {
-        let document: Value = yaml_serde::from_str(&text::read(path, MAX_BYTES)?)?;
+        let document = parse(&text::read(path, MAX_BYTES)?)?;
         #[cfg(unix)]
         if std::os::unix::fs::MetadataExt::mode(&std::fs::metadata(path)?) & 0o077 != 0 {
             bail!("other users can read it; run `chmod 600` on it");
@@ -138,6 +139,14 @@ impl CliContext {
         }
         Ok(file.replace(yaml_serde::to_string(&self.document)?.as_bytes())?)
     }
+}
+
+/// The parser's own message can quote a value, such as a token.
+fn parse(text: &str) -> Result<Value> {
+    yaml_serde::from_str(text).map_err(|error| match error.location() {
+        Some(place) => Error::new(format!("it is not valid YAML at line {}", place.line())),
+        None => Error::new("it is not valid YAML"),
+    })
 }
 
 fn default_path() -> Result<PathBuf> {

@@ -88,10 +88,21 @@ impl Connection {
         if self.token().is_none() && self.login().is_none() {
             return Err(Error::new("The provider has no credentials").hint(
                 "Set `auth_token` (or ARGOCD_AUTH_TOKEN), or both `username` and `password` (or \
-                 ARGOCD_AUTH_USERNAME and ARGOCD_AUTH_PASSWORD).",
+                 ARGOCD_AUTH_USERNAME and ARGOCD_AUTH_PASSWORD). ARGOCD_AUTH_TOKEN is ignored when \
+                 the block sets `username` or `password`.",
             ));
         }
-        if is_forwarded { Ok(()) } else { self.endpoint(Endpoint::default()).url().map(drop) }
+        if is_forwarded {
+            return Ok(());
+        }
+        let url = self.endpoint(Endpoint::default()).url()?;
+        // The address may come from a variable, which must not turn off the TLS that is asked for.
+        let wants_tls = given(&settings.cert_file).or(given(&settings.client_cert_file)).is_some();
+        if wants_tls && !settings.plain_text && url.to_lowercase().starts_with("http://") {
+            let summary = format!("{} says http://, but certificates are set", self.address_source);
+            return Err(Error::new(summary).hint("Write https://, or set `plain_text`."));
+        }
+        Ok(())
     }
 
     /// The client, and the tunnel that it goes through if there is one.
@@ -172,7 +183,7 @@ impl Connection {
         if let Some(path) = given(&settings.cert_file) {
             tls = Tls::read_pem(path)
                 .and_then(|pem| tls.trust(&pem))
-                .context(format!("Cannot use `cert_file` {path}"))?;
+                .context("Cannot use `cert_file`")?;
         }
         if let (Some(certificate), Some(key)) =
             (given(&settings.client_cert_file), given(&settings.client_cert_key))
@@ -186,14 +197,13 @@ impl Connection {
 
     fn provenance(&self, context: Option<&CliContext>) -> String {
         let file = context.map(CliContext::describe);
-        let address = file.as_deref().filter(|_| given(&self.settings.server_addr).is_none());
         let credential = match self.token() {
             Some(_) => self.token_source,
             None => file.as_deref().unwrap_or(self.password_source),
         };
         format!(
             "The address comes from {}, and the credential from {credential}.",
-            address.unwrap_or(self.address_source)
+            file.as_deref().unwrap_or(self.address_source)
         )
     }
 }

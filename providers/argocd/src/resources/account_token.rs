@@ -8,7 +8,7 @@ use crate::ArgoCd;
 use crate::api::{self, Api, Holder, check_name};
 
 /// An API token of a local account. State holds the token in clear. Changing the account's
-/// password voids its tokens, and the server gives no sign of that.
+/// password voids its tokens, and the next apply renews them.
 #[derive(Model)]
 pub struct AccountToken {
     /// The account, which needs the `apiKey` capability. When omitted, the one that the provider
@@ -79,7 +79,11 @@ impl Resource for AccountToken {
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
         let api = &argo.api(cx).await?;
         let holder = self.holder(api, cx).await?;
-        Ok(self.token.refresh(api, &holder, cx).await?.then_some(self))
+        if !self.token.refresh(api, &holder, cx).await? {
+            return Ok(None);
+        }
+        self.token.check_accepted(api, &holder, cx).await;
+        Ok(Some(self))
     }
 
     async fn update(mut self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {

@@ -10,7 +10,7 @@ use interlock_http::jwt;
 /// Private state: replaced or unseen tokens that are still to be revoked, as id and second of issue.
 const SUPERSEDED: &str = "superseded";
 const REVOKED_LATER: &str = "The state has its id, and the next apply revokes it.";
-/// The `expires_at` of a token that is gone, so that it is due.
+/// The `expires_at` of a token that is gone or void, so that it is due.
 const LONG_AGO: &str = "1";
 
 #[derive(Default, Model)]
@@ -132,6 +132,24 @@ impl Token {
             None => self.expires_at.set(LONG_AGO),
         }
         Ok(true)
+    }
+
+    /// Makes the token due if the server no longer accepts it.
+    pub async fn check_accepted(&mut self, api: &Api, holder: &Holder, cx: &Cx) {
+        let Some(token) = self.jwt.known().filter(|token| !token.expose().is_empty()) else {
+            return;
+        };
+        if self.is_due(None, None, jwt::now()) {
+            return;
+        }
+        match api.is_void(cx, holder, token).await {
+            Ok(true) => self.expires_at.set(LONG_AGO),
+            Ok(false) => {}
+            // A proxy may let only the provider's own credential through.
+            Err(error) => {
+                cx.warn(error.context(format!("Cannot check that the token of {holder} works")));
+            }
+        }
     }
 
     pub async fn import(api: &Api, holder: &Holder, id: &str, cx: &Cx) -> Result<Self> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use interlock::{Cx, Error, Flights, Result, random_uuid};
-use interlock_http::{Client, Failure, Method, Reply, Request, Verdict};
+use interlock_http::{Client, Method, Reply, Request, Verdict};
 use serde_json::Value;
 
 pub use jobs::{Job, JobFailed};
@@ -44,17 +44,12 @@ fn parameter(list: &Value, name: &str) -> Option<String> {
     member(list.as_array()?.iter().find(is_wanted)?, "value")
 }
 
-/// A gateway's own 404, in HTML or plain text, says nothing about the object.
+/// Whether the service says, in either of its error bodies, that the object does not exist.
 fn is_gone(reply: &Reply) -> bool {
-    let is_services = matches!(reply.bytes().trim_ascii_start().first(), None | Some(b'{'));
     let says_so = ["detail", "ErrorMessage"]
         .iter()
         .any(|name| reply.member(name) == "Object does not exist.");
-    (reply.status() == 404 && is_services) || (reply.status() == 500 && says_so)
-}
-
-fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {
-    Failure::absent_if(result, is_gone)
+    says_so && matches!(reply.status(), 404 | 500)
 }
 
 pub fn verdict(reply: &Reply) -> Option<Verdict> {
@@ -91,13 +86,21 @@ impl Api {
         Ok(self.traced(method, &route)?.header("Citrix-InstanceId", &site.id))
     }
 
+    /// A read that passes the service's cache, since what it finds decides whether an object exists.
+    async fn uncached(&self, cx: &Cx, route: &[&str]) -> Result<Request<'_>> {
+        let request = self.request(cx, Method::GET, route).await?;
+        // Only connections and their pools have the cache, and the parameter.
+        let is_cached = route.first() == Some(&"hypervisors");
+        Ok(if is_cached { request.query("noCache", "true") } else { request })
+    }
+
     async fn get<T: serde::de::DeserializeOwned>(
         &self,
         cx: &Cx,
         route: &[&str],
     ) -> Result<Option<T>> {
-        let request = self.request(cx, Method::GET, route).await?;
-        unless_gone(request.send(cx).await)?.map(|reply| reply.json_without_nulls()).transpose()
+        let sent = self.uncached(cx, route).await?.send(cx).await;
+        self.unless_gone(cx, route, sent).await?.map(|reply| reply.json_without_nulls()).transpose()
     }
 }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use interlock::{Cx, Error, Result, bail};
-use interlock_http::{Method, Written};
+use interlock_http::{Failure, Method, Written};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Api, Hypervisor, Job, LivePool, Node, SHARED_FOR, no_such, unless_gone};
+use super::{Api, Hypervisor, Job, LivePool, Node, SHARED_FOR, is_gone, no_such};
 
 /// How long the effect of a write whose reply was lost is looked for. Its job id is lost too.
 const LOST_REPLY_WAIT: Duration = Duration::from_secs(10);
@@ -19,6 +19,7 @@ const MAX_PAGES: usize = 1000;
 #[serde(rename_all = "PascalCase")]
 struct Page<T> {
     items: Option<Vec<T>>,
+    total_items: Option<usize>,
     #[serde(default)]
     continuation_token: String,
 }
@@ -27,10 +28,13 @@ impl Api {
     async fn items<T: DeserializeOwned>(&self, cx: &Cx, route: &[&str]) -> Result<Vec<T>> {
         let (mut items, mut token) = (Vec::new(), String::new());
         for _ in 0..MAX_PAGES {
-            let request = self.request(cx, Method::GET, route).await?;
+            let request = self.uncached(cx, route).await?;
             let request =
                 if token.is_empty() { request } else { request.query("continuationToken", &token) };
             let page: Page<T> = request.send(cx).await?.json_without_nulls()?;
+            if page.items.is_none() && page.total_items != Some(0) {
+                bail!("The service's reply for {} is not a list", route.join("/"));
+            }
             items.extend(page.items.unwrap_or_default());
             token = page.continuation_token;
             if token.is_empty() {
@@ -38,6 +42,37 @@ impl Api {
             }
         }
         bail!("The list of {} has more than {MAX_PAGES} pages", route.join("/"))
+    }
+
+    /// `None` if the service says that the object at `route` is gone. A 404 in other words may be
+    /// a gateway's, so it is checked against the service's lists.
+    pub(super) async fn unless_gone<T>(
+        &self,
+        cx: &Cx,
+        route: &[&str],
+        result: Result<T>,
+    ) -> Result<Option<T>> {
+        match self.http.unless_gone(result, is_gone) {
+            Err(error) if Failure::is_not_found(&error) => match self.is_listed(cx, route).await {
+                Ok(false) => Ok(None),
+                Ok(true) => Err(error.hint("The service still lists the object.")),
+                Err(unlisted) => Err(error.hint(format!("Listing failed too: {unlisted}"))),
+            },
+            settled => settled,
+        }
+    }
+
+    /// `route` alternates collections and members, and each must be in the list before it.
+    async fn is_listed(&self, cx: &Cx, route: &[&str]) -> Result<bool> {
+        for (depth, wanted) in route.iter().enumerate().skip(1).step_by(2) {
+            let wanted = wanted.to_lowercase();
+            let is_wanted =
+                |item: &Node| [&item.id, &item.name].iter().any(|key| key.to_lowercase() == wanted);
+            if !self.items::<Node>(cx, &route[..depth]).await?.iter().any(is_wanted) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The error for a missing member of the collection at `route`.
@@ -138,10 +173,15 @@ impl Api {
             Ok(Some(()))
         };
         let written = request.send_checked(cx, check).await;
-        Ok(match if is_delete { unless_gone(written)? } else { Some(written?) } {
-            Some(Written::Replied(reply)) => Job::started_by(&reply),
-            Some(Written::Found(())) | None => None,
-        })
+        let written =
+            if is_delete { self.unless_gone(cx, &route, written).await? } else { Some(written?) };
+        match written {
+            Some(Written::Replied(reply)) => match Job::started_by(&reply) {
+                Some(job) => Ok(Some(job)),
+                None => reply.expect_from_api().map(|()| None),
+            },
+            Some(Written::Found(())) | None => Ok(None),
+        }
     }
 
     /// What keeps the pool from being deleted, if anything does.
@@ -153,7 +193,8 @@ impl Api {
     ) -> Result<Option<String>> {
         let route = ["hypervisors", hypervisor, "resourcePools", id, "deletePreview"];
         let request = self.request(cx, Method::GET, &route).await?;
-        let preview: Option<Value> = unless_gone(self.read_as_job(cx, request).await)?;
+        let preview = self.read_as_job(cx, request).await;
+        let preview: Option<Value> = self.unless_gone(cx, &route, preview).await?;
         let Some(preview) = preview.filter(|preview| preview["CanBeDeleted"] != true) else {
             return Ok(None);
         };

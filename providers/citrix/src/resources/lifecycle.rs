@@ -207,7 +207,14 @@ impl<P: Platform> Pool<P> {
         let is_gone = async |cx: Cx| Ok(api.pool(&cx, hypervisor, id).await?.is_none());
         match api.start(cx, Method::DELETE, (hypervisor, Some(id)), None, is_gone).await? {
             Some(job) => api.finish(cx, &job).await,
-            None => Ok(()),
+            // With no job to follow, only the pool's absence shows that it was deleted.
+            None => {
+                let mut wait = cx.waiter(Duration::MAX);
+                while !is_gone(cx.clone()).await? {
+                    wait.again("the service still has the pool").await?;
+                }
+                Ok(())
+            }
         }
     }
 }

@@ -37,6 +37,12 @@ impl Address {
         }
     }
 
+    /// The object's name, and that of the cluster or group that it cannot outlive.
+    pub fn own_and_owners_names(&self) -> Vec<&str> {
+        let parts = ["name", "clusterName", "clusterGroupName", "tanzuKubernetesClusterName"];
+        parts.iter().filter_map(|part| self.full_name[part].as_str()).collect()
+    }
+
     pub fn group(name: &str) -> Self {
         Self::new("clusterGroup", &["clustergroups"], json!({}), name)
     }

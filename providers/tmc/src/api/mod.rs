@@ -1,6 +1,7 @@
 //! The API's four verbs, made safe once for every kind of object.
 
 mod address;
+mod lists;
 
 use std::fmt;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use interlock::{Cx, Error, Result, Secret, bail};
 use interlock_http::{Client, Failure, Method, Reply, Request, Verdict, Written};
 use serde_json::{Value, json};
 
-use crate::json::{self, list, text};
+use crate::json::{self, text};
 pub use address::{Address, ClusterName};
 
 /// How long a write that the service keeps putting off is tried.
@@ -56,11 +57,6 @@ pub fn verdict(reply: &Reply) -> Option<Verdict> {
 
 pub fn has_status(error: &Error, status: u16) -> bool {
     Failure::reply(error).is_some_and(|reply| reply.status() == status)
-}
-
-/// A 404 without the API's code is a proxy's, and must not drop anything from state.
-fn unless_gone<T>(result: Result<T>) -> Result<Option<T>> {
-    Failure::absent_if(result, |reply| reply.status() == 404 && !reply.member("code").is_null())
 }
 
 /// The error for a name that is in use, with the command that adopts its object.
@@ -123,10 +119,31 @@ impl Api {
         Ok(if address.confidential { request.confidential() } else { request })
     }
 
+    /// `None` if the service says that the object at `address` is gone. Its wording is not
+    /// published, so a 404 that names neither the object nor its owner is checked against the list.
+    async fn unless_gone(
+        &self,
+        cx: &Cx,
+        address: &Address,
+        sent: Result<Reply>,
+    ) -> Result<Option<Reply>> {
+        let names = address.own_and_owners_names();
+        match self.http.unless_gone(sent, |reply| reply.grpc_lacks(&names)) {
+            Err(error) if Failure::is_not_found(&error) => {
+                match self.is_listed(cx, address).await {
+                    Ok(false) => Ok(None),
+                    Ok(true) => Err(error.hint("The service still lists the object.")),
+                    Err(unlisted) => Err(error.hint(format!("Listing failed too: {unlisted}"))),
+                }
+            }
+            settled => settled,
+        }
+    }
+
     pub async fn get(&self, cx: &Cx, address: &Address) -> Result<Option<Value>> {
-        unless_gone(self.about(Method::GET, address)?.send(cx).await)?
-            .map(|reply| open(address, &reply))
-            .transpose()
+        let sent = self.about(Method::GET, address)?.send(cx).await;
+        let reply = self.unless_gone(cx, address, sent).await?;
+        reply.map(|reply| open(address, &reply)).transpose()
     }
 
     pub async fn existing(&self, cx: &Cx, address: &Address) -> Result<Value> {
@@ -217,20 +234,12 @@ impl Api {
     }
 
     pub async fn delete(&self, cx: &Cx, address: &Address) -> Result<()> {
-        let send =
-            async || unless_gone(self.about(Method::DELETE, address)?.idempotent().send(cx).await);
-        patiently(cx, send).await.map(drop)
-    }
-
-    pub async fn pools(&self, cx: &Cx, cluster: ClusterName<'_>) -> Result<Vec<Value>> {
-        let route = cluster.pool("").collection;
-        let request =
-            self.request(Method::GET, route.iter().map(String::as_str), &[])?.confidential();
-        let reply: Value = unless_gone(request.send(cx).await)?
-            .map(|reply| reply.json())
-            .transpose()?
-            .unwrap_or_default();
-        Ok(list(&reply["nodepools"]).to_vec())
+        let send = async || self.about(Method::DELETE, address)?.idempotent().send(cx).await;
+        let sent = patiently(cx, send).await;
+        match self.unless_gone(cx, address, sent).await? {
+            Some(reply) => reply.expect_from_api(),
+            None => Ok(()),
+        }
     }
 
     pub async fn kubeconfig(
@@ -240,23 +249,12 @@ impl Api {
     ) -> Result<Option<Kubeconfig>> {
         let request =
             self.request(Method::GET, ["clusters", cluster.name, "kubeconfig"], &cluster.query())?;
-        let reply = unless_gone(request.query("cli", "TANZU_CLI").confidential().send(cx).await)?;
+        let sent = request.query("cli", "TANZU_CLI").confidential().send(cx).await;
+        let reply = self.http.unless_gone(sent, |reply| reply.grpc_not_found().is_some())?;
         let reply: Option<Value> = reply.map(|reply| reply.json()).transpose()?;
         Ok(reply.map(|reply| Kubeconfig {
             status: text(&reply["status"]),
             encoded: text(&reply["kubeconfig"]).into(),
         }))
-    }
-
-    /// The classes of the provisioner that are called `class.name`, or all if that is empty.
-    pub async fn classes(&self, cx: &Cx, class: ClusterName<'_>) -> Result<Vec<Value>> {
-        let query = [("searchScope.name", class.name.to_owned())];
-        let query = if class.name.is_empty() { &[] } else { &query[..] };
-        let request = self.request(
-            Method::GET,
-            class.provisioner_route().into_iter().chain(["clusterclasses"]),
-            query,
-        )?;
-        Ok(list(&request.send(cx).await?.json::<Value>()?["clusterClasses"]).to_vec())
     }
 }

@@ -3,6 +3,7 @@
 
 mod credentials;
 mod errors;
+mod gone;
 mod retries;
 mod server;
 mod sharing;

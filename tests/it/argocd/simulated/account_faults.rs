@@ -42,3 +42,19 @@ fn tokens_that_vanish_with_the_secret_are_planned_again() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_token_that_a_new_password_has_voided_is_renewed() -> Result<()> {
+    let (sim, ws) = applied(Cli::Terraform, account_token("t", r#"account = "deploy""#))?;
+    sim.edit_account("deploy", |account| account.enabled = false)?;
+    ws.expect_no_changes()?;
+
+    sim.edit_account("deploy", |account| account.enabled = true)?;
+    sim.change_password("deploy", "another-password")?;
+    assert!(!sim.accepts(&jwts(&ws)?[0]));
+    assert_eq!(ws.plan()?.actions(), [("argocd_account_token.t", "update")]);
+    ws.apply()?;
+    assert!(sim.accepts(&jwts(&ws)?[0]));
+    assert_eq!(sim.account("deploy").context("no account")?.tokens.len(), 1);
+    ws.expect_no_changes()
+}

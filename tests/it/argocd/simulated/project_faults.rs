@@ -65,12 +65,57 @@ fn destroy_waits_for_applications_to_go() -> Result<()> {
     Ok(())
 }
 
+fn window(more: &str) -> String {
+    let times = r#"kind = "allow"; schedule = "0 1 * * *"; duration = "1h"; clusters = ["*"]"#;
+    format!("sync_window {{ {times}; {more} }}")
+}
+
 #[test]
 fn a_field_that_an_old_server_would_drop_is_refused() -> Result<()> {
-    let spec = r#"cluster_resource_whitelist { kind = "Namespace"; name = "web" }"#;
-    let (sim, ws) = simulated(Cli::Tofu, project("app", spec))?;
-    sim.configure(|settings| settings.version = "v3.2.1+abc1234".into());
-    mentions(&ws.apply_error()?, &["needs Argo CD 3.3", "server is 3.2"])?;
+    let named = r#"cluster_resource_whitelist { kind = "Namespace"; name = "web" }"#;
+    let (sim, ws) = simulated(Cli::Tofu, "")?;
+    let both = window("use_and_operator = true");
+    for (version, spec, phrases) in [
+        ("v3.2.1+abc1234", named, ["needs Argo CD 3.3", "server is 3.2"]),
+        ("v2.14.9", &both, ["use_and_operator` needs Argo CD 3.0", "server is 2.14"]),
+        ("unknown", &both, ["use_and_operator", "does not give its version"]),
+    ] {
+        sim.configure(|settings| settings.version = version.into());
+        ws.config(project("app", spec))?;
+        mentions(&ws.plan_error()?, &phrases)?;
+    }
+
+    // A server that cannot be asked fails no plan, so the apply asks again.
+    sim.configure(|settings| settings.version = "v2.14.9".into());
+    sim.fault("GET /api/version", 2, Fault::Reply(Reply::text(404, "not installed yet")));
+    ws.run(&["plan", "-out=saved.tfplan"])?;
+    mentions(&ws.expect_failure(&["apply", "saved.tfplan"])?, &["use_and_operator"])?;
     assert_eq!(sim.project("app"), None);
+    Ok(())
+}
+
+#[test]
+fn a_zone_that_the_server_lacks_fails_the_apply() -> Result<()> {
+    // The simulator knows no zone outside the usual areas.
+    let (_sim, ws) = simulated(Cli::Terraform, project("app", &window(r#"timezone = "Japan""#)))?;
+    mentions(&ws.apply_error()?, &["stored UTC", "Japan"])
+}
+
+#[test]
+fn only_the_servers_word_about_an_object_drops_it() -> Result<()> {
+    let account = account_token("a", r#"account = "deploy""#);
+    let (sim, ws) = applied(Cli::Tofu, project("app", "") + &token("t", "web", "") + &account)?;
+    let held = ws.state()?.addresses().len();
+    for fault in [
+        error(404, 5, "Not Found"),
+        error(404, 5, r#"configmap "argocd-cm" not found"#),
+        Fault::Reply(Reply::html(200, "<h1>Sign in</h1>")),
+    ] {
+        sim.fault(ANY, usize::MAX, fault);
+        ws.expect_failure(&["apply", "-auto-approve", "-refresh-only"])?;
+        ws.expect_failure(&["destroy", "-auto-approve", "-refresh=false"])?;
+        assert_eq!(ws.state()?.addresses().len(), held);
+        sim.clear_faults();
+    }
     Ok(())
 }

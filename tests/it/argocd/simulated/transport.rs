@@ -76,7 +76,15 @@ fn a_mismatch_with_the_server_names_the_setting_to_change() -> Result<()> {
 
     provider(&ws, &format!(r#"server_addr = "https://{}/argo/"; {session}"#, nested.addr()))?;
     ws.env("ARGOCD_INSECURE", "T").expect_no_changes()?;
-    mentions(&ws.env("ARGOCD_INSECURE", "yes").plan_error()?, &["cert_file", "insecure"])
+    mentions(&ws.env("ARGOCD_INSECURE", "yes").plan_error()?, &["cert_file", "insecure"])?;
+
+    // The variable does not turn off the check that the block asks for.
+    ws.write("other.pem", interlock_test::pki::Authority::new()?.pem())?;
+    provider(&ws, &at(&secure, r#"cert_file = "other.pem""#))?;
+    mentions(&ws.env("ARGOCD_INSECURE", "true").plan_error()?, &["certificate", "cert_file"])?;
+    provider(&ws, &format!(r#"cert_file = "other.pem"; {session}"#))?;
+    ws.env("ARGOCD_SERVER", format!("http://{}", sim.addr()));
+    mentions(&ws.plan_error()?, &["ARGOCD_SERVER says http://"])
 }
 
 #[test]

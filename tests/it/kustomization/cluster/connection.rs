@@ -81,6 +81,10 @@ fn a_connection_that_cannot_work_gives_its_cause() -> Result<()> {
             &["prod", "loopback"],
         ),
         ("podless", "kubeconfig_incluster = true".into(), &["inside a Kubernetes pod"]),
+        ("podhost", format!("kubeconfig_incluster = true; {host}"), &["and `host` cannot"]),
+        ("podtrust", format!("kubeconfig_incluster = true; {TRUST}"), &["cannot be used together"]),
+        ("clear", format!("{}; {TRUST}", host.replace("https", "http")), &["with http://"]),
+        ("inline", "kubeconfig_path = file(\"torn\")".into(), &["names no file"]),
         ("rejected", format!("{host}; {TRUST}; token = \"swordfish\""), &["401", "credentials"]),
         (
             "basic",

@@ -41,7 +41,7 @@ impl Call<'_> {
                 let connection = text(&site.connection(key)?.object["Id"]).to_owned();
                 self.on_connection(site, &connection, rest)
             }
-            _ => Ok(no_route()),
+            _ => Ok(no_action()),
         }
     }
 
@@ -64,6 +64,9 @@ impl Call<'_> {
                 let found = found.ok_or_else(Error::missing)?;
                 let pool = text(&found["Id"]).to_owned();
                 match (method, rest) {
+                    ("GET", []) if site.settings.stale_pool_cache && !self.flag("noCache") => {
+                        return Err(Error::missing());
+                    }
                     ("GET", []) => return Ok(Reply::json(200, found)),
                     ("GET", ["deletePreview"]) => Work::Preview { pool },
                     ("DELETE", []) => Work::Delete { pool },
@@ -72,10 +75,10 @@ impl Call<'_> {
                         pools::patched(site, &pool, &body)?;
                         Work::Update { pool, body }
                     }
-                    _ => return Ok(no_route()),
+                    _ => return Ok(no_action()),
                 }
             }
-            _ => return Ok(no_route()),
+            _ => return Ok(no_action()),
         };
         if self.flag("async") {
             Ok(jobs::start(site, self.customer, &self.base, connection, work))
@@ -100,6 +103,11 @@ impl Call<'_> {
 /// The web server's own page, not an error of the API.
 pub fn no_route() -> Reply {
     Reply::html(404, "<h1>Not Found</h1>")
+}
+
+/// A path within the API that it does not serve gets a 404 with no body.
+fn no_action() -> Reply {
+    Reply::status(404)
 }
 
 fn collection(items: impl Iterator<Item = Value>) -> Reply {

@@ -30,6 +30,8 @@ pub struct Settings {
     pub zone_page: usize,
     /// Whether a missing object is a 500 that says `Object does not exist.`, not a 404.
     pub missing_is_500: bool,
+    /// Whether a read of a pool without `noCache` meets a cache from before the pool was made.
+    pub stale_pool_cache: bool,
 }
 
 impl Default for Settings {
@@ -47,6 +49,7 @@ impl Default for Settings {
             cancellable: true,
             zone_page: 1000,
             missing_is_500: false,
+            stale_pool_cache: false,
         }
     }
 }

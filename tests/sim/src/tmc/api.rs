@@ -17,8 +17,9 @@ struct Target<'a> {
     rest: &'a [&'a str],
 }
 
+/// The gateway gives an unknown path the code of a missing object.
 fn no_route() -> Error {
-    Error::new(501, 12, "no such route or method")
+    Error::new(404, 5, "Not Found")
 }
 
 pub fn answer(store: &mut Store, request: &Request) -> Result<Value> {
@@ -52,6 +53,7 @@ pub fn answer(store: &mut Store, request: &Request) -> Result<Value> {
             writes::delete(store, &key)?;
             return Ok(json!({"message": "deletion has begun"}));
         }
+        (_, [] | [_]) => return Err(Error::new(501, 12, "Method Not Allowed")),
         _ => return Err(no_route()),
     };
     Ok(json!({kind.envelope(): views::served(store, &store.records[index])}))
@@ -147,5 +149,8 @@ fn listing(store: &Store, scope: &Key, request: &Request) -> Result<Value> {
         record.key == Key { name, ..scope.clone() }
     });
     let found: Vec<_> = found.map(|record| views::served(store, record)).collect();
-    Ok(json!({"totalCount": found.len().to_string(), scope.kind.plural(): found}))
+    let offset = request.parameter("pagination.offset").map_or(Ok(0), |offset| offset.parse());
+    let offset = offset.map_err(|_| Error::invalid("pagination.offset is not a number"))?;
+    let page: Vec<_> = found.iter().skip(offset).take(store.settings.page_size).collect();
+    Ok(json!({"totalCount": found.len().to_string(), scope.kind.plural(): page}))
 }

@@ -36,6 +36,8 @@ pub struct Settings {
     pub refuse_unchanged: bool,
     /// Enabling continuous delivery again gets 409, not 200.
     pub repeated_enabling_conflicts: bool,
+    /// The most items in one reply to a list. 100.
+    pub page_size: usize,
 }
 
 impl Default for Settings {
@@ -57,6 +59,7 @@ impl Default for Settings {
             conflicts: 0,
             refuse_unchanged: false,
             repeated_enabling_conflicts: false,
+            page_size: 100,
         }
     }
 }

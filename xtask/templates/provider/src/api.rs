@@ -1,7 +1,7 @@
 //! The service's routes.
 
 use interlock::{Cx, Result, random_uuid};
-use interlock_http::{Client, Failure, Reply};
+use interlock_http::{Client, Reply};
 use serde::{Deserialize, Serialize};
 
 /// What the service takes for an item.
@@ -31,7 +31,7 @@ impl Api {
 
     pub async fn get(&self, cx: &Cx, id: &str) -> Result<Option<Live>> {
         let reply = self.0.get(&["items", id]).send(cx).await;
-        Failure::absent_if(reply, is_gone)?.map(|reply| reply.json()).transpose()
+        self.0.unless_gone(reply, is_gone)?.map(|reply| reply.json()).transpose()
     }
 
     pub async fn update(&self, cx: &Cx, id: &str, item: &Wanted<'_>) -> Result<Live> {
@@ -40,7 +40,7 @@ impl Api {
 
     pub async fn delete(&self, cx: &Cx, id: &str) -> Result<()> {
         let reply = self.0.delete(&["items", id]).idempotent().send(cx).await;
-        Failure::absent_if(reply, is_gone).map(drop)
+        self.0.deleted(reply, is_gone)
     }
 }
 

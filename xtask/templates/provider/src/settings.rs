@@ -13,6 +13,6 @@ pub struct Settings {
     /// Path of PEM certificates to trust besides the system's.
     pub(crate) ca_file: Option<String>,
     /// Accept any server certificate.
-    #[tf(default = false)]
+    #[tf(default = false, env = "SAMPLE_INSECURE", env_unless = ["ca_file"])]
     pub(crate) insecure: bool,
 }

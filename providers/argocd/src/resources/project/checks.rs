@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use interlock::{Config, Cx, Error, Path, Result, bail};
 
-use super::spec::{ClusterResource, Spec};
+use super::spec::Spec;
 use super::{Metadata, Project};
-use crate::api::{self, Api};
+use crate::api;
 
 pub fn check_project_name(name: &str) -> Result<()> {
     let is_label =
@@ -87,47 +87,14 @@ pub fn validate(config: &Config<Project>, cx: &Cx) {
     }
 }
 
-/// An older server drops fields that it does not know, which can widen a permission.
-pub async fn check_version(spec: &Spec, api: &Api, cx: &Cx) -> Result<()> {
-    let has_names = |rules: &[ClusterResource]| {
-        rules.iter().any(|rule| rule.name.as_ref().is_some_and(|n| !n.is_empty()))
-    };
-    let attr = Spec::ATTR;
-    let features = [
-        (
-            spec.source_namespaces.as_ref().is_some_and(|set| !set.is_empty()),
-            attr.source_namespaces.path(),
-            (2, 5),
-        ),
-        (
-            !spec.destination_service_account.is_empty(),
-            attr.destination_service_account.path(),
-            (2, 13),
-        ),
-        (
-            has_names(&spec.cluster_resource_whitelist),
-            attr.cluster_resource_whitelist.path(),
-            (3, 3),
-        ),
-        (
-            has_names(&spec.cluster_resource_blacklist),
-            attr.cluster_resource_blacklist.path(),
-            (3, 3),
-        ),
-    ];
-    for (_, path, needed) in features.into_iter().filter(|(used, ..)| *used) {
-        if let Some(found) = api.version(cx).await?.filter(|found| *found < needed) {
-            let ((major, minor), (found_major, found_minor)) = (needed, found);
-            let summary = format!(
-                "This use of `{path}` needs Argo CD {major}.{minor}, and the server is {found_major}.{found_minor}"
-            );
-            return Err(Error::new(summary).at(in_spec(&path)));
-        }
-    }
-    Ok(())
+/// The error for a name that another project has.
+pub fn taken(name: &str) -> Error {
+    Error::new(format!("Project {name:?} already exists")).hint(format!(
+        "Choose another name, import it with the ID {name}, or set `adopt = true` to take it over."
+    ))
 }
 
-fn in_spec(path: &Path) -> Path {
+pub fn in_spec(path: &Path) -> Path {
     Project::ATTR.spec.path().join(interlock::Step::Index(0)).concat(path)
 }
 
@@ -136,10 +103,7 @@ pub fn blame(error: Error, name: &str) -> Error {
     let message = api::message(&error).to_lowercase();
     let metadata = Project::ATTR.metadata;
     if message.contains("existing project spec is different") {
-        let cure = format!(
-            "Project {name:?} already exists. Import it with the ID {name}, or choose another name."
-        );
-        return error.hint(cure).at(metadata.then(Metadata::ATTR.name));
+        return taken(name).at(metadata.then(Metadata::ATTR.name));
     }
     let attr = Spec::ATTR;
     let topics = [

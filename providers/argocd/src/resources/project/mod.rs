@@ -3,8 +3,11 @@
 mod checks;
 mod overlay;
 mod spec;
+mod support;
+mod window;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use interlock::{
     Computed, Config, Cx, Error, Identified, Model, Plan, Resource, Result, ResultExt, Step,
@@ -14,9 +17,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::ArgoCd;
-use crate::api::Created;
-use checks::{blame, check_project_name, check_version};
+use crate::api::{Api, Creation};
+use checks::{blame, check_project_name, taken};
 use spec::Spec;
+
+/// How long a plan waits for a server that the same run may yet install.
+const PREVIEW_LIMIT: Duration = Duration::from_secs(10);
 
 type Strings = BTreeMap<String, String>;
 
@@ -27,6 +33,9 @@ pub struct Project {
     /// The project's name.
     #[tf(stable)]
     id: Computed<String>,
+    /// Take over a project of this name if one exists, instead of failing. Its spec, labels and
+    /// annotations are then replaced by these, and a destroy deletes it.
+    adopt: Option<bool>,
     /// The Kubernetes metadata.
     #[tf(block)]
     metadata: Metadata,
@@ -126,25 +135,33 @@ impl Project {
         Ok(())
     }
 
-    /// Absorbs the result of a write, and says if the server silently dropped a time zone.
-    fn written(mut self, live: &Value, cx: &Cx) -> Result<Self> {
-        let wanted = self.spec.sync_window.clone();
+    /// Absorbs the result of a write, and fails if the server silently dropped a part of it.
+    fn written(mut self, live: &Value) -> Result<Self> {
+        let wanted = self.spec.clone();
         self.absorb(live)?;
-        let is_kept = |zone: &str| {
-            zone.is_empty() || self.spec.sync_window.iter().any(|window| window.timezone == zone)
-        };
-        if let Some(window) = wanted.iter().find(|window| !is_kept(&window.timezone)) {
-            let warning = Warning::new(format!(
-                "The server does not know the time zone {:?} and uses UTC",
-                window.timezone
-            ));
-            cx.warn(
-                warning
-                    .hint("Write an IANA name, such as \"Europe/London\".")
-                    .at(Self::ATTR.spec.then(Spec::ATTR.sync_window)),
-            );
-        }
+        support::expect_kept(&wanted, &self.spec)?;
         Ok(self)
+    }
+
+    /// Says what a create will do about a project that has the name already. The plan cannot fail
+    /// on it, since the plan of a replacement is that of a create too.
+    async fn warn_of_namesake(plan: &Plan<Self>, api: &Api, cx: &Cx) -> Result<()> {
+        let attr = Self::ATTR.metadata.then(Metadata::ATTR.name);
+        let Some(name) = plan.get(attr.clone()).known() else { return Ok(()) };
+        let Some(live) = api.project(cx, &name).await? else { return Ok(()) };
+        if live["metadata"]["deletionTimestamp"].is_string() {
+            return Ok(());
+        }
+        let warning = if plan.get(Self::ATTR.adopt).known() == Some(true) {
+            Warning::new(format!("Project {name:?} already exists and will be adopted")).hint(
+                "Its spec, labels and annotations will be replaced by this resource's, which \
+                 revokes the tokens of roles that are not listed. A destroy will delete it.",
+            )
+        } else {
+            taken(&name).hint("The apply will fail, unless it first destroys that project.")
+        };
+        cx.warn(warning.at(attr));
+        Ok(())
     }
 }
 
@@ -173,13 +190,30 @@ impl Resource for Project {
         Ok(())
     }
 
-    async fn plan(_plan: &mut Plan<Self>, argo: &ArgoCd, _cx: &Cx) -> Result<()> {
-        argo.check()
+    async fn plan(plan: &mut Plan<Self>, argo: &ArgoCd, cx: &Cx) -> Result<()> {
+        argo.check()?;
+        let spec = plan.get(Self::ATTR.spec).known().filter(|_| plan.changes(Self::ATTR.spec));
+        let versioned = spec.filter(support::needs_version);
+        if versioned.is_none() && !plan.is_create() {
+            return Ok(());
+        }
+        // The same run may yet make the server, or the files and cluster that lead to it.
+        let cx = &cx.with_timeout(PREVIEW_LIMIT);
+        let Ok(api) = &argo.api(cx).await else { return Ok(()) };
+        if let Some(spec) = versioned
+            && let Some(version) = api.if_answered(api.version(cx).await)?
+        {
+            support::expect_version(&spec, version)?;
+        }
+        if plan.is_create() {
+            api.if_answered(Self::warn_of_namesake(plan, api, cx).await)?;
+        }
+        Ok(())
     }
 
     async fn create(self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let (api, name) = (&argo.api(cx).await?, self.metadata.name.clone());
-        check_version(&self.spec, api, cx).await?;
+        support::check(&self.spec, api, cx).await?;
         let mut document = json!({ "metadata": { "name": name } });
         if let Some(namespace) = self.metadata.namespace.known() {
             document["metadata"]["namespace"] = namespace.as_str().into();
@@ -188,18 +222,25 @@ impl Resource for Project {
         let checkpoint =
             || cx.checkpoint(&Self { id: Computed::Known(name.clone()), ..self.clone() });
         let created = api.create_project(cx, &name, &document, checkpoint).await;
-        let Created { mut project, existed } = created.map_err(|error| blame(error, &name))?;
-        if existed {
-            let warning =
-                Warning::new(format!("Adopted project {name:?}, which existed with the same spec"));
-            cx.warn(warning.hint("Destroying this resource will delete it."));
-            project = api
-                .update_project(cx, &name, |live| self.write(&Metadata::default(), live))
-                .await?;
-        } else {
-            checkpoint();
-        }
-        self.written(&project, cx)
+        let project = match created.map_err(|error| blame(error, &name))? {
+            Creation::Made(project) => {
+                checkpoint();
+                project
+            }
+            // No checkpoint: a failure would taint the project, and the next apply delete it.
+            Creation::Taken if self.adopt == Some(true) => {
+                let edit = |live: &mut Value| self.write(&Metadata::default(), live);
+                let adopted = api.update_project(cx, &name, edit).await;
+                let project = adopted.map_err(|error| blame(error, &name))?;
+                let warning = Warning::new(format!("Adopted project {name:?}"));
+                cx.warn(warning.hint("Destroying this resource will delete it."));
+                project
+            }
+            Creation::Taken => {
+                return Err(taken(&name).at(Self::ATTR.metadata.then(Metadata::ATTR.name)));
+            }
+        };
+        self.written(&project)
     }
 
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
@@ -212,10 +253,10 @@ impl Resource for Project {
 
     async fn update(self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let (api, name) = (&argo.api(cx).await?, &self.metadata.name);
-        check_version(&self.spec, api, cx).await?;
+        support::check(&self.spec, api, cx).await?;
         let live = api.update_project(cx, name, |live| self.write(&prior.metadata, live)).await;
         let live = live.map_err(|error| blame(error, name))?;
-        self.written(&live, cx)
+        self.written(&live)
     }
 
     async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {

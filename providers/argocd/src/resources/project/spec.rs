@@ -1,10 +1,11 @@
 //! A project's `spec`. The same structs give the schema and the API's JSON.
 
 use interlock::check::{length, one_of};
-use interlock::{Model, Set, duration};
+use interlock::{Model, Set};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::checks::{check_role_name, respaced};
+use super::window::{check_complete, check_duration, check_schedule, check_time_zone};
 
 #[derive(Clone, Default, Model, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -18,7 +19,7 @@ pub struct Spec {
     pub source_namespaces: Option<Set<String>>,
     /// The ids of the GnuPG keys that commits must be signed with.
     #[serde(deserialize_with = "read_key_ids", serialize_with = "write_key_ids")]
-    signature_keys: Option<Set<String>>,
+    pub signature_keys: Option<Set<String>>,
     /// Where applications may deploy.
     #[tf(block)]
     #[serde(rename = "destinations")]
@@ -48,7 +49,7 @@ pub struct Spec {
     #[serde(rename = "roles")]
     pub role: Set<Role>,
     /// Times at which syncs are allowed or denied.
-    #[tf(block)]
+    #[tf(block, check = check_complete)]
     #[serde(rename = "syncWindows")]
     pub sync_window: Set<SyncWindow>,
 }
@@ -147,12 +148,13 @@ pub struct ListedToken {
 pub struct SyncWindow {
     /// `allow` or `deny`.
     #[tf(check = one_of(&["allow", "deny"]))]
-    kind: Option<String>,
+    pub kind: Option<String>,
     /// When the window opens, as a five-field cron expression.
-    schedule: Option<String>,
+    #[tf(check = check_schedule)]
+    pub schedule: Option<String>,
     /// How long it stays open, such as `"8h"`.
-    #[tf(check = duration::check)]
-    duration: Option<String>,
+    #[tf(check = check_duration)]
+    pub duration: Option<String>,
     /// The applications that it covers, as names or patterns.
     applications: Option<Vec<String>>,
     /// The namespaces that it covers.
@@ -161,10 +163,11 @@ pub struct SyncWindow {
     clusters: Option<Vec<String>>,
     /// Allow manual syncs when the window would block them.
     manual_sync: Option<bool>,
-    /// Cover only what matches all three lists, not any.
+    /// Cover only what matches all three lists, not any. Needs Argo CD 3.0.
     #[serde(rename = "andOperator")]
-    use_and_operator: Option<bool>,
-    /// The schedule's time zone.
+    pub use_and_operator: Option<bool>,
+    /// The schedule's time zone, as an IANA name such as `"Europe/London"`.
+    #[tf(check = check_time_zone)]
     #[tf(default = "UTC", exact, canonical = |zone: &str| if zone.is_empty() { "UTC" } else { zone }.to_owned())]
     #[serde(rename = "timeZone")]
     pub timezone: String,

@@ -130,7 +130,13 @@ impl Cluster {
         if !live["spec"]["topology"].is_object() {
             return Err(Sparse(format!("topology for cluster {:?}", name.name)).into());
         }
-        let (pools, kubeconfig) = (api.pools(cx, name).await?, api.kubeconfig(cx, name).await?);
+        let Some(pools) = api.pools(cx, name).await? else {
+            return match api.get(cx, &name.cluster()).await? {
+                Some(_) => Err(Sparse(format!("node pools for cluster {:?}", name.name)).into()),
+                None => Ok(None),
+            };
+        };
+        let kubeconfig = api.kubeconfig(cx, name).await?;
         self.names.id.set(name.id());
         Meta::absorb(&mut self.meta, &live["meta"]);
         self.spec.absorb(&live["spec"], take);

@@ -152,7 +152,7 @@ impl<'a> Watch<'a> {
                 continue;
             }
 
-            let pools = self.poll(|| api.pools(cx, cluster)).await?;
+            let pools = self.poll(|| api.pools(cx, cluster)).await?.unwrap_or_default();
             let pool = |name: &str| pools.iter().find(|pool| pool["fullName"]["name"] == name);
             has_moved |=
                 goal.pools.iter().filter_map(|name| pool(name)).any(|pool| !is_settled(pool));

@@ -62,7 +62,8 @@ fn only_an_item_that_is_gone_is_made_again(cli: Cli) -> Result<()> {
     let (mock, mut ws) = start(cli)?;
     ws.apply()?;
     ws.env("TF_VAR_endpoint", format!("{}/wrong", mock.url));
-    mentions(&ws.plan_error()?, &["404"])?;
+    mentions(&ws.plan_error()?, &["404", "`endpoint`"])?;
+    mentions(&ws.expect_failure(&["destroy", "-auto-approve", "-refresh=false"])?, &["404"])?;
 
     ws.env("TF_VAR_endpoint", &mock.url);
     mock.store.with(|store| store.items.clear());

@@ -47,6 +47,7 @@ impl Mock {
         let routes = Router::new()
             .route("/items", post(create))
             .route("/items/{id}", get(read).put(update).delete(delete))
+            .fallback(async || error(StatusCode::NOT_FOUND, "no such route"))
             .layer(from_fn(authorise))
             .with_state(Arc::clone(&store));
         runtime.spawn(axum::serve(listener, routes).into_future());

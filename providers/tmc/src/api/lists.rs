@@ -1,0 +1,104 @@
+//! Collections, read to their end.
+
+use std::collections::HashSet;
+
+use interlock::{Cx, Result, bail};
+use interlock_http::Method;
+use serde_json::{Map, Value};
+
+use super::{Address, Api, ClusterName, Sparse};
+use crate::json::{list, text};
+
+const MAX_PAGES: usize = 1000;
+const TOTAL: &str = "totalCount";
+
+struct Page {
+    items: Vec<Value>,
+    /// The size of the whole collection. The service leaves out a zero.
+    total: usize,
+}
+
+impl Page {
+    /// The items are in the one array, which is named after their kind and left out when empty.
+    fn read(mut body: Map<String, Value>) -> Option<Self> {
+        let total = match body.remove(TOTAL) {
+            None => 0,
+            Some(Value::String(digits)) => digits.parse().ok()?,
+            Some(number) => number.as_u64()?.try_into().ok()?,
+        };
+        let items = match body.values().find(|member| member.is_array()) {
+            Some(items) => list(items).to_vec(),
+            None if body.values().all(Value::is_null) => Vec::new(),
+            None => return None,
+        };
+        items
+            .iter()
+            .all(|item| item["fullName"]["name"].is_string())
+            .then_some(Self { items, total })
+    }
+}
+
+impl Api {
+    /// Every item or an error, since an item that is left out would count as gone.
+    async fn all(&self, cx: &Cx, route: &[&str], scope: &[(&str, String)]) -> Result<Vec<Value>> {
+        let incomplete = || Sparse(format!("whole list of {}", route.join("/")));
+        let mut items: Vec<Value> = Vec::new();
+        let mut total = 0;
+        for _ in 0..MAX_PAGES {
+            let mut request = self.request(Method::GET, route.iter().copied(), scope)?;
+            if !items.is_empty() {
+                request = request.query("pagination.offset", &items.len().to_string());
+            }
+            let reply = request.query("includeTotalCount", "true").confidential().send(cx).await?;
+            let page = Page::read(reply.json()?).ok_or_else(incomplete)?;
+            if !items.is_empty() && page.total != total {
+                // The collection has changed, and the offsets with it.
+                items.clear();
+                continue;
+            }
+            total = page.total;
+            let is_last = page.items.is_empty();
+            items.extend(page.items);
+            let distinct: HashSet<&Value> = items.iter().map(|item| &item["fullName"]).collect();
+            if distinct.len() < items.len() || (is_last && items.len() < total) {
+                return Err(incomplete().into());
+            }
+            if items.len() >= total {
+                return Ok(items);
+            }
+        }
+        bail!("The list of {} has more than {MAX_PAGES} pages", route.join("/"))
+    }
+
+    /// Whether the object's collection has one of its name.
+    pub(super) async fn is_listed(&self, cx: &Cx, address: &Address) -> Result<bool> {
+        let parts: Vec<(String, &String)> = address
+            .query
+            .iter()
+            .filter_map(|(name, value)| {
+                Some((format!("searchScope.{}", name.strip_prefix("fullName.")?), value))
+            })
+            .collect();
+        let mut scope = vec![("searchScope.name", address.name.clone())];
+        scope.extend(parts.iter().map(|(name, value)| (name.as_str(), (*value).clone())));
+        let route: Vec<&str> = address.collection.iter().map(String::as_str).collect();
+        let items = self.all(cx, &route, &scope).await?;
+        Ok(items.iter().any(|item| text(&item["fullName"]["name"]) == address.name))
+    }
+
+    /// `None` if the service says that there is no such cluster.
+    pub async fn pools(&self, cx: &Cx, cluster: ClusterName<'_>) -> Result<Option<Vec<Value>>> {
+        let collection = cluster.pool("").collection;
+        let route: Vec<&str> = collection.iter().map(String::as_str).collect();
+        let listed = self.all(cx, &route, &[]).await;
+        self.http.unless_gone(listed, |reply| reply.grpc_lacks(&[cluster.name]))
+    }
+
+    /// The classes of the provisioner that are called `class.name`, or all if that is empty.
+    pub async fn classes(&self, cx: &Cx, class: ClusterName<'_>) -> Result<Vec<Value>> {
+        let scope = [("searchScope.name", class.name.to_owned())];
+        let scope = if class.name.is_empty() { &[] } else { &scope[..] };
+        let route = [&class.provisioner_route()[..], &["clusterclasses"]].concat();
+        self.all(cx, &route, scope).await
+    }
+}

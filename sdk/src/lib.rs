@@ -23,6 +23,7 @@ mod retry;
 mod secret;
 mod server;
 mod shared;
+mod switching;
 pub mod text;
 mod tls;
 pub mod user_path;
@@ -50,6 +51,7 @@ pub use retry::Retrier;
 pub use secret::{Secret, random_hex, random_uuid};
 pub use server::{Catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
+pub use switching::{Coverage, StoredInstance, Upstream};
 pub use tls::Tls;
 pub use wait::{Backoff, Waiter};
 

@@ -1,6 +1,6 @@
 //! The provider: configured once, then shared by every call.
 
-use crate::{Catalog, Config, Cx, Model, Result};
+use crate::{Catalog, Config, Cx, Model, Result, Upstream};
 
 /// A configured provider.
 ///
@@ -15,6 +15,9 @@ pub trait Provider: Sized + Send + Sync + 'static {
 
     /// The last part of the provider's address, and the prefix of its types.
     const TYPE_NAME: &'static str;
+
+    /// The provider that this one replaces, if any.
+    const UPSTREAM: Option<Upstream> = None;
 
     /// Lists the provider's types.
     fn register(catalog: &mut Catalog<Self>);

@@ -1,6 +1,7 @@
 //! Acceptance tests under the real CLIs. They share one binary, so that the suite links once.
 
 mod argocd;
+mod check;
 mod citrix;
 mod identity;
 mod ipam;

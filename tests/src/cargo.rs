@@ -38,6 +38,8 @@ pub struct Package {
     pub folder: PathBuf,
     /// The `<type>` of its `terraform-provider-<type>` binary, if it has one.
     pub provider: Option<String>,
+    /// Its `[package.metadata]`.
+    pub metadata: Value,
 }
 
 impl Package {
@@ -49,6 +51,7 @@ impl Package {
             version: package["version"].as_str()?.into(),
             folder: Path::new(package["manifest_path"].as_str()?).parent()?.into(),
             provider: provider.map(Into::into),
+            metadata: package["metadata"].clone(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! `cargo xtask install`: copies the providers into a mirror that both CLIs search by default.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -7,34 +8,91 @@ use anyhow::{Context, Result};
 use interlock_test::mirror;
 
 use crate::providers;
+use crate::upstream::{self, Choice, Upstream};
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// The providers to build and install [default: all]
+    providers: Vec<String>,
+    #[command(flatten)]
+    upstream: upstream::Options,
+}
+
+pub fn run(options: &Options) -> Result<()> {
     let home = home()?;
     let plugins = plugins_folder(&home);
-    let built = providers::build_release()?;
+    let choices = options.upstream.choose(&options.providers)?;
+    let upstreams: Vec<_> = choices.iter().filter_map(|choice| choice.upstream.as_ref()).collect();
+    for upstream in &upstreams {
+        upstream.expect_room_in(&plugins)?;
+    }
+    let built = providers::build_release(choices.iter().map(|choice| &choice.provider))?;
     let mut required = Vec::new();
-    for provider in providers::shipped()? {
+    for Choice { provider, upstream } in &choices {
         let address = mirror::address(provider.name);
         let entry = mirror::entry(&plugins, &address, &provider.package.version);
         let replaced = entry.exists();
         place(&built.get(provider.name)?, &entry)
             .with_context(|| format!("cannot install {}", entry.display()))?;
         eprintln!("Installed {}", entry.display());
-        if replaced {
+        if let Some(upstream) = upstream {
+            install_as(upstream, provider.name, &entry, &plugins)?;
+        } else if replaced {
             eprintln!(
                 "  If `init` reports a checksum mismatch, delete the entry for {address} from \
-                 .terraform.lock.hcl."
+                 .terraform.lock.hcl. A copy made with --as-upstream is not updated."
             );
         }
         required.push((provider.name, address));
     }
+    let mut patterns = vec![mirror::address("*")];
+    patterns.extend(upstreams.iter().flat_map(|upstream| upstream.addresses()));
     for settings in settings_files(&home) {
         if chooses_its_own_mirrors(&settings) {
-            explain_settings(&settings, &plugins)?;
+            explain_settings(&settings, &plugins, &patterns)?;
         }
     }
-    eprintln!("\nAdd this to your configuration, then run `init`:\n");
-    print!("{}", mirror::required_providers(&required));
+    if upstreams.is_empty() {
+        eprintln!("\nAdd this to your configuration, with no `version`, then run `init`:\n");
+        print!("{}", mirror::required_providers(&required));
+    }
+    Ok(())
+}
+
+/// Links `installed` into the place of each upstream version.
+fn install_as(upstream: &Upstream, name: &str, installed: &Path, plugins: &Path) -> Result<()> {
+    let addresses = upstream.addresses();
+    for address in &addresses {
+        let folder = plugins.join(address);
+        let link = || {
+            // A version that an earlier run added would otherwise keep the older program.
+            let mut versions = upstream.versions.clone();
+            for entry in fs::read_dir(&folder)? {
+                let entry = entry?;
+                if entry.file_type()?.is_dir() {
+                    versions.push(entry.file_name().to_string_lossy().into_owned());
+                    fs::remove_dir_all(entry.path())?;
+                }
+            }
+            for version in BTreeSet::from_iter(versions) {
+                let entry = mirror::entry(plugins, address, &version);
+                fs::create_dir_all(entry.parent().context("it has no folder")?)?;
+                upstream::link(installed, &entry)?;
+            }
+            anyhow::Ok(())
+        };
+        upstream::mark(&folder, name)
+            .and_then(|()| link())
+            .with_context(|| format!("cannot install into {}", folder.display()))?;
+    }
+    upstream.explain(name);
+    eprintln!(
+        "This holds for every configuration that you run on this machine. To undo it, delete \
+         these folders, then delete the lock file's block and run `init` again:"
+    );
+    for address in addresses {
+        eprintln!("  {}", plugins.join(address).display());
+    }
     Ok(())
 }
 
@@ -88,13 +146,14 @@ fn chooses_its_own_mirrors(settings: &Path) -> bool {
     })
 }
 
-fn explain_settings(settings: &Path, plugins: &Path) -> Result<()> {
-    let (path, pattern) = (serde_json::to_string(plugins)?, mirror::address("*"));
+fn explain_settings(settings: &Path, plugins: &Path, patterns: &[String]) -> Result<()> {
+    let path = serde_json::to_string(plugins)?;
+    let patterns = serde_json::to_string(patterns)?;
     eprintln!(
         "\n{} has a provider_installation block, so the CLI looks only where that says.\n\
          Make sure that the block holds this, and that any `direct` or `network_mirror` in it has \
-         exclude = [\"{pattern}\"]:\n\n  \
-         filesystem_mirror {{\n    path    = {path}\n    include = [\"{pattern}\"]\n  }}",
+         exclude = {patterns}:\n\n  \
+         filesystem_mirror {{\n    path    = {path}\n    include = {patterns}\n  }}",
         settings.display()
     );
     Ok(())

@@ -18,6 +18,7 @@ mod stress;
 #[cfg(unix)]
 mod synthetic;
 mod test;
+mod upstream;
 
 use anyhow::Result;
 use clap::Parser;
@@ -48,7 +49,7 @@ enum Command {
         args: Vec<String>,
     },
     /// Build the providers and put them where both CLIs find them
-    Install,
+    Install(install::Options),
     /// Build release archives, in the registry's layout and as mirrors
     Dist(dist::Options),
     /// Make a new provider, with a resource, an example, a docs page and a test
@@ -82,7 +83,7 @@ fn main() -> Result<()> {
         Command::Demo { provider, cli } => demo::run(providers::named(&provider)?, cli),
         Command::Sim { service } => sim::run(&service),
         Command::Test { args } => test::run(&args),
-        Command::Install => install::run(),
+        Command::Install(options) => install::run(&options),
         Command::Dist(options) => dist::run(&options),
         Command::New(options) => new::run(&options),
         #[cfg(unix)]

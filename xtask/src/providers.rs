@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use interlock_test::Workspace;
 use interlock_test::cargo::{self, Package, Providers};
 
@@ -108,9 +108,23 @@ pub fn shipped() -> Result<Vec<Crate>> {
     Ok(shipped)
 }
 
+/// The shipped providers that `names` picks, or all if it is empty.
+pub fn chosen(names: &[String]) -> Result<Vec<Crate>> {
+    let mut providers = shipped()?;
+    let all: Vec<_> = providers.iter().map(|provider| provider.name).collect();
+    let names: Vec<_> = names.iter().map(|name| type_name(name)).collect();
+    if let Some(name) = names.iter().find(|name| !all.contains(name)) {
+        bail!("there is no provider {name:?}; choose from: {}", all.join(", "));
+    }
+    providers.retain(|provider| names.is_empty() || names.contains(&provider.name));
+    Ok(providers)
+}
+
 /// The binaries that users run, optimised.
-pub fn build_release() -> Result<Providers> {
+pub fn build_release<'a>(providers: impl IntoIterator<Item = &'a Crate>) -> Result<Providers> {
     let mut args = vec!["--release".to_owned()];
-    args.extend(shipped()?.iter().map(|provider| format!("--package={}", provider.package.name)));
+    for provider in providers {
+        args.push(format!("--package={}", provider.package.name));
+    }
     Providers::build(&args)
 }

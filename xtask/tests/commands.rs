@@ -75,6 +75,67 @@ fn install_says_what_to_add_to_an_explicit_installation_block(cli: Cli) -> Resul
     Ok(())
 }
 
+/// The state is one that kbst/kustomization v0.9.8 wrote. The module is somebody else's, so
+/// neither its `source` nor its `version` can change.
+#[cfg(target_os = "linux")]
+fn an_unedited_configuration_switches_with_one_command(cli: Cli) -> Result<()> {
+    use serde_json::Value;
+
+    let case =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/kustomization/resources");
+    let read = |name: &str| fs::read_to_string(case.join(name));
+    let cluster = interlock_test::kube::ControlPlane::start()?;
+    let home = tempfile::tempdir()?;
+    let mut ws = user_workspace(cli, home.path())?;
+    // A mistake must end at a closed port, and not at a registry.
+    ws.env("HTTPS_PROXY", format!("http://127.0.0.1:{}", interlock_test::free_port()?));
+    ws.env("KUBECONFIG_PATH", cluster.kubeconfig());
+    for mut object in serde_json::from_str::<Vec<Value>>(&read("objects.json")?)? {
+        object["metadata"]["resourceVersion"].take();
+        ws.write("object.json", object.to_string())?;
+        let file = ws.path("object.json").to_string_lossy().into_owned();
+        interlock_test::poll_until("a new kind", || {
+            Ok(cluster.kubectl(&["create", "-f", &file]).is_ok())
+        })?;
+    }
+    for file in fs::read_dir(case.join("base"))? {
+        let file = file?;
+        ws.write(Path::new("base").join(file.file_name()), fs::read(file.path())?)?;
+    }
+    ws.config(r#"module "theirs" { source = "./theirs" }"#)?;
+    let pinned = r#""kbst/kustomization", version = ">= 0.9""#;
+    ws.write("theirs/main.tf", read("main.tf")?.replace(r#""kbst/kustomization""#, pinned))?;
+    let mut state: Value = serde_json::from_str(&read("terraform.tfstate")?)?;
+    for resource in state["resources"].as_array_mut().context("no resources")? {
+        resource["module"] = "module.theirs".into();
+        resource["provider"] =
+            format!("module.theirs.{}", resource["provider"].as_str().unwrap_or_default()).into();
+    }
+    ws.write("terraform.tfstate", state.to_string())?;
+
+    // The folder was initialised with another program under that address.
+    for host in ["registry.terraform.io", "registry.opentofu.org"] {
+        let entry = interlock_test::mirror::entry(
+            Path::new("before"),
+            &format!("{host}/kbst/kustomization"),
+            "0.9.8",
+        );
+        ws.write(entry, "not our program")?;
+    }
+    ws.run_without_init(&["init", "-plugin-dir=before"])?.success()?;
+    fs::remove_file(ws.path(".terraform/plugin_path"))?;
+
+    let output = xtask(&["install", "--as-upstream", "kustomization"], &[("HOME", home.path())])?;
+    mentions(&output.success()?.stderr, &["delete the block", ".terraform.lock.hcl", "To undo"])?;
+    fs::remove_file(ws.path(".terraform.lock.hcl"))?;
+    ws.init()?;
+    ws.trace().expect_no_changes()?;
+    mentions(&ws.trace_log()?, &["This is the kustomization provider on Interlock"])
+}
+
+#[cfg(target_os = "linux")]
+both_clis!(an_unedited_configuration_switches_with_one_command);
+
 fn the_demo_runs(cli: Cli) -> Result<()> {
     let output = xtask(&["demo", "--cli", &cli.to_string()], &[])?.success()?;
     mentions(&output.stdout, &["201 added", "none overlaps", "No changes.", "201 destroyed"])
@@ -92,6 +153,38 @@ both_clis!(
     the_demo_runs,
     the_tmc_demo_runs_by_its_short_name,
 );
+
+#[test]
+fn install_builds_and_replaces_only_what_it_is_asked_to() -> Result<()> {
+    let home = tempfile::tempdir()?;
+    let install = |args: &[&str]| xtask(&[&["install"], args].concat(), &[("HOME", home.path())]);
+    let plugins = home.path().join(".terraform.d/plugins");
+    let names = |folder: &str| -> Result<Vec<String>> {
+        let entries = fs::read_dir(plugins.join(folder))?;
+        let mut names = entries
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into()))
+            .collect::<Result<Vec<String>>>()?;
+        names.sort();
+        Ok(names)
+    };
+    install(&["tmc"])?.success()?;
+    assert_eq!(names("")?, ["terraform.local"]);
+    assert_eq!(names("terraform.local/interlock")?, ["tanzu-mission-control"]);
+    mentions(&install(&["ipan"])?.failure()?.stderr, &["ipan", "choose from:"])?;
+
+    mentions(&install(&["--as-upstream", "citrix"])?.failure()?.stderr, &["lacks", "--partial"])?;
+    mentions(&install(&["--as-upstream"])?.success()?.stderr, &["Left out: citrix"])?;
+    assert_eq!(names("registry.opentofu.org")?, ["agrrh", "kbst"]);
+    install(&["--as-upstream", "citrix", "--partial", "--upstream-version=1.0.20"])?.success()?;
+    assert!(names("registry.terraform.io/citrix/citrix")?.contains(&"1.0.20".into()));
+
+    let real = plugins.join("registry.terraform.io/argoproj-labs/argocd/7.16.0");
+    fs::create_dir_all(&real)?;
+    let refused = install(&["--as-upstream", "argocd", "--partial"])?.failure()?;
+    mentions(&refused.stderr, &["another copy of argoproj-labs/argocd"])?;
+    assert_eq!(fs::read_dir(real)?.count(), 0);
+    Ok(())
+}
 
 #[test]
 fn the_committed_pages_are_current() -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
+use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Upstream};
 use interlock_kube::Tunnel;
 
 use crate::api::Api;
@@ -65,6 +65,8 @@ impl ArgoCd {
 impl Provider for ArgoCd {
     type Config = Settings;
     const TYPE_NAME: &str = "argocd";
+    const UPSTREAM: Option<Upstream> =
+        Some(Upstream::new("argoproj-labs/argocd", Coverage::Partial));
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.identified::<Project>().identified::<ProjectToken>().identified::<AccountToken>();

@@ -1,6 +1,6 @@
 //! The configured provider.
 
-use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
+use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Upstream};
 
 use crate::api::Api;
 use crate::connection::Connection;
@@ -23,6 +23,7 @@ impl Citrix {
 impl Provider for Citrix {
     type Config = Settings;
     const TYPE_NAME: &str = "citrix";
+    const UPSTREAM: Option<Upstream> = Some(Upstream::new("citrix/citrix", Coverage::Partial));
 
     fn register(catalog: &mut Catalog<Self>) {
         resources::register(catalog);

@@ -1,6 +1,8 @@
 //! The configured provider.
 
-use interlock::{Catalog, Cx, Error, Maybe, Provider, Result, ResultExt, duration};
+use interlock::{
+    Catalog, Coverage, Cx, Error, Maybe, Provider, Result, ResultExt, Upstream, duration,
+};
 
 use crate::data_sources::{AllocationLookup, PoolLookup};
 use crate::resources::{Address, Allocation, Pool};
@@ -27,6 +29,7 @@ impl Ipam {
 impl Provider for Ipam {
     type Config = Settings;
     const TYPE_NAME: &str = "ipam";
+    const UPSTREAM: Option<Upstream> = Some(Upstream::new("agrrh/ipam", Coverage::Complete));
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.identified::<Pool>().identified::<Allocation>().identified::<Address>();

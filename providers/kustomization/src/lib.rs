@@ -10,5 +10,6 @@ mod patch;
 mod provider;
 mod resources;
 mod settings;
+mod switching;
 
 pub use provider::Kustomize;

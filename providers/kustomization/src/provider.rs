@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result};
+use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result, Upstream};
 
 use crate::builder::Builder;
 use crate::data_sources::{Build, OldName, Overlay};
 use crate::functions::ParseId;
 use crate::patch::Schemas;
-use crate::resources::Object;
+use crate::resources::{Object, Upcoming};
 use crate::settings::{Access, Settings};
 
 /// The configured provider. Dropping it removes the repositories that its builds fetched.
@@ -21,11 +21,15 @@ pub struct Kustomize {
     pub(crate) schemas: Flights<(String, String), Arc<Schemas>>,
     /// The ids of the objects that this process has refreshed, and so knows to be in state.
     pub(crate) refreshed: Guarded<HashSet<String>>,
+    pub(crate) upcoming: Upcoming,
+    /// Whether the user has been told that the credentials may not try changes.
+    pub(crate) warned_of_read_only: Guarded<bool>,
 }
 
 impl Provider for Kustomize {
     type Config = Settings;
     const TYPE_NAME: &str = "kustomization";
+    const UPSTREAM: Option<Upstream> = Some(crate::switching::UPSTREAM);
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.data_source::<Build>().data_source::<OldName>().data_source::<Overlay>();
@@ -39,6 +43,8 @@ impl Provider for Kustomize {
             access: settings.access(cx)?,
             schemas: Flights::default(),
             refreshed: Guarded::new(HashSet::new()),
+            upcoming: Upcoming::default(),
+            warned_of_read_only: Guarded::new(false),
         })
     }
 }

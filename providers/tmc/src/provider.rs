@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use interlock::{Catalog, Cx, Flights, Provider, Result};
+use interlock::{Catalog, Coverage, Cx, Flights, Provider, Result, Upstream};
 
 use crate::api::Api;
 use crate::class::Class;
@@ -21,6 +21,8 @@ pub struct Tmc {
 impl Provider for Tmc {
     type Config = Settings;
     const TYPE_NAME: &str = "tanzu-mission-control";
+    const UPSTREAM: Option<Upstream> =
+        Some(Upstream::new("vmware/tanzu-mission-control", Coverage::Partial));
 
     fn register(catalog: &mut Catalog<Self>) {
         resources::register(catalog);

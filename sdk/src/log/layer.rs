@@ -102,6 +102,7 @@ impl JsonLines {
             }
             line.insert("@level".to_owned(), level.as_str().to_ascii_lowercase().into());
             line.insert("@module".to_owned(), self.provider.into());
+            line.insert("sdk".to_owned(), super::SDK.into());
             // The CLI recognises exactly six fractional digits.
             line.insert("@timestamp".to_owned(), format!("{:.6}", jiff::Timestamp::now()).into());
             let line = format!("{}\n", Value::Object(line));

@@ -19,6 +19,9 @@ use layer::JsonLines;
 pub(crate) use mask::Masker;
 pub(crate) use policy::Kind;
 
+/// Every line names it, whatever the level.
+pub(crate) const SDK: &str = concat!("Interlock ", env!("CARGO_PKG_VERSION"));
+
 thread_local! {
     /// The masker of the server, command or test that this thread works for. It is how
     /// `Secret::new` and `Deserialize`, which have no call at hand, reach it.

@@ -87,6 +87,10 @@ impl<T: ?Sized> Types<T> {
         self.entries.iter().map(|(name, entry)| ((*name).to_owned(), schema(entry))).collect()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &T)> {
+        self.entries.iter().map(|(name, entry)| (*name, &**entry))
+    }
+
     pub fn get(&self, name: &str) -> Option<Arc<T>> {
         self.entries.get(name).cloned()
     }

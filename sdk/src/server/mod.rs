@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalog;
+mod check;
 mod command;
 mod configure;
 mod data_sources;
@@ -48,8 +49,15 @@ const SHUTDOWN_LIMIT: Duration = Duration::from_secs(1);
 /// Serves `P` until the CLI is done with it. It is all that a provider's `main` does.
 ///
 /// With `-debug` it serves until Ctrl-C instead, and prints how to attach a CLI;
-/// `-debug=HOST/NAMESPACE/TYPE` attaches under another address.
+/// `-debug=HOST/NAMESPACE/TYPE` attaches under another address. With `check [STATE]` it says
+/// which resources of a state can switch to `P`.
 pub fn serve<P: Provider>() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [command, rest @ ..] = &arguments[..]
+        && command == "check"
+    {
+        return check::run::<P>(rest);
+    }
     let process = Arc::new(Process::default());
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     Logger::install(P::TYPE_NAME, &process.masker).attach_runtime(&mut runtime);
@@ -80,6 +88,8 @@ async fn run<P: Provider>(process: Arc<Process>) -> Result<()> {
     if !debug {
         expect_cli()?;
     }
+    // A mirror may serve this program under the name of the one that it replaces.
+    tracing::info!("This is the {} provider on {}", P::TYPE_NAME, crate::log::SDK);
     report_panics();
 
     let calls = Arc::new(Calls::new(process, debug));
@@ -127,7 +137,7 @@ fn expect_cli() -> Result<()> {
         return Err(Error::new(
             "This program is a plugin for Terraform and OpenTofu, which start it.",
         )
-        .hint("Pass -debug to run it yourself and attach a CLI to it."));
+        .hint("Pass -debug to run it yourself and attach a CLI to it, or `check STATE` to see what can switch to it."));
     }
     let versions = std::env::var("PLUGIN_PROTOCOL_VERSIONS");
     if versions.is_ok_and(|versions| !versions.split(',').any(|version| version == "6")) {

@@ -64,6 +64,11 @@ impl<P> dyn AnyResource<P> {
 
     /// Brings stored state to the current schema.
     pub fn upgrade(&self, version: i64, stored: &[u8]) -> Result<Value> {
+        self.fit(self.migrated(version, stored)?)
+    }
+
+    /// Stored state at the current version, with whatever attributes it has.
+    pub fn migrated(&self, version: i64, stored: &[u8]) -> Result<Value> {
         let current = self.version();
         let Some(version) = u32::try_from(version).ok().filter(|version| *version <= current)
         else {
@@ -80,7 +85,7 @@ impl<P> dyn AnyResource<P> {
         if version < current {
             self.migrate(version, &mut state)?;
         }
-        self.fit(state)
+        Ok(state)
     }
 
     /// Turns the stored state of type `from` into this type's.
@@ -90,7 +95,7 @@ impl<P> dyn AnyResource<P> {
         self.fit(state)
     }
 
-    fn fit(&self, state: Value) -> Result<Value> {
+    pub fn fit(&self, state: Value) -> Result<Value> {
         let ty = self.shape().ty();
         let mut state =
             json::conform(ty, state).context("The stored state does not fit the schema")?;

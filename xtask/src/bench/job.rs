@@ -43,7 +43,9 @@ impl Programs {
         let builds = jobs.iter().filter(|job| matches!(job.kind, Kind::Engine(_))).count();
         let engine = || Providers::build(&["--release", "--package", ENGINE]);
         Ok(Self {
-            providers: (builds < jobs.len()).then(providers::build_release).transpose()?,
+            providers: (builds < jobs.len())
+                .then(|| providers::build_release(&providers::shipped()?))
+                .transpose()?,
             engine: (builds > 0).then(engine).transpose()?,
             peers,
         })

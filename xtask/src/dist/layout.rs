@@ -11,10 +11,13 @@ use serde_json::{Value, json};
 use super::archive;
 use super::platform::Platform;
 use super::sign::Signer;
+use crate::upstream::{self, Upstream};
 
 pub const REGISTRY: &str = "registry";
 /// A packed filesystem mirror. With its JSON files, a web server makes it a network mirror too.
 pub const MIRROR: &str = "mirror";
+/// The same under upstream's addresses. It is apart, so that no release holds it by accident.
+pub const UPSTREAM_MIRROR: &str = "upstream-mirror";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const INDEX: &str = "index.json";
@@ -69,7 +72,7 @@ impl Release {
     }
 
     /// Replaces this version under `out`. Other versions stay, and the mirror goes on listing them.
-    pub fn place(self, out: &Path) -> Result<()> {
+    pub fn place(&self, out: &Path) -> Result<()> {
         let registry = out.join(REGISTRY).join(self.provider);
         let mirror = out.join(MIRROR).join(mirror::address(self.provider));
         let prefix = asset_prefix(self.provider);
@@ -88,15 +91,44 @@ impl Release {
 
         let listing = json!({ "archives": self.archives });
         fs::write(mirror.join(format!("{VERSION}.json")), format!("{listing:#}\n"))?;
-        let names = file_names(&mirror)?;
-        let versions: BTreeMap<_, _> = names
-            .iter()
-            .filter_map(|name| name.strip_suffix(".json"))
-            .filter(|stem| semver::Version::parse(stem).is_ok())
-            .map(|version| (version, json!({})))
-            .collect();
-        Ok(fs::write(mirror.join(INDEX), format!("{:#}\n", json!({ "versions": versions })))?)
+        write_index(&mirror)
     }
+
+    /// Serves this release as each version of `upstream`, in place of any earlier one.
+    pub fn place_as(&self, upstream: &Upstream, out: &Path) -> Result<()> {
+        for address in upstream.addresses() {
+            let mirror = out.join(UPSTREAM_MIRROR).join(address);
+            if mirror.exists() {
+                fs::remove_dir_all(&mirror)?;
+            }
+            upstream::mark(&mirror, self.provider)?;
+            for version in &upstream.versions {
+                let mut archives = self.archives.clone();
+                for (platform, archive) in &mut archives {
+                    let packed = format!("{}{platform}.zip", asset_prefix(self.provider));
+                    let name = format!("{}_{version}_{platform}.zip", program_stem(self.provider));
+                    upstream::link(&self.staged.join(packed), &mirror.join(&name))?;
+                    archive["url"] = name.into();
+                }
+                let listing = json!({ "archives": archives });
+                fs::write(mirror.join(format!("{version}.json")), format!("{listing:#}\n"))?;
+            }
+            write_index(&mirror)?;
+        }
+        Ok(())
+    }
+}
+
+/// Lists the versions that a network mirror's folder holds.
+fn write_index(mirror: &Path) -> Result<()> {
+    let names = file_names(mirror)?;
+    let versions: BTreeMap<_, _> = names
+        .iter()
+        .filter_map(|name| name.strip_suffix(".json"))
+        .filter(|stem| semver::Version::parse(stem).is_ok())
+        .map(|version| (version, json!({})))
+        .collect();
+    Ok(fs::write(mirror.join(INDEX), format!("{:#}\n", json!({ "versions": versions })))?)
 }
 
 pub fn program_stem(provider: &str) -> String {

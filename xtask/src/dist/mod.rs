@@ -9,13 +9,13 @@ mod sign;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use interlock_test::{cargo, mirror};
 
 use self::layout::Release;
 use self::platform::Platform;
 use self::sign::Signer;
-use crate::providers;
+use crate::upstream::{self, Choice};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,10 +38,13 @@ pub struct Options {
     /// Compile the standard library from rust-src, where `rustup target add` is not to be had
     #[arg(long, conflicts_with = "from")]
     build_std: bool,
+    #[command(flatten)]
+    upstream: upstream::Options,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let names = options.provider_names()?;
+    let choices = options.upstream.choose(&options.providers)?;
+    let names: Vec<_> = choices.iter().map(|choice| choice.provider.name).collect();
     let platforms = options.platforms()?;
     let signer = options.sign.as_deref().map(Signer::new).transpose()?;
     let out = match &options.out {
@@ -59,22 +62,17 @@ pub fn run(options: &Options) -> Result<()> {
     let staging = tempfile::Builder::new().prefix(".staging").tempdir_in(&out)?;
     let stage = |name| Release::stage(name, &platforms, &programs, signer.as_ref(), staging.path());
     let releases = names.into_iter().map(stage).collect::<Result<Vec<_>>>()?;
-    for release in releases {
-        release.place(&out).with_context(|| format!("cannot write to {}", out.display()))?;
+    for (release, choice) in releases.iter().zip(&choices) {
+        let cannot_write = || format!("cannot write to {}", out.display());
+        release.place(&out).with_context(cannot_write)?;
+        if let Some(upstream) = &choice.upstream {
+            release.place_as(upstream, &out).with_context(cannot_write)?;
+        }
     }
-    explain(&out, signer.is_some())
+    explain(&out, signer.as_ref(), &choices)
 }
 
 impl Options {
-    fn provider_names(&self) -> Result<Vec<&'static str>> {
-        let all: Vec<_> = providers::shipped()?.iter().map(|provider| provider.name).collect();
-        let chosen: Vec<_> = self.providers.iter().map(|name| providers::type_name(name)).collect();
-        if let Some(name) = chosen.iter().find(|name| !all.contains(name)) {
-            bail!("there is no provider {name:?}; choose from: {}", all.join(", "));
-        }
-        Ok(all.into_iter().filter(|name| chosen.is_empty() || chosen.contains(name)).collect())
-    }
-
     /// In one order and without repeats, so that the flags' order does not reach the output.
     fn platforms(&self) -> Result<Vec<&'static Platform>> {
         let chosen = match &self.from {
@@ -87,16 +85,34 @@ impl Options {
     }
 }
 
-fn explain(out: &Path, signed: bool) -> Result<()> {
+fn explain(out: &Path, signer: Option<&Signer>, choices: &[Choice]) -> Result<()> {
     let out = std::path::absolute(out)?;
-    let remark = if signed { "" } else { " (a registry also needs --sign)" };
+    let remark = if signer.is_some() { "" } else { " (a registry also needs --sign)" };
     eprintln!("\nRegistry assets: {}{remark}", out.join(layout::REGISTRY).display());
+    let mut mirrors = vec![(layout::MIRROR, vec![mirror::address("*")])];
+    let mut addresses = Vec::new();
+    for Choice { provider, upstream } in choices {
+        if let Some(upstream) = upstream {
+            upstream.explain(provider.name);
+            addresses.extend(upstream.addresses());
+        }
+    }
+    if !addresses.is_empty() {
+        eprintln!(
+            "To undo that, take {} and its addresses out of the settings below, then delete the \
+             lock file's block and run `init` again.\n",
+            layout::UPSTREAM_MIRROR
+        );
+        mirrors.push((layout::UPSTREAM_MIRROR, addresses));
+    }
     eprintln!("To install from the mirror, put this in the CLI's settings:\n");
-    let (path, pattern) = (serde_json::to_string(&out.join(layout::MIRROR))?, mirror::address("*"));
-    println!(
-        "provider_installation {{\n  \
-         filesystem_mirror {{\n    path    = {path}\n    include = [\"{pattern}\"]\n  }}\n  \
-         direct {{\n    exclude = [\"{pattern}\"]\n  }}\n}}"
-    );
+    println!("provider_installation {{");
+    for (folder, patterns) in &mirrors {
+        let path = serde_json::to_string(&out.join(folder))?;
+        let patterns = serde_json::to_string(patterns)?;
+        println!("  filesystem_mirror {{\n    path    = {path}\n    include = {patterns}\n  }}");
+    }
+    let mirrored: Vec<_> = mirrors.iter().flat_map(|(_, patterns)| patterns).collect();
+    println!("  direct {{\n    exclude = {}\n  }}\n}}", serde_json::to_string(&mirrored)?);
     Ok(())
 }

@@ -7,6 +7,7 @@ mod mirrors;
 mod packing;
 #[cfg(target_os = "linux")]
 mod registry;
+mod upstream;
 
 use std::fs;
 use std::path::{Path, PathBuf};

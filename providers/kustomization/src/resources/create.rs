@@ -1,6 +1,6 @@
 //! Making an object, once what it needs is there.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use interlock::{Backoff, Computed, Cx, Error, Result, Warning};
 use interlock_kube::Status;
@@ -34,11 +34,15 @@ pub async fn create(
     cx: &Cx,
 ) -> Result<Object> {
     let (mut waiter, mut doubt) = (cx.waiter(Duration::MAX).paced(POLLS), false);
+    let started = Instant::now();
     let made = async {
         loop {
             match attempt(&object, manifest, provider, cx, &mut doubt).await {
                 Ok(Attempt::Made(target, live)) => return Ok((target, live)),
                 Ok(Attempt::NotYet(why)) => waiter.again(why).await?,
+                Err(error) if provider.upcoming.is_worth_retrying(manifest, &error, started) => {
+                    waiter.again(error.summary()).await?;
+                }
                 Err(error) => return Err(waiter.with_last_status(error)),
             }
         }

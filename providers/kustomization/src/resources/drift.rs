@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::field_path::{self, Step};
 use super::target::Target;
-use super::{Object, ownership};
+use super::{Object, ownership, rights};
 
 /// What any write changes, and what is not the manifest's to say.
 const NEVER_DRIFT: [&str; 5] = [
@@ -37,6 +37,7 @@ pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> R
         Ok(None) => return Ok(()),
         Ok(Some(repaired)) => repaired,
         Err(error) if error.find::<Interruption>().is_some() => return Err(error),
+        Err(error) if repairs && rights::excuses(target, &["patch"], &error).await => return Ok(()),
         Err(error) if repairs => {
             cx.warn(error.context(format!("Cannot check {manifest} for drift")));
             return Ok(());

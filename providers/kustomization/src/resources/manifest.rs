@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::id::{Format, ObjectId};
 
+#[derive(Clone)]
 pub struct Manifest {
     /// As written.
     pub text: String,

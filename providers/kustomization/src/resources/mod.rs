@@ -16,9 +16,11 @@ mod read;
 mod ready;
 mod redaction;
 mod replacement;
+mod rights;
 mod target;
 #[cfg(test)]
 mod tests;
+mod upcoming;
 mod update;
 
 use std::collections::BTreeMap;
@@ -32,6 +34,7 @@ use interlock::{
 
 use self::manifest::Manifest;
 use self::target::Options;
+pub use self::upcoming::Upcoming;
 use crate::Kustomize;
 use crate::id::ObjectId;
 

@@ -11,11 +11,12 @@ use super::manifest::Manifest;
 use super::read::IMPORTED;
 use super::replacement::{self, Reason, Rule};
 use super::target::{Options, Run, Target, has_status};
-use super::{Object, create, kinds, redaction, update};
+use super::{Object, create, kinds, redaction, rights, update};
 use crate::Kustomize;
 use crate::settings::Access;
 
 pub async fn refine(plan: &mut Plan<Object>, provider: &Kustomize, cx: &Cx) -> Result<()> {
+    provider.upcoming.touch();
     let prior = plan.prior()?;
     if prior.as_ref().is_none_or(Object::has_drifted) {
         plan.set(Object::ATTR.drift, BTreeMap::new());
@@ -63,6 +64,7 @@ impl Review<'_> {
     async fn check(&self, prior: Option<&Object>) -> Result<Option<Reason>> {
         redaction::refuse_placeholders(self.manifest)?;
         let old = prior.and_then(|prior| prior.declared(self.cx).ok());
+        self.provider.upcoming.record(old.as_ref(), self.manifest);
         if let Some(old) = old.filter(|old| !old.is_same_object(self.manifest)) {
             return self.check_rename(&old).await.map(Some);
         }
@@ -74,7 +76,10 @@ impl Review<'_> {
             Some(prior) => self.check_update(prior, options).await,
             None => self.check_create(&options).await.map(|()| None),
         };
-        checked.or_else(|error| self.tolerate(error).map(|()| None))
+        match checked {
+            Err(error) => self.tolerate(error).await.map(|()| None),
+            checked => checked,
+        }
     }
 
     /// `None` if the cluster, or how to write to it, is not known yet.
@@ -137,7 +142,24 @@ impl Review<'_> {
         }
         let options = update::options_after(prior, options);
         let change = Change::new(&target, &live, original.as_ref(), &options);
-        let Some(reason) = replacement::needed(&change, &options).await? else { return Ok(None) };
+        let reason = match change.send(Run::Dry).await {
+            Ok(updated) => replacement::ignored_edits(&change, &updated, &options).await?,
+            Err(error) if rights::excuses(&target, &["patch"], &error).await => None,
+            Err(error) => {
+                // A rule that this run lifts is no reason to replace anything.
+                if self
+                    .provider
+                    .upcoming
+                    .await_cure(self.manifest, &error, self.cx)
+                    .await?
+                    .is_some()
+                {
+                    return Err(error);
+                }
+                Some(replacement::refused_edits(&change, error, &options).await?)
+            }
+        };
+        let Some(reason) = reason else { return Ok(None) };
         self.permit(reason, self.manifest, kinds::data_in(&self.manifest.id, &live)).map(Some)
     }
 
@@ -194,8 +216,9 @@ impl Review<'_> {
         Ok(())
     }
 
-    /// Lets through what the same run may yet cure: a missing namespace, CRD, webhook or cluster.
-    fn tolerate(&self, error: Error) -> Result<()> {
+    /// Lets through what the same run may yet cure, such as a missing namespace, CRD, webhook or
+    /// cluster.
+    async fn tolerate(&self, error: Error) -> Result<()> {
         if has_status(&error, create::passes) {
             return Ok(());
         }
@@ -206,7 +229,14 @@ impl Review<'_> {
             self.cx.warn(error.context(format!("The plan could not check {}", self.manifest)));
             return Ok(());
         }
-        Err(error)
+        let Some(cure) = self.provider.upcoming.await_cure(self.manifest, &error, self.cx).await?
+        else {
+            return Err(error);
+        };
+        let summary =
+            format!("{} is valid only if the change to {cure} makes it so", self.manifest);
+        self.cx.warn(error.context(summary));
+        Ok(())
     }
 }
 
@@ -217,6 +247,7 @@ async fn namesake(target: &Target<'_>, options: &Options) -> Result<Option<Value
     {
         return Ok(Some(live));
     }
+    let verbs: &[&str] = if options.server_side { &["create", "patch"] } else { &["create"] };
     match target.create(options, Run::Dry, &mut false).await {
         Ok(_) => Ok(None),
         Err(error) if has_status(&error, |status| status.reason == "AlreadyExists") => {
@@ -226,6 +257,7 @@ async fn namesake(target: &Target<'_>, options: &Options) -> Result<Option<Value
         Err(error) if has_status(&error, |status| status.message.contains("already allocated")) => {
             target.get().await?.map(Some).ok_or(error)
         }
+        Err(error) if rights::excuses(target, verbs, &error).await => target.get().await,
         Err(error) => Err(error),
     }
 }

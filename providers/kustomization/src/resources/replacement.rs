@@ -73,17 +73,13 @@ impl Reason {
     }
 }
 
-/// Tries `change`. `None` means that an update makes all of it.
-pub async fn needed(change: &Change<'_>, options: &Options) -> Result<Option<Reason>> {
-    match change.send(Run::Dry).await {
-        Ok(updated) => ignored_edits(change, &updated, options).await,
-        Err(error) => refused_edits(change, error, options).await.map(Some),
-    }
-}
-
 /// A refusal is a rule about changes, in whatever words, if the server takes the same manifest
 /// for a new object.
-async fn refused_edits(change: &Change<'_>, refusal: Error, options: &Options) -> Result<Reason> {
+pub async fn refused_edits(
+    change: &Change<'_>,
+    refusal: Error,
+    options: &Options,
+) -> Result<Reason> {
     let target = change.target;
     let status = match Status::of(&refusal) {
         Some(status) if matches!(status.code, 400 | 403 | 422) => status,
@@ -153,7 +149,7 @@ fn is_service(manifest: &Manifest) -> bool {
 }
 
 /// The edits that the server accepts and does not make, although a new object would have them.
-async fn ignored_edits(
+pub async fn ignored_edits(
     change: &Change<'_>,
     updated: &Value,
     options: &Options,

@@ -31,7 +31,7 @@ pub struct Target<'a> {
     pub manifest: &'a Manifest,
     pub cluster: &'a Cluster,
     pub cx: &'a Cx,
-    provider: &'a Kustomize,
+    pub provider: &'a Kustomize,
     pub kind: Kind,
 }
 

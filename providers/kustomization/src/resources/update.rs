@@ -1,6 +1,6 @@
 //! Changing an object in place.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use interlock::{Cx, Error, Result};
 use interlock_kube::Status;
@@ -51,6 +51,7 @@ pub async fn update(
     }
     let mut waiter = cx.waiter(Duration::MAX).paced(POLLS);
     let options = options_after(prior, object.options());
+    let started = Instant::now();
     loop {
         let Some(target) = Target::exact(manifest, provider, cx).await? else {
             // A version may yet be added, but the objects of a deleted CRD do not come back.
@@ -76,7 +77,8 @@ pub async fn update(
             Err(error)
                 if is_unserved(&error)
                     || has_status(&error, Status::is_webhook_down)
-                    || lost_a_race(&error, manifest) =>
+                    || lost_a_race(&error, manifest)
+                    || provider.upcoming.is_worth_retrying(manifest, &error, started) =>
             {
                 waiter.again(error.summary()).await?
             }

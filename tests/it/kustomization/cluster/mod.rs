@@ -10,6 +10,7 @@ mod faults;
 mod kinds;
 mod objects;
 mod overlays;
+mod plans;
 mod redaction;
 mod relay;
 mod removals;

@@ -1,6 +1,5 @@
 //! Telling a wrong address from a service that is restarting.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -44,12 +43,6 @@ impl FirstContact {
     }
 }
 
-/// Whether the host of a URL is this machine, to which the environment's proxy does not apply.
-pub fn is_loopback(host: &str) -> bool {
-    let host = host.trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -61,11 +54,5 @@ mod tests {
         assert!(!contact.may_come_back());
         contact.answered();
         assert!(contact.may_come_back());
-    }
-
-    #[test]
-    fn loopback_is_told_by_address_or_name() {
-        assert!(["localhost", "127.0.0.9", "[::1]"].into_iter().all(is_loopback));
-        assert!(!["", "localhost.example", "10.0.0.1", "[::2]"].into_iter().any(is_loopback));
     }
 }

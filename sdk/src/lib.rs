@@ -30,7 +30,7 @@ pub mod user_path;
 mod wait;
 
 pub use batches::Batches;
-pub use contact::{FirstContact, is_loopback};
+pub use contact::FirstContact;
 pub use cx::{Cx, Held, Interruption, Key};
 pub use data_source::DataSource;
 pub use ephemeral::Ephemeral;
@@ -52,7 +52,7 @@ pub use secret::{Secret, random_hex, random_uuid};
 pub use server::{Catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
 pub use switching::{Coverage, StoredInstance, Upstream};
-pub use tls::Tls;
+pub use tls::{NameCheck, Tls};
 pub use wait::{Backoff, Waiter};
 
 /// What the derive builds. Providers need it only to implement [`Attribute`] by hand.

@@ -52,6 +52,12 @@ impl Secret {
         secret.as_ref().filter(|secret| !secret.text.trim().is_empty())
     }
 
+    /// A password without the line end that `echo` or a heredoc adds. Any space in it stays.
+    #[must_use]
+    pub fn without_line_end(&self) -> Self {
+        Self::new(self.text.trim_end_matches(['\r', '\n']))
+    }
+
     /// The secret without the space round it, such as the line end of a token read from a file.
     #[must_use]
     pub fn trimmed(&self) -> Self {

@@ -13,6 +13,7 @@ mod kustomize;
 mod kustomize_outside;
 mod released;
 mod sdk;
+mod tls;
 mod tmc;
 
 use std::path::{Path, PathBuf};

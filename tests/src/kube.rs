@@ -1,6 +1,7 @@
 //! A real Kubernetes control plane on loopback: etcd, the API server and some controllers, with no
 //! nodes.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -65,8 +66,8 @@ impl ControlPlane {
         self.port
     }
 
-    /// One of the files `ca.crt`, `signer.crt` and `signer.key`. The last two identify the user
-    /// `client`, who has no rights.
+    /// One of the files `ca.crt`, `server.crt`, `signer.crt`, `signer-v1.crt` and `signer.key`. The
+    /// last three identify the user `client`, who has no rights.
     pub fn pem(&self, name: &str) -> Result<String> {
         Ok(fs::read_to_string(self.daemons.dir().join(name))?)
     }
@@ -92,6 +93,18 @@ impl ControlPlane {
         command.arg("--kubeconfig").arg(self.kubeconfig()).args(args);
         Running::start(command, DEADLINE)?.wait()?.success()
     }
+
+    /// Runs `kubectl` with `kubeconfig` as its `KUBECONFIG`, whether it succeeds or not.
+    pub fn try_kubectl(
+        &self,
+        kubeconfig: &OsStr,
+        variables: &[(&str, &str)],
+        args: &[&str],
+    ) -> Result<Output> {
+        let mut command = self.daemons.command(tools::KUBECTL.path()?);
+        command.env("KUBECONFIG", kubeconfig).envs(variables.iter().copied()).args(args);
+        Running::start(command, DEADLINE)?.wait()
+    }
 }
 
 /// Writes the files that the servers' flags name, and gives the administrator's client.
@@ -116,6 +129,7 @@ fn write_credentials(dir: &Path, url: &str) -> Result<Rest> {
         ("server.crt", &server.certificate),
         ("server.key", &server.key),
         ("signer.crt", &signer.certificate),
+        ("signer-v1.crt", &authority.as_version_1(&signer)?.certificate),
         ("signer.key", &signer.key),
         ("users.csv", &format!("{token},admin,admin,system:masters\n")),
         ("kubeconfig", &kubeconfig.to_string()),

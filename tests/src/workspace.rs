@@ -182,6 +182,21 @@ impl Workspace {
         self.start(args)?.wait()
     }
 
+    /// Runs the CLI's `subcommand` on a terminal of its own, at which `line` is typed.
+    #[cfg(target_os = "linux")]
+    pub fn run_in_terminal(&self, subcommand: &str, line: &str) -> Result<Output> {
+        self.init()?;
+        let mut command = Command::new("sh");
+        process::clear_environment(&mut command);
+        command.args([
+            "-c",
+            r#"echo "$LINE" | script --quiet --command '"$CLI" "$SUBCOMMAND"' /dev/null"#,
+        ]);
+        command.env("LINE", line).env("CLI", self.cli.tool().path()?).env("SUBCOMMAND", subcommand);
+        command.current_dir(&self.dir).envs(&self.env);
+        Running::start(command, self.deadline)?.wait()
+    }
+
     fn start(&self, args: &[&str]) -> Result<Running> {
         let mut command = Command::new(self.cli.tool().path()?);
         process::clear_environment(&mut command);

@@ -137,7 +137,11 @@ impl Connection {
 }
 
 fn bare_host(hostname: &str) -> Result<&str> {
-    let host = hostname.strip_prefix("https://").unwrap_or(hostname).trim_end_matches('/');
+    let host = match hostname.split_once("://") {
+        Some((scheme, host)) if scheme.eq_ignore_ascii_case("https") => host,
+        _ => hostname,
+    };
+    let host = host.trim_end_matches('/');
     if host.contains('/') {
         return Err(Error::new("The provider's `hostname` is not a host")
             .hint("Write `host` or `host:port`; HTTPS is always used."));

@@ -137,7 +137,8 @@ impl Settings {
         };
         let customer = text(nested.customer_id, self.customer_id).filter(|id| id != ON_PREMISES);
         customer.iter().for_each(|id| cx.mask(id));
-        let secret = Secret::given(&nested.client_secret.or(self.client_secret)).cloned();
+        let secret = Secret::given(&nested.client_secret.or(self.client_secret))
+            .map(Secret::without_line_end);
         Connection {
             hostname: text(nested.hostname, self.hostname),
             environment: text(nested.environment, self.environment),

@@ -64,7 +64,7 @@ impl How {
         let [plugins, exec, helm] =
             [given.enable_alpha_plugins, given.enable_exec, given.enable_helm]
                 .map(Option::unwrap_or_default);
-        let helm_path = given.helm_path.clone().filter(|path| !path.is_empty());
+        let helm_path = interlock::text::given(&given.helm_path).map(in_home);
         Options {
             dialect: match given.kustomize_version.as_deref() {
                 Some(NEWER) => Dialect::V5_8,
@@ -81,4 +81,9 @@ impl How {
             ..Options::default()
         }
     }
+}
+
+/// `path` with a leading `~` replaced by the home folder.
+pub fn in_home(path: &str) -> String {
+    interlock::file::expand_home(path).to_string_lossy().into_owned()
 }

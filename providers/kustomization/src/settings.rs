@@ -1,7 +1,7 @@
 //! The `provider "kustomization"` block.
 
 use interlock::{Cx, Error, Maybe, Model, Result, Secret};
-use interlock_kube::{Cluster, Connection, Exec, Source};
+use interlock_kube::{Cluster, Connection, Exec, Pod, Source};
 
 use crate::id::Format;
 
@@ -97,7 +97,10 @@ impl Settings {
         }
         let is_written = names_cluster || !self.kubeconfig_path.is_null();
         let mut sources = [
-            self.kubeconfig_incluster.known().filter(|on| *on).map(|_| Source::InCluster),
+            self.kubeconfig_incluster
+                .known()
+                .filter(|on| *on)
+                .map(|_| Source::InCluster(Pod::current())),
             self.kubeconfig_raw
                 .known()
                 .filter(|raw| !raw.expose().trim().is_empty())

@@ -75,7 +75,7 @@ impl Settings {
                 Ok(client.with_sign_in(Pinniped {
                     origin: origin(needed(given(&login.oidc_issuer), issuer_at.clone(), "OIDC_ISSUER")?, issuer_at)?,
                     username: needed(given(&login.username), block.then(inner.username), "TMC_SM_USERNAME")?.to_owned(),
-                    password: needed(Secret::given(&login.password), block.then(inner.password), "TMC_SM_PASSWORD")?.clone(),
+                    password: needed(Secret::given(&login.password), block.then(inner.password), "TMC_SM_PASSWORD")?.without_line_end(),
                 }))
             }
             (Some(_), Some(_)) => {

@@ -4,11 +4,12 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::header::HeaderMap;
 use interlock::{Cx, Error, Flights, Interruption, Result, Secret};
 use parking_lot::Mutex;
-use reqwest::header::HeaderMap;
 use tokio::time::Instant;
 
+use crate::transport::Transport;
 use crate::{Client, Failure};
 
 /// The headers that one sign-in gave. A request carries all of one set and none of another.
@@ -16,6 +17,9 @@ use crate::{Client, Failure};
 pub struct Credentials {
     pub(crate) headers: HeaderMap,
     lifetime: Option<Duration>,
+    renew_after: Option<Duration>,
+    /// Connections of its own, if the set has a client certificate.
+    pub(crate) transport: Option<Transport>,
 }
 
 impl Credentials {
@@ -35,7 +39,29 @@ impl Credentials {
     /// How long the set is valid from now, if that is known. It is renewed after three quarters of that.
     #[must_use]
     pub fn lasting(self, lifetime: Option<Duration>) -> Self {
-        Self { lifetime, ..self }
+        Self { lifetime, renew_after: lifetime.map(|lifetime| lifetime / 4 * 3), ..self }
+    }
+
+    /// Uses the set for exactly `period`, and does not fall back on it if its renewal fails.
+    #[must_use]
+    pub fn renewed_after(self, period: Duration) -> Self {
+        Self { lifetime: Some(period), renew_after: Some(period), ..self }
+    }
+
+    /// Adds a client certificate for the connections of `client`. Both it and its key are PEM.
+    pub fn client_certificate(
+        self,
+        client: &Client,
+        certificate: &str,
+        key: &Secret,
+    ) -> Result<Self> {
+        let config = &client.shared.config;
+        let tls = config.tls.clone().identity(certificate, key)?;
+        let route = client.shared.transport.route.clone();
+        Ok(Self {
+            transport: Some(Transport::new(route, &tls, config.server_name.clone())?),
+            ..self
+        })
     }
 }
 
@@ -166,8 +192,7 @@ impl Session {
         let mut state = self.state.lock();
         let error = match attempt {
             Ok(credentials) => {
-                let renew_after =
-                    credentials.lifetime.map_or(Duration::MAX, |lifetime| lifetime / 4 * 3);
+                let renew_after = credentials.renew_after.unwrap_or(Duration::MAX);
                 // Even a set that is born due serves a moment, so that waiters do not each sign in.
                 let renew_after = renew_after.max(since.elapsed() + Duration::from_millis(100));
                 let credentials = Arc::new(credentials);

@@ -1,24 +1,24 @@
 //! The client and its builder.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Error, FirstContact, Flights, Result, ResultExt, Secret, is_loopback};
-use reqwest::header::{HeaderMap, HeaderValue, USER_AGENT};
+use http::header::{HeaderMap, HeaderValue, USER_AGENT};
+use interlock::{Error, FirstContact, Flights, Result, ResultExt, Secret};
+use interlock_proxy::Rules;
+use rustls::pki_types::ServerName;
 use url::Url;
 
 use crate::auth::{Auth, Session};
 use crate::failure::Rule;
 use crate::request::SharedRead;
 use crate::throttle::Throttle;
+use crate::transport::{Proxy, Route, Transport};
 use crate::{Credentials, Method, Reply, Request, SignIn, Tls, Verdict};
 
 /// How long an address that has never answered is retried.
 const FIRST_CONTACT: Duration = Duration::from_secs(5);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// Under the idle limit of common proxies, so that a write seldom meets a dying connection.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The provider's names for its connection settings, so that errors can say what to change.
 #[derive(Clone, Copy)]
@@ -48,8 +48,10 @@ pub struct Builder {
     pub(crate) retry_limit: Duration,
     pub(crate) max_reply_bytes: usize,
     max_in_flight: usize,
-    tls: Tls,
-    socket: Option<PathBuf>,
+    pub(crate) tls: Tls,
+    pub(crate) server_name: Option<ServerName<'static>>,
+    /// `None` leaves it to the proxy variables.
+    route: Option<Route>,
 }
 
 /// A connection pool to one service. Clones are cheap and share everything.
@@ -61,7 +63,7 @@ pub struct Client {
 
 pub(crate) struct Shared {
     pub config: Builder,
-    pub transport: reqwest::Client,
+    pub transport: Transport,
     pub throttle: Throttle,
     pub contact: FirstContact,
     pub reads: Flights<SharedRead, Reply>,
@@ -78,7 +80,22 @@ impl Builder {
     /// no look-up of its name.
     #[must_use]
     pub fn socket(self, path: &Path) -> Self {
-        Self { socket: Some(path.to_owned()), ..self }
+        Self { route: Some(Route::Socket(path.to_owned())), ..self }
+    }
+
+    /// Reaches this origin through the proxy at `address`, whatever the proxy variables say.
+    /// `setting` is where the address came from.
+    pub fn proxy(self, address: &str, setting: &'static str) -> Result<Self> {
+        let proxy = Proxy::new(&interlock_proxy::parse(address, setting)?)?;
+        Ok(Self { route: Some(Route::Proxy(proxy)), ..self })
+    }
+
+    /// Asks the server for `name` in the TLS handshake, and checks its certificate against that
+    /// instead of the host.
+    pub fn server_name(self, name: &str) -> Result<Self> {
+        let parsed = ServerName::try_from(name.to_owned())
+            .context(format!("{name:?} is not a host's name"))?;
+        Ok(Self { server_name: Some(parsed), ..self })
     }
 
     /// Adds a header to every request to this origin, sign-in included. Names may repeat.
@@ -140,26 +157,15 @@ impl Builder {
     pub fn build(mut self) -> Result<Client> {
         let agent = HeaderValue::from_static(concat!("interlock/", env!("CARGO_PKG_VERSION")));
         self.headers.entry(USER_AGENT).or_insert(agent);
-        let mut tls = self.tls.client_config()?;
-        tls.alpn_protocols = vec![b"http/1.1".to_vec()];
-        let transport = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls)
-            // No redirect is followed, so nothing can be sent where the user did not point.
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .pool_idle_timeout(IDLE_TIMEOUT);
-        // As in Go, the proxy variables do not apply to this machine.
-        let is_local = self.base.host_str().is_some_and(is_loopback);
-        let transport = if is_local { transport.no_proxy() } else { transport };
-        let transport = match self.socket.as_deref() {
-            #[cfg(unix)]
-            Some(path) => transport.no_proxy().unix_socket(path),
-            #[cfg(windows)]
-            Some(path) => transport.no_proxy().windows_named_pipe(path),
-            None => transport,
+        let route = match &self.route {
+            Some(route) => route.clone(),
+            None => match Rules::from_environment().proxy_for(&self.base)? {
+                Some(proxy) => Route::Proxy(Proxy::new(&proxy)?),
+                None => Route::Direct,
+            },
         };
         let shared = Shared {
-            transport: transport.build().context("Cannot set up the HTTP client")?,
+            transport: Transport::new(route, &self.tls, self.server_name.clone())?,
             throttle: Throttle::new(self.max_in_flight),
             contact: FirstContact::new(FIRST_CONTACT),
             reads: Flights::default(),
@@ -184,7 +190,8 @@ impl Client {
             max_reply_bytes: 64 << 20,
             max_in_flight: 32,
             tls: Tls::default(),
-            socket: None,
+            server_name: None,
+            route: None,
         })
     }
 
@@ -201,13 +208,15 @@ impl Client {
     }
 
     /// A client for `base` with the same TLS and proxy set-up and no credentials. If the origin
-    /// differs, it has neither this one's socket nor its headers, but for the user agent.
+    /// differs, it has neither this one's route nor its headers, but for the user agent. `base` may
+    /// have a query, as an OAuth endpoint may.
     pub fn elsewhere(&self, base: &str) -> Result<Self> {
-        let mut config = Builder { base: parse_base(base)?, ..self.shared.config.clone() };
+        let mut config = Builder { base: parse_url(base)?, ..self.shared.config.clone() };
         if config.base.origin() != self.base().origin() {
             let agent = config.headers.remove(USER_AGENT);
             config.headers = agent.map(|agent| (USER_AGENT, agent)).into_iter().collect();
-            config.socket = None;
+            config.server_name = None;
+            config.route = None;
         }
         let auth = if matches!(self.auth, Auth::SigningIn) { Auth::SigningIn } else { Auth::None };
         Ok(Self { auth, ..config.build()? })
@@ -256,18 +265,23 @@ impl Client {
 }
 
 fn parse_base(text: &str) -> Result<Url> {
+    let url = parse_url(text)?;
+    if url.query().is_some() {
+        return Err(Error::new(format!(
+            "{text:?} is not an http or https address without a query"
+        )));
+    }
+    Ok(url)
+}
+
+fn parse_url(text: &str) -> Result<Url> {
     // Checked before anything quotes the text.
     if text.split('/').nth(2).is_some_and(|authority| authority.contains('@')) {
         return Err(Error::new("The address must not hold a user name or password"));
     }
     let url = Url::parse(text).context(format!("{text:?} is not an address"))?;
-    if !matches!(url.scheme(), "http" | "https")
-        || url.query().is_some()
-        || url.fragment().is_some()
-    {
-        return Err(Error::new(format!(
-            "{text:?} is not an http or https address without a query"
-        )));
+    if !matches!(url.scheme(), "http" | "https") || url.fragment().is_some() {
+        return Err(Error::new(format!("{text:?} is not an http or https address")));
     }
     Ok(url)
 }

@@ -3,11 +3,11 @@
 use std::error::Error as StdError;
 use std::io;
 
-use interlock::{Error, duration};
+use interlock::{Error, Tls, duration};
 use rustls::{AlertDescription, CertificateError};
 use url::Url;
 
-use crate::send::NoReply;
+use crate::transport::{NoReply, Route};
 use crate::{Failure, Reply, Request, Settings, Verdict};
 
 /// Where services put their message in a JSON error.
@@ -39,8 +39,9 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
     let cure = match location {
         _ if wants_tls => Some(expects_tls(settings)),
         Some(to) if reply.0.status.is_redirection() => Some(format!(
-            "It redirects to {}{}, and redirects are not followed. If that is the service, put it in {}; \
-             if it is a login page, the proxy in front needs credentials of its own.",
+            "It redirects to {}{}. A redirect is followed only within one origin and with the same method. \
+             If that is the service, put it in {}; if it is a login page, the proxy in front needs \
+             credentials of its own.",
             to.origin().ascii_serialization(),
             to.path(),
             settings.address
@@ -67,57 +68,63 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
 }
 
 pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
-    let config = &request.client.shared.config;
+    let shared = &request.client.shared;
+    let config = &shared.config;
     let settings = &config.settings;
-    let (verdict, reason, cure, reached) = match no_reply {
-        NoReply::TooLarge => {
+    let check = match &shared.transport.route {
+        Route::Proxy(proxy) => {
+            format!(
+                "Check {}, and the proxy {} that the request goes through.",
+                settings.address, proxy.address
+            )
+        }
+        _ => format!(
+            "Check {} and any proxy variables, and that the service is up.",
+            settings.address
+        ),
+    };
+    let cause = match &no_reply {
+        NoReply::Connect(error) | NoReply::Broken(error) => {
+            Some(&**error as &(dyn StdError + 'static))
+        }
+        NoReply::TimedOut | NoReply::TooLarge => None,
+    };
+    let causes = || cause.into_iter().flat_map(causes);
+    let root = causes().last().map(ToString::to_string).unwrap_or_default();
+    let tls = causes().find_map(|cause| cause.downcast_ref::<rustls::Error>());
+    // A refused client certificate shows only after the request was written.
+    let reached = !matches!(no_reply, NoReply::Connect(_))
+        && !matches!(tls, Some(rustls::Error::AlertReceived(_)));
+    let (verdict, reason, cure) = match (&no_reply, tls) {
+        (_, Some(tls)) => {
+            let (reason, cure) = tls_failure(tls, settings);
+            let reason = format!("TLS: {reason}");
+            (Verdict::Fail, reason, cure)
+        }
+        (NoReply::TooLarge, _) => {
             let reason =
                 format!("the reply is larger than the limit of {} bytes", config.max_reply_bytes);
-            (Verdict::Fail, reason, format!("Check {}.", settings.address), true)
+            (Verdict::Fail, reason, format!("Check {}.", settings.address))
         }
-        NoReply::Transport(error) => {
-            let root = causes(&error).last().map(ToString::to_string).unwrap_or_default();
-            let check = format!(
-                "Check {} and any proxy variables, and that the service is up.",
-                settings.address
-            );
-            match causes(&error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
-                Some(tls) => {
-                    let (reason, cure) = tls_failure(tls, settings);
-                    // A refused client certificate shows only after the request was written.
-                    (
-                        Verdict::Fail,
-                        reason,
-                        cure,
-                        !error.is_connect() && !matches!(tls, rustls::Error::AlertReceived(_)),
+        (NoReply::TimedOut, _) => {
+            let reason = format!("no reply within {}", duration::format(config.timeout));
+            (Verdict::Uncertain(None), reason, check)
+        }
+        (NoReply::Connect(_), _) => {
+            let hung_up =
+                causes().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| {
+                    matches!(
+                        io.kind(),
+                        io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset
                     )
-                }
-                None if error.is_connect() => {
-                    let hung_up = causes(&error)
-                        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-                        .any(|io| {
-                            matches!(
-                                io.kind(),
-                                io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset
-                            )
-                        });
-                    let cure =
-                        if hung_up { format!("{check} {}", lacks_tls(settings)) } else { check };
-                    (Verdict::Retry, format!("cannot connect: {root}"), cure, false)
-                }
-                None if error.is_timeout() => {
-                    let reason = format!("no reply within {}", duration::format(config.timeout));
-                    (Verdict::Uncertain(None), reason, check, true)
-                }
-                None if request.url.scheme() == "http" => (
-                    Verdict::Uncertain(None),
-                    root,
-                    format!("{check} {}", expects_tls(settings)),
-                    true,
-                ),
-                None => (Verdict::Uncertain(None), root, check, true),
-            }
+                });
+            let cure = if hung_up { format!("{check} {}", lacks_tls(settings)) } else { check };
+            (Verdict::Retry, format!("cannot connect: {root}"), cure)
         }
+        (NoReply::Broken(_), _) if request.url.scheme() == "http" => {
+            (Verdict::Uncertain(None), root, format!("{check} {}", expects_tls(settings)))
+        }
+        (NoReply::Broken(_), _) => (Verdict::Uncertain(None), root, check),
     };
     let summary = format!("{} at {} failed: {reason}", request.route(), origin(&request.url));
     let failure = Error::from(Failure { summary, reply: None, uncertain: reached, verdict });
@@ -127,6 +134,16 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
 fn tls_failure(error: &rustls::Error, settings: &Settings) -> (String, String) {
     use AlertDescription::{BadCertificate, CertificateRequired, HandshakeFailure, UnknownCA};
     let Settings { address, ca, insecure, .. } = settings;
+    if let Some(weakness) = Tls::weakness(error) {
+        // Under TLS 1.2, a server that wants a client certificate sends the same alert.
+        let other_cause = match (error, settings.client_certificate) {
+            (rustls::Error::AlertReceived(HandshakeFailure), Some(setting)) => {
+                format!(" Or it may require a client certificate: check {setting}.")
+            }
+            _ => String::new(),
+        };
+        return (error.to_string(), format!("{weakness}{other_cause}"));
+    }
     match error {
         rustls::Error::InvalidCertificate(
             why @ (CertificateError::NotValidForName
@@ -144,9 +161,7 @@ fn tls_failure(error: &rustls::Error, settings: &Settings) -> (String, String) {
         rustls::Error::InvalidMessage(_) => {
             ("the server does not speak TLS".to_owned(), lacks_tls(settings))
         }
-        rustls::Error::AlertReceived(
-            BadCertificate | CertificateRequired | HandshakeFailure | UnknownCA,
-        ) => (
+        rustls::Error::AlertReceived(BadCertificate | CertificateRequired | UnknownCA) => (
             format!("the server refused the connection ({error})"),
             match settings.client_certificate {
                 Some(setting) => format!("If it requires a client certificate, check {setting}."),
@@ -180,12 +195,11 @@ fn origin(url: &Url) -> String {
 }
 
 /// The chain of causes, including those that an `io::Error` wraps without calling them its source.
-fn causes<'a>(error: &'a reqwest::Error) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    std::iter::successors(
-        Some(error as &(dyn StdError + 'static)),
-        |error: &&'a (dyn StdError + 'static)| {
-            let wrapped = (*error).downcast_ref::<io::Error>().and_then(io::Error::get_ref);
-            wrapped.map(|inner| inner as &(dyn StdError + 'static)).or_else(|| (*error).source())
-        },
-    )
+fn causes<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |error: &&'a (dyn StdError + 'static)| {
+        let wrapped = (*error).downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+        wrapped.map(|inner| inner as &(dyn StdError + 'static)).or_else(|| (*error).source())
+    })
 }

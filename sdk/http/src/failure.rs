@@ -14,6 +14,9 @@ use crate::Reply;
 pub enum Verdict {
     /// It was refused, and would be again. The usual verdict on a 3xx, a 4xx and a 501.
     Fail,
+    /// Its credentials were rejected: they are renewed, and it is sent once more. The usual
+    /// verdict on a 401.
+    Renew,
     /// It was not carried out, and may be later: any request is sent again.
     Retry,
     /// Like `Retry`, but every request of the client pauses. The usual verdict on a 429.
@@ -28,6 +31,7 @@ pub(crate) type Rule = Arc<dyn Fn(&Reply) -> Option<Verdict> + Send + Sync>;
 impl Verdict {
     pub(crate) fn usual(reply: &Reply) -> Self {
         match reply.status() {
+            401 => Self::Renew,
             408 => Self::Retry,
             429 => Self::SlowDown(None),
             501 | 505 => Self::Fail,

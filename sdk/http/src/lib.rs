@@ -14,19 +14,20 @@ mod reply;
 mod request;
 mod send;
 mod throttle;
+mod transport;
 
 pub use auth::{Credentials, SignIn, SignInError};
 pub use client::{Builder, Client, Settings};
 pub use failure::{Failure, Verdict};
+pub use http::Method;
+pub use http::header::HeaderMap;
 pub use interlock::Tls;
-pub use reply::Reply;
+pub use reply::{Reply, Upgraded};
 pub use request::{Request, Written};
-pub use reqwest::Method;
-pub use reqwest::header::HeaderMap;
 pub use url::Url;
 
+use http::header::{HeaderName, HeaderValue};
 use interlock::{Error, Result};
-use reqwest::header::{HeaderName, HeaderValue};
 
 /// A header from users' text. The error does not quote the value, which may be secret.
 fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue)> {

@@ -3,12 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use http::StatusCode;
+use http::header::HeaderMap;
+use hyper_util::rt::TokioIo;
 use interlock::{Error, Result};
-use reqwest::StatusCode;
-use reqwest::header::HeaderMap;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
+
+/// A connection that has switched protocols.
+pub type Upgraded = TokioIo<hyper::upgrade::Upgraded>;
 
 /// A service's reply. Clones are cheap.
 #[derive(Clone)]
@@ -22,6 +27,7 @@ pub(crate) struct Parts {
     pub body: Vec<u8>,
     pub confidential: bool,
     pub received: Instant,
+    pub upgraded: Mutex<Option<hyper::upgrade::Upgraded>>,
 }
 
 impl Reply {
@@ -33,6 +39,20 @@ impl Reply {
     /// The first header called `name`, if it is text.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.0.headers.get(name)?.to_str().ok()
+    }
+
+    /// All the headers.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.0.headers
+    }
+
+    /// Takes the connection of a [`websocket`](crate::Request::websocket) request.
+    pub fn upgraded(&self) -> Result<Upgraded> {
+        let upgraded = self.0.upgraded.lock().take().ok_or_else(|| {
+            Error::new(format!("{} did not switch protocols", self.0.route))
+                .hint("A proxy in between may not pass WebSockets on.")
+        })?;
+        Ok(TokioIo::new(upgraded))
     }
 
     /// The body.

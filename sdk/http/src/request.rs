@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use http::header::{CONTENT_TYPE, HeaderMap};
+use hyper::body::Bytes;
 use interlock::{Cx, Error, Result, Secret};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde::Serialize;
 use url::Url;
 
 use crate::auth::Auth;
 use crate::failure::Rule;
+use crate::transport::Reading;
 use crate::{Client, Failure, Method, Reply, Verdict};
 
 /// Everything but unreserved characters and `$`, which some routes use and none gives a meaning.
@@ -30,12 +32,14 @@ pub struct Request<'a> {
     pub(crate) method: Method,
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
-    pub(crate) body: Option<Vec<u8>>,
+    pub(crate) body: Option<Bytes>,
     pub(crate) rule: Option<Rule>,
     pub(crate) note: Option<String>,
     pub(crate) confidential: bool,
     pub(crate) idempotent: bool,
-    pub(crate) takes_redirect: bool,
+    pub(crate) reading: Reading,
+    pub(crate) retry_limit: Duration,
+    is_read: bool,
     max_age: Option<Duration>,
     fresh: bool,
     mistake: Option<Error>,
@@ -64,6 +68,7 @@ impl<'a> Request<'a> {
         Self {
             client,
             idempotent: matches!(method, Method::GET | Method::HEAD),
+            is_read: matches!(method, Method::GET | Method::HEAD),
             method,
             url,
             headers: HeaderMap::new(),
@@ -71,7 +76,8 @@ impl<'a> Request<'a> {
             rule: None,
             note: None,
             confidential: matches!(client.auth, Auth::SigningIn),
-            takes_redirect: false,
+            reading: Reading::Whole,
+            retry_limit: client.shared.config.retry_limit,
             max_age: None,
             fresh: false,
             mistake: unusable
@@ -103,22 +109,25 @@ impl<'a> Request<'a> {
         self.header("Authorization", &format!("Basic {}", encoded.expose()))
     }
 
+    /// Sets a body of any type.
+    pub fn body(mut self, content_type: &'static str, body: Vec<u8>) -> Self {
+        self.body = Some(body.into());
+        self.header(CONTENT_TYPE.as_str(), content_type)
+    }
+
     /// Sets a JSON body.
-    pub fn json(mut self, body: &impl Serialize) -> Self {
-        self.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        self.body =
-            serde_json::to_vec(body).map_err(|error| self.mistake = Some(error.into())).ok();
-        self
+    pub fn json(self, body: &impl Serialize) -> Self {
+        match serde_json::to_vec(body) {
+            Ok(body) => self.body("application/json", body),
+            Err(error) => Self { mistake: Some(error.into()), ..self },
+        }
     }
 
     /// Sets a form body.
-    pub fn form(mut self, fields: &[(&str, &str)]) -> Self {
-        self.headers
-            .insert(CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded"));
+    pub fn form(self, fields: &[(&str, &str)]) -> Self {
         let form =
             url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        self.body = Some(form.into_bytes());
-        self
+        self.body("application/x-www-form-urlencoded", form.into_bytes())
     }
 
     /// Adds a sentence, such as a trace id, to any failure of this request.
@@ -136,9 +145,37 @@ impl<'a> Request<'a> {
         Self { idempotent: true, ..self }
     }
 
-    /// Returns a redirect as the reply instead of as an error. It is still not followed.
+    /// Says that this request changes nothing whatever its method, so that it is retried and
+    /// cancelled like a read.
+    pub fn read_only(self) -> Self {
+        Self { is_read: true, idempotent: true, ..self }
+    }
+
+    /// How long this request is retried, instead of the client's limit.
+    pub fn retry_limit(self, retry_limit: Duration) -> Self {
+        Self { retry_limit, ..self }
+    }
+
+    /// Returns a redirect as the reply, and does not follow it.
     pub fn take_redirect(self) -> Self {
-        Self { takes_redirect: true, ..self }
+        Self { reading: Reading::Redirect, ..self }
+    }
+
+    /// Ends the reply of a stream at the first line end that nothing follows yet.
+    pub fn first_lines(self) -> Self {
+        Self { reading: Reading::FirstLines, ..self }
+    }
+
+    /// Asks for a WebSocket that speaks `protocol`. See [`Reply::upgraded`].
+    pub fn websocket(self, protocol: &str) -> Self {
+        // The key only keeps caches from answering, so it need not be secret.
+        let key = STANDARD.encode(fastrand::u128(..).to_le_bytes());
+        Self { reading: Reading::Upgrade, ..self }
+            .header("Connection", "Upgrade")
+            .header("Upgrade", "websocket")
+            .header("Sec-WebSocket-Version", "13")
+            .header("Sec-WebSocket-Key", &key)
+            .header("Sec-WebSocket-Protocol", protocol)
     }
 
     /// Overrules the client's handling of error replies; `None` leaves a reply to it.
@@ -175,6 +212,15 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Like [`send`](Self::send), and sets `doubt` once an attempt has failed that the service may
+    /// have carried out. The outcome of a later attempt says nothing about that one.
+    pub async fn send_noting_doubt(self, cx: &Cx, doubt: &mut bool) -> Result<Reply> {
+        if let Some(mistake) = &self.mistake {
+            return Err(mistake.clone());
+        }
+        Box::pin(self.retrying(cx, doubt)).await
+    }
+
     /// Sends a write that must happen only once. When its outcome is unknown, `check` looks for
     /// its effect, even after Ctrl-C, and the write is sent again only if that finds nothing.
     pub async fn send_checked<T, F>(self, cx: &Cx, check: impl Fn(Cx) -> F) -> Result<Written<T>>
@@ -185,7 +231,7 @@ impl<'a> Request<'a> {
             return Err(mistake.clone());
         }
         let config = &self.client.shared.config;
-        let mut retrier = cx.retrier(config.retry_limit);
+        let mut retrier = cx.retrier(self.retry_limit);
         loop {
             let failure = match self.boxed(cx).await {
                 Err(failure) if Failure::is_uncertain(&failure) => failure,
@@ -205,11 +251,11 @@ impl<'a> Request<'a> {
 
     /// Inline, the whole exchange would be part of every caller's future, several times over.
     fn boxed<'b>(&'b self, cx: &'b Cx) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send + 'b>> {
-        Box::pin(self.retrying(cx))
+        Box::pin(async move { self.retrying(cx, &mut false).await })
     }
 
     pub(crate) fn is_write(&self) -> bool {
-        !matches!(self.method, Method::GET | Method::HEAD)
+        !self.is_read
     }
 
     pub(crate) fn route(&self) -> String {
@@ -227,7 +273,9 @@ impl<'a> Request<'a> {
         };
         (
             self.url.clone(),
-            headers.chain([(String::new(), self.method.as_str().into())]).collect(),
+            headers
+                .chain([(self.method.to_string(), self.body.as_deref().unwrap_or_default().into())])
+                .collect(),
             who,
         )
     }

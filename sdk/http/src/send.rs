@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::header::HeaderMap;
 use interlock::{Cx, Error, Result};
-use reqwest::header::HeaderMap;
 use tokio::time::Instant;
 
 use crate::auth::Auth;
 use crate::reply::Parts;
+use crate::transport::{NoReply, Outgoing, Reading, Received};
 use crate::{Credentials, Failure, Reply, Request, Verdict, diagnose};
 
 /// Throttling says that waiting will help, so it is waited out this many times longer than a fault.
@@ -17,32 +18,28 @@ const THROTTLED_PATIENCE: u32 = 5;
 const HARMLESS_HEADERS: [&str; 5] =
     ["content-length", "content-type", "date", "retry-after", "user-agent"];
 
-/// Why an attempt has no reply.
-pub(crate) enum NoReply {
-    Transport(reqwest::Error),
-    TooLarge,
-}
-
 impl Request<'_> {
-    pub(crate) async fn retrying(&self, cx: &Cx) -> Result<Reply> {
+    pub(crate) async fn retrying(&self, cx: &Cx, doubt: &mut bool) -> Result<Reply> {
         let shared = &self.client.shared;
-        let mut faults = cx.retrier(shared.config.retry_limit);
-        let mut throttled =
-            cx.retrier(shared.config.retry_limit.saturating_mul(THROTTLED_PATIENCE));
+        let mut faults = cx.retrier(self.retry_limit);
+        let mut throttled = cx.retrier(self.retry_limit.saturating_mul(THROTTLED_PATIENCE));
         let mut replayed = false;
         loop {
             let (outcome, credentials) = self.attempt(cx).await?;
             let (verdict, failure, asked_pause) = match outcome {
                 Ok(reply) if self.accepts(&reply) => return Ok(reply),
                 Ok(reply) => {
-                    if let (401, Auth::Session(session), Some(rejected)) =
-                        (reply.status(), &self.client.auth, credentials)
-                        && !std::mem::replace(&mut replayed, true)
-                    {
-                        session.reject(&rejected);
-                        continue;
+                    let mut verdict = self.judge(&reply);
+                    if verdict == Verdict::Renew {
+                        if let (Auth::Session(session), Some(rejected)) =
+                            (&self.client.auth, credentials)
+                            && !std::mem::replace(&mut replayed, true)
+                        {
+                            session.reject(&rejected);
+                            continue;
+                        }
+                        verdict = Verdict::Fail;
                     }
-                    let verdict = self.judge(&reply);
                     (verdict, diagnose::reply(self, &reply, verdict), reply.retry_after())
                 }
                 Err(no_reply) => {
@@ -54,12 +51,13 @@ impl Request<'_> {
                     )
                 }
             };
+            *doubt |= Failure::is_uncertain(&failure);
             let failure = self.note.iter().fold(failure, Error::hint);
             let (retrier, named_pause) = match verdict {
                 Verdict::Retry => (&mut faults, None),
                 Verdict::Uncertain(pause) if self.idempotent => (&mut faults, pause),
                 Verdict::SlowDown(pause) => (&mut throttled, pause),
-                Verdict::Fail | Verdict::Uncertain(_) => return Err(failure),
+                Verdict::Fail | Verdict::Renew | Verdict::Uncertain(_) => return Err(failure),
             };
             let pause = retrier
                 .schedule(&failure, named_pause.or(asked_pause).unwrap_or(Duration::ZERO))?;
@@ -73,7 +71,10 @@ impl Request<'_> {
     }
 
     fn accepts(&self, reply: &Reply) -> bool {
-        reply.0.status.is_success() || (self.takes_redirect && reply.0.status.is_redirection())
+        let status = reply.0.status;
+        status.is_success()
+            || (self.reading == Reading::Redirect && status.is_redirection())
+            || (self.reading == Reading::Upgrade && status.is_informational())
     }
 
     fn judge(&self, reply: &Reply) -> Verdict {
@@ -124,28 +125,30 @@ impl Request<'_> {
             body = self.body.as_deref().and_then(shown),
             "Request"
         );
-        let mut request = reqwest::Request::new(self.method.clone(), self.url.clone());
-        *request.headers_mut() = headers;
-        *request.body_mut() = self.body.clone().map(Into::into);
-        *request.timeout_mut() = Some(shared.config.timeout);
-        let mut response = shared.transport.execute(request).await.map_err(NoReply::Transport)?;
+        let request = Outgoing {
+            method: self.method.clone(),
+            url: self.url.clone(),
+            headers,
+            body: self.body.clone().unwrap_or_default(),
+            reading: self.reading,
+            max_reply_bytes: shared.config.max_reply_bytes,
+        };
+        let own_transport = credentials.and_then(|credentials| credentials.transport.as_ref());
+        let exchange = own_transport.unwrap_or(&shared.transport).exchange(request);
+        let received = tokio::time::timeout(shared.config.timeout, exchange).await;
+        let Received { status, headers, body, upgraded } =
+            received.map_err(|_| NoReply::TimedOut)??;
         shared.contact.answered();
-
-        let limit = shared.config.max_reply_bytes;
-        if response.content_length().is_some_and(|length| length > limit as u64) {
-            return Err(NoReply::TooLarge);
-        }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(NoReply::Transport)? {
-            if body.len() + chunk.len() > limit {
-                return Err(NoReply::TooLarge);
-            }
-            body.extend_from_slice(&chunk);
-        }
-        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         tracing::debug!(route, status = status.as_u16(), took = ?started.elapsed(), headers = describe(&headers), "Reply");
-        let (confidential, received) = (self.confidential, Instant::now());
-        Ok(Reply(Arc::new(Parts { route, status, headers, body, confidential, received })))
+        Ok(Reply(Arc::new(Parts {
+            route,
+            status,
+            headers,
+            body,
+            confidential: self.confidential,
+            received: Instant::now(),
+            upgraded: upgraded.into(),
+        })))
     }
 }
 
@@ -155,11 +158,9 @@ fn on_one_line(a: &str, b: &str) -> bool {
 }
 
 fn describe(headers: &HeaderMap) -> String {
-    let describe =
-        |(name, value): (&reqwest::header::HeaderName, &reqwest::header::HeaderValue)| {
-            let harmless =
-                value.to_str().ok().filter(|_| HARMLESS_HEADERS.contains(&name.as_str()));
-            format!("{name}: {}", harmless.unwrap_or("***"))
-        };
+    let describe = |(name, value): (&http::header::HeaderName, &http::header::HeaderValue)| {
+        let harmless = value.to_str().ok().filter(|_| HARMLESS_HEADERS.contains(&name.as_str()));
+        format!("{name}: {}", harmless.unwrap_or("***"))
+    };
     headers.iter().map(describe).collect::<Vec<_>>().join(", ")
 }

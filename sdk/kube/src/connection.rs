@@ -1,22 +1,28 @@
 //! From a provider's settings to a client configuration.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use interlock::{
-    Error, Maybe, Model, Result, ResultExt, Secret, bail, is_loopback, text, user_path,
-};
-use kube_client::Config;
-use kube_client::config::{
-    AuthInfo, Cluster, Context, ExecConfig, ExecInteractiveMode, Kubeconfig, KubeconfigError,
-    NamedAuthInfo, NamedCluster, NamedContext,
-};
-use secrecy::ExposeSecret;
+use interlock::{Error, Maybe, Model, Result, ResultExt, Secret, bail, file, text};
+use interlock_http::{Client, Settings, Tls};
 
-const MAX_KUBECONFIG_BYTES: u64 = 32 << 20;
+use crate::Status;
+use crate::credentials;
+use crate::kubeconfig::{Context, Kubeconfig, Merged, Plugin, Server, User, Variable};
+
+/// A little over the server's own limit on a request.
+const ATTEMPT: Duration = Duration::from_secs(70);
+const SETTINGS: Settings = Settings {
+    address: "`host`, `tls_server_name` or the kubeconfig's cluster",
+    ca: "`cluster_ca_certificate` or the kubeconfig",
+    insecure: "`insecure`",
+    plain_text: None,
+    client_certificate: Some("`client_certificate` or the kubeconfig's user"),
+};
 
 /// Where the kubeconfig is.
 #[derive(Clone, Debug, Default)]
@@ -29,9 +35,46 @@ pub enum Source {
     /// Its text, as YAML or JSON.
     Text(Secret),
     /// None is needed: this process runs in a pod.
-    InCluster,
+    InCluster(Pod),
     /// The files in `KUBECONFIG`, or else `~/.kube/config`, as far as they exist.
     Usual,
+}
+
+/// What Kubernetes tells a pod about its cluster.
+#[derive(Clone, Debug)]
+pub struct Pod {
+    /// The API server's host and port, if this is a pod.
+    pub service: Option<(String, String)>,
+    /// The folder with the service account's `token` and `ca.crt`.
+    pub account: PathBuf,
+}
+
+impl Pod {
+    /// The pod that this process runs in.
+    pub fn current() -> Self {
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        Self {
+            service: variable("KUBERNETES_SERVICE_HOST").zip(variable("KUBERNETES_SERVICE_PORT")),
+            account: "/var/run/secrets/kubernetes.io/serviceaccount".into(),
+        }
+    }
+
+    fn entries(&self) -> Result<(Server, User)> {
+        let Some((host, port)) = &self.service else {
+            return Err(Error::new(
+                "Cannot use the pod's service account: KUBERNETES_SERVICE_HOST is not set",
+            )
+            .hint("In-cluster settings work only inside a Kubernetes pod."));
+        };
+        let host = if host.contains(':') { format!("[{host}]") } else { host.clone() };
+        let path = |name| Some(self.account.join(name).to_string_lossy().into_owned());
+        let server = Server {
+            server: Some(format!("https://{host}:{port}")),
+            certificate_authority: path("ca.crt"),
+            ..Server::default()
+        };
+        Ok((server, User { token_file: path("token"), ..User::default() }))
+    }
 }
 
 /// A program that gives credentials. It runs again when they expire or are rejected.
@@ -91,19 +134,18 @@ impl Exec {
             || self.env.is_unknown()
     }
 
-    fn config(&self) -> Result<ExecConfig> {
+    fn plugin(&self) -> Result<Plugin> {
         if self.is_unknown() {
             bail!("The provider's `exec` is not known until apply");
         }
         let Self { api_version, command, args, env } = self.clone();
-        let variable =
-            |(name, value)| HashMap::from([("name".into(), name), ("value".into(), value)]);
-        Ok(ExecConfig {
+        let variable = |(name, value)| Variable { name, value: Some(value) };
+        Ok(Plugin {
             api_version: api_version.known(),
             command: command.known(),
             args: args.known(),
             env: env.known().map(|env| env.into_iter().map(variable).collect()),
-            ..ExecConfig::default()
+            ..Plugin::default()
         })
     }
 }
@@ -114,41 +156,44 @@ fn given(text: &Option<String>) -> Option<String> {
 
 impl Connection {
     /// Reads files, so it blocks.
-    pub(crate) fn config(&self) -> Result<Config> {
-        let mut config = match &self.source {
-            Source::InCluster => {
+    pub(crate) fn client(&self) -> Result<Client> {
+        let (mut server, user) = match &self.source {
+            Source::InCluster(pod) => {
                 self.refuse_another_cluster()?;
-                let mut config = Config::incluster()
-                    .context("Cannot use the pod's service account")
-                    .hint("In-cluster settings work only inside a Kubernetes pod.")?;
-                self.override_user(&mut config.auth_info)?;
-                config
+                pod.entries()?
             }
-            _ => {
-                let (mut cluster, mut user) = self.choose(self.kubeconfig()?)?;
-                self.override_user(&mut user)?;
-                self.override_cluster(&mut cluster, &user);
-                check_paths(&cluster, &user)?;
-                assemble(cluster, user)?
-            }
+            _ => self.choose(&self.kubeconfig()?)?,
         };
+        self.override_server(&mut server);
+        let own_user = self.own_user(&user)?;
+        let address = address(&server, own_user.as_ref().unwrap_or(&user))?;
+        let is_plain_text = address.to_lowercase().starts_with("http://");
         // The address may come from a variable, which must not turn off the check that is asked for.
-        if given(&self.cluster_ca_certificate).is_some()
-            && config.cluster_url.scheme_str() == Some("http")
-        {
+        if is_plain_text && given(&self.cluster_ca_certificate).is_some() {
             bail!("`cluster_ca_certificate` is set, but the server's address starts with http://");
         }
-        let user = &mut config.auth_info;
-        for secret in [&user.token, &user.password, &user.client_key_data].into_iter().flatten() {
-            Secret::new(secret.expose_secret());
+        let user = match own_user {
+            Some(own_user) => own_user,
+            // As in kubectl, a kubeconfig's credentials are never sent in clear.
+            None if is_plain_text => user.without_credentials(),
+            None => user,
+        };
+        let mut builder = Client::builder(&address, SETTINGS)?
+            .timeout(ATTEMPT)
+            .max_reply_bytes(128 << 20)
+            // Each wait holds a watch open, and the CLI's parallelism is limit enough.
+            .max_in_flight(usize::MAX)
+            .message(|reply| {
+                Some(Status::parse(reply.status(), reply.bytes(), true).message)
+                    .filter(|text| !text.is_empty())
+            });
+        if let Some(name) = text::given(&server.tls_server_name) {
+            builder = builder.server_name(name)?;
         }
-        if let Some(exec) = &mut user.exec {
-            // A plugin has no terminal to lend.
-            exec.interactive_mode = Some(ExecInteractiveMode::Never);
+        if let Some(proxy) = text::given(&server.proxy_url) {
+            builder = builder.proxy(proxy, "The kubeconfig's `proxy-url`")?;
         }
-        // Requests are retried by rules that know which of them are safe to repeat.
-        config.default_retry = false;
-        Ok(config)
+        credentials::client(builder, trust(&server)?, &server, &user)
     }
 
     /// A pod's service account comes with its own server and CA, and is valid for no other.
@@ -168,217 +213,125 @@ impl Connection {
         Ok(())
     }
 
-    fn kubeconfig(&self) -> Result<Option<Kubeconfig>> {
-        let paths: Vec<PathBuf> = match &self.source {
-            Source::None | Source::InCluster => return Ok(None),
+    fn kubeconfig(&self) -> Result<Merged> {
+        let files = match &self.source {
+            Source::None | Source::InCluster(_) => Vec::new(),
             Source::Text(raw) => {
-                let parsed = text::decode(raw.expose().as_bytes()).and_then(|text| parse(&text));
-                return parsed.map(Some).context("Cannot use the kubeconfig text");
+                let parsed =
+                    text::decode(raw.expose().as_bytes()).and_then(|text| Kubeconfig::parse(&text));
+                vec![parsed.context("Cannot use the kubeconfig text")?]
             }
-            Source::File(path) => vec![in_home(path)],
-            Source::Usual => match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
-                Some(list) => env::split_paths(&list).filter(|path| path.exists()).collect(),
-                None => {
-                    Some(in_home("~/.kube/config")).into_iter().filter(|p| p.exists()).collect()
-                }
-            },
+            Source::File(path) => {
+                let mut kubeconfig = Kubeconfig::read(&file::expand_home(text::trim(path)))?;
+                kubeconfig.origin.prefers_working_directory = true;
+                vec![kubeconfig]
+            }
+            Source::Usual => {
+                let paths = usual_paths().into_iter().filter(|path| path.exists());
+                paths.map(|path| Kubeconfig::read(&path)).collect::<Result<_>>()?
+            }
         };
-        let mut all: Option<Kubeconfig> = None;
-        for path in paths {
-            user_path::check(&path).context("Cannot use the kubeconfig's path")?;
-            let what = format!("Cannot use the kubeconfig {}", path.display());
-            let read = text::read(&path, MAX_KUBECONFIG_BYTES).and_then(|text| parse(&text));
-            let mut next = read.context(&what)?;
-            locate_files(&mut next, &path, matches!(self.source, Source::File(_)));
-            all = Some(all.unwrap_or_default().merge(next).context(what)?);
-        }
-        Ok(all)
+        Ok(Merged(files))
     }
 
-    fn choose(&self, kubeconfig: Option<Kubeconfig>) -> Result<(Cluster, AuthInfo)> {
-        let Kubeconfig { clusters, auth_infos, contexts, current_context, .. } =
-            kubeconfig.unwrap_or_default();
-        let contexts = contexts.into_iter().map(|named| (named.name, named.context));
-        let context: Context =
-            pick("context", given(&self.context).or(given(&current_context)), contexts)?;
-        let clusters = clusters.into_iter().map(|named| (named.name, named.cluster));
-        let users = auth_infos.into_iter().map(|named| (named.name, named.auth_info));
-        Ok((
-            pick("cluster", given(&self.cluster).or(given(&Some(context.cluster))), clusters)?,
-            pick("user", given(&self.user).or(given(&context.user)), users)?,
-        ))
+    fn choose(&self, kubeconfig: &Merged) -> Result<(Server, User)> {
+        let context = match text::given(&self.context).or(kubeconfig.current_context()) {
+            Some(name) => kubeconfig.context(name)?,
+            None => Context::default(),
+        };
+        let server = match text::given(&self.cluster).or(text::given(&context.cluster)) {
+            Some(name) => kubeconfig.server(name)?,
+            None => Server::default(),
+        };
+        // kubectl takes a context's user that is not there for an empty one.
+        let contexts_user = text::given(&context.user).filter(|name| kubeconfig.has_user(name));
+        let user = match text::given(&self.user).or(contexts_user) {
+            Some(name) => kubeconfig.user(name)?,
+            None => User::default(),
+        };
+        Ok((server, user))
     }
 
-    fn override_cluster(&self, cluster: &mut Cluster, user: &AuthInfo) {
+    fn override_server(&self, server: &mut Server) {
         if let Some(pem) = given(&self.cluster_ca_certificate) {
-            cluster.certificate_authority_data = Some(STANDARD.encode(pem));
-            cluster.insecure_skip_tls_verify = None;
+            server.certificate_authority_data = Some(STANDARD.encode(pem));
+            server.insecure_skip_tls_verify = None;
         }
-        cluster.insecure_skip_tls_verify = self.insecure.or(cluster.insecure_skip_tls_verify);
-        cluster.tls_server_name = given(&self.tls_server_name).or(cluster.tls_server_name.take());
-        cluster.server = given(&self.host).or(given(&cluster.server));
-        // Only an address with nothing to protect is taken for plain HTTP, as kubectl takes it.
-        let is_bare = cluster.certificate_authority_data.is_none()
-            && cluster.certificate_authority.is_none()
-            && cluster.insecure_skip_tls_verify != Some(true)
-            && is_anonymous(user);
-        if let Some(server) = cluster.server.as_mut().filter(|server| !server.contains("://")) {
-            server.insert_str(0, if is_bare { "http://" } else { "https://" });
+        if self.insecure == Some(true) {
+            server.certificate_authority = None;
+            server.certificate_authority_data = None;
         }
+        server.insecure_skip_tls_verify = self.insecure.or(server.insecure_skip_tls_verify);
+        server.tls_server_name = given(&self.tls_server_name).or(server.tls_server_name.take());
+        server.server = given(&self.host).or(given(&server.server));
     }
 
     /// Credentials that are given replace all of the kubeconfig's, so that they decide who asks.
-    fn override_user(&self, user: &mut AuthInfo) -> Result<()> {
-        let (certificate, key) =
-            (given(&self.client_certificate), Secret::given(&self.client_key).map(Secret::expose));
+    fn own_user(&self, chosen: &User) -> Result<Option<User>> {
+        let certificate = given(&self.client_certificate);
+        let key = Secret::given(&self.client_key).map(Secret::expose);
         if certificate.is_some() != key.is_some() {
             bail!("The provider needs `client_certificate` and `client_key` together");
         }
-        let (username, password) =
-            (given(&self.username), Secret::given(&self.password).map(Secret::expose));
-        let token = Secret::given(&self.token).map(|token| token.expose().trim());
-        if certificate.is_some() || token.is_some() || password.is_some() || self.exec.is_some() {
-            *user = AuthInfo {
-                token: token.map(Into::into),
-                username: username.or(user.username.take()),
-                password: password.map(Into::into),
-                client_certificate_data: certificate.map(|pem| STANDARD.encode(pem)),
-                client_key_data: key.map(|pem| STANDARD.encode(pem).into()),
-                exec: self.exec.as_ref().map(Exec::config).transpose()?,
-                impersonate: user.impersonate.take(),
-                impersonate_uid: user.impersonate_uid.take(),
-                impersonate_groups: user.impersonate_groups.take(),
-                impersonate_user_extra: user.impersonate_user_extra.take(),
-                ..AuthInfo::default()
-            };
+        let password = Secret::given(&self.password).map(Secret::without_line_end);
+        let token = Secret::given(&self.token).map(Secret::expose);
+        if certificate.is_none() && token.is_none() && password.is_none() && self.exec.is_none() {
+            return Ok(None);
         }
-        Ok(())
+        Ok(Some(User {
+            token: token.map(Into::into),
+            username: password.as_ref().and(given(&self.username).or(given(&chosen.username))),
+            password: password.map(|password| password.expose().into()),
+            client_certificate_data: certificate.map(|pem| STANDARD.encode(pem)),
+            client_key_data: key.map(|pem| STANDARD.encode(pem)),
+            exec: self.exec.as_ref().map(Exec::plugin).transpose()?,
+            ..chosen.clone().without_credentials()
+        }))
     }
 }
 
-/// Whether the entry is empty. Asking its serialised form covers every kind of credential.
-fn is_anonymous(user: &AuthInfo) -> bool {
-    serde_json::to_value(user).is_ok_and(|entry| entry == serde_json::json!({}))
-}
-
-/// The client's errors quote the paths that it cannot read. It reads none that has inline data.
-fn check_paths(cluster: &Cluster, user: &AuthInfo) -> Result<()> {
-    let has_token = user.token.as_ref().is_some_and(|token| !token.expose_secret().is_empty());
-    let paths = [
-        (
-            "certificate-authority",
-            &cluster.certificate_authority,
-            cluster.certificate_authority_data.is_some(),
-        ),
-        ("client-certificate", &user.client_certificate, user.client_certificate_data.is_some()),
-        ("client-key", &user.client_key, user.client_key_data.is_some()),
-        ("tokenFile", &user.token_file, has_token),
-    ];
-    for (name, path, has_data) in paths {
-        if let Some(path) = path.as_ref().filter(|_| !has_data) {
-            user_path::check(Path::new(path))
-                .context(format!("Cannot use the kubeconfig's `{name}`"))?;
-        }
+fn usual_paths() -> Vec<PathBuf> {
+    if let Some(list) = env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+        return env::split_paths(&list).map(file::expand_home).collect();
     }
-    Ok(())
+    // On Windows, kubectl takes the first of several home folders that has the file.
+    let drive_and_path = env::var("HOMEDRIVE").and_then(|drive| Ok(drive + &env::var("HOMEPATH")?));
+    let windows_homes =
+        [env::var("HOME"), drive_and_path].into_iter().flatten().filter(|_| cfg!(windows));
+    let homes = windows_homes.map(PathBuf::from).chain(env::home_dir());
+    homes.map(|home| home.join(".kube/config")).find(|path| path.exists()).into_iter().collect()
 }
 
-fn pick<T: Default>(
-    what: &str,
-    name: Option<String>,
-    entries: impl Iterator<Item = (String, Option<T>)>,
-) -> Result<T> {
-    let Some(name) = name else { return Ok(T::default()) };
-    let mut others = Vec::new();
-    for (other, entry) in entries {
-        if other == name {
-            return Ok(entry.unwrap_or_default());
-        }
-        others.push(other);
-    }
-    let listed = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
-    Err(Error::new(format!("The kubeconfig has no {what} {name:?}"))
-        .hint(format!("It has: {listed}.")))
-}
-
-fn assemble(cluster: Cluster, mut user: AuthInfo) -> Result<Config> {
-    if cluster.server.is_none() {
+/// Only an address with nothing to protect is taken for plain HTTP when it has no scheme.
+fn address(server: &Server, user: &User) -> Result<String> {
+    let Some(address) = text::given(&server.server) else {
         return Err(Error::new("The provider's settings name no Kubernetes API server").hint(
             "Give it a kubeconfig with a current context, choose a context, or set `host`.",
         ));
-    }
-    user.token.take_if(|token| token.expose_secret().is_empty());
-    let names_proxy = given(&cluster.proxy_url).is_some();
-    let name = || "chosen".to_owned();
-    let context = Context { cluster: name(), user: Some(name()), ..Context::default() };
-    let config = Config::try_from(Kubeconfig {
-        clusters: vec![NamedCluster { name: name(), cluster: Some(cluster), ..Default::default() }],
-        auth_infos: vec![NamedAuthInfo {
-            name: name(),
-            auth_info: Some(user),
-            ..Default::default()
-        }],
-        contexts: vec![NamedContext { name: name(), context: Some(context), ..Default::default() }],
-        current_context: Some(name()),
-        ..Kubeconfig::default()
-    });
-    let mut config = config.context("Cannot use the Kubernetes connection settings")?;
-    // As in kubectl, the environment's proxy is not for this machine's own addresses.
-    if !names_proxy && config.cluster_url.host().is_some_and(is_loopback) {
-        config.proxy_url = None;
-    }
-    if config.root_cert.as_ref().is_some_and(Vec::is_empty) {
-        return Err(Error::new("The cluster's CA holds no certificate")
-            .hint("Give `cluster_ca_certificate` as PEM; pass base64 through base64decode()."));
-    }
-    Ok(config)
-}
-
-/// The parser's own message quotes the text, which holds secrets.
-fn parse(text: &str) -> Result<Kubeconfig> {
-    Kubeconfig::from_yaml(text).map_err(|error| {
-        let line = match &error {
-            KubeconfigError::Parse(error) => error.location().map(|place| place.line()),
-            _ => None,
-        };
-        let place = line.map(|line| format!(" at line {line}")).unwrap_or_default();
-        Error::new(format!("it is not a valid kubeconfig{place}"))
-            .hint("Check it with `kubectl config view --kubeconfig FILE`.")
-    })
-}
-
-fn in_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
-}
-
-/// Relative paths start at the kubeconfig's folder. kbst/kustomization starts them at the working
-/// directory, so with `working_directory_first` a file that is there wins.
-fn locate_files(kubeconfig: &mut Kubeconfig, file: &Path, working_directory_first: bool) {
-    let folder = file.parent().unwrap_or(Path::new(""));
-    let locate = |path: &mut Option<String>| {
-        path.take_if(|path| path.is_empty());
-        if let Some(path) =
-            path.as_mut().filter(|p| !(working_directory_first && Path::new(p).exists()))
-        {
-            *path = folder.join(&*path).to_string_lossy().into_owned();
-        }
     };
-    for cluster in kubeconfig.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
-        locate(&mut cluster.certificate_authority);
+    if address.contains("://") {
+        return Ok(address.to_owned());
     }
-    for user in kubeconfig.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
-        [&mut user.client_certificate, &mut user.client_key, &mut user.token_file]
-            .into_iter()
-            .for_each(locate);
-        let has_folder = |command: &String| command.contains(std::path::is_separator);
-        if let Some(exec) =
-            user.exec.as_mut().filter(|e| e.command.as_ref().is_some_and(has_folder))
-        {
-            locate(&mut exec.command);
+    let wants_tls = text::given(&server.certificate_authority_data).is_some()
+        || text::given(&server.certificate_authority).is_some()
+        || server.insecure_skip_tls_verify == Some(true)
+        || user.has_credentials();
+    Ok(format!("{}://{address}", if wants_tls { "https" } else { "http" }))
+}
+
+fn trust(server: &Server) -> Result<Tls> {
+    let is_insecure = server.insecure_skip_tls_verify == Some(true);
+    match server.authority()? {
+        Some(_) if is_insecure => {
+            Err(Error::new("The kubeconfig's cluster has both a CA and `insecure-skip-tls-verify`")
+                .hint("Remove one of them; kubectl refuses the pair too."))
         }
+        Some(authority) => Tls::default()
+            .without_system_roots()
+            .trust(&authority)
+            .context("The cluster's CA holds no certificate")
+            .hint("Give `cluster_ca_certificate` as PEM; pass base64 through base64decode()."),
+        None => Ok(Tls::default().insecure(is_insecure)),
     }
 }
 
@@ -397,7 +350,7 @@ users: [{{name: u, user: {{{user}}}}}]"
     }
 
     fn scheme(connection: &Connection) -> String {
-        connection.config().unwrap().cluster_url.scheme_str().unwrap().to_owned()
+        connection.client().unwrap().base().scheme().to_owned()
     }
 
     #[test]
@@ -421,13 +374,12 @@ users: [{{name: u, user: {{{user}}}}}]"
         for (member, cause) in [
             ("client-key:", "`client-key`"),
             ("client-certificate:", "`client-certificate`"),
-            ("tokenFile:", "`tokenFile`"),
             ("exec:", "not a valid kubeconfig"),
             ("as-groups:", "not a valid kubeconfig"),
             ("token: *", "not a valid kubeconfig"),
         ] {
             let user = format!("{member} {secret}").replace("* ", "*");
-            let error = format!("{:?}", with_user(&user).config().unwrap_err());
+            let error = format!("{:?}", with_user(&user).client().err().unwrap());
             assert!(error.contains(cause) && !error.contains(secret), "{error}");
         }
     }

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use interlock::Error;
-use kube_client::client::AuthError;
 use serde::Deserialize;
 
 /// A longer cause quotes a whole patch or object, which may be sensitive whatever its kind.
@@ -40,8 +39,6 @@ pub struct Cause {
 #[derive(Clone, Debug)]
 pub struct NoReply {
     pub(crate) message: String,
-    /// Whether the server may have carried the request out.
-    pub may_have_arrived: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,10 +80,9 @@ impl Status {
                 || self.message.contains("conversion webhook for"))
     }
 
-    pub(crate) fn may_pass(&self) -> bool {
-        // Server-side apply blames itself for a faulty manifest.
-        let is_manifests_fault = self.message.contains("failed to create typed");
-        matches!(self.code, 408 | 429 | 500 | 502..=504) && !is_manifests_fault
+    /// Server-side apply answers 500 to a faulty manifest.
+    pub(crate) fn is_manifests_fault(&self) -> bool {
+        self.message.contains("failed to create typed")
     }
 
     pub(crate) fn parse(code: u16, body: &[u8], is_confidential: bool) -> Self {
@@ -156,28 +152,6 @@ impl fmt::Display for NoReply {
 
 impl std::error::Error for Status {}
 impl std::error::Error for NoReply {}
-
-/// The client's own words would quote a credential program's environment and output.
-pub(crate) fn explain(error: kube_client::Error) -> Error {
-    let program = "The `exec` program that gives Kubernetes credentials";
-    match error {
-        kube_client::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
-            Error::new(format!("{program} failed ({})", out.status))
-                .hint(String::from_utf8_lossy(&out.stderr).trim())
-        }
-        kube_client::Error::Auth(AuthError::AuthExecParse(_)) => {
-            Error::new(format!("{program} did not print an ExecCredential"))
-        }
-        kube_client::Error::Auth(AuthError::AuthExecStart(cause)) => {
-            Error::from(cause).context(format!("{program} cannot be started"))
-        }
-        kube_client::Error::Service(cause) if cause.is::<AuthError>() => match cause.downcast() {
-            Ok(auth) => explain(kube_client::Error::Auth(*auth)),
-            Err(other) => Error::new(other.to_string()),
-        },
-        other => other.into(),
-    }
-}
 
 #[cfg(test)]
 mod tests {

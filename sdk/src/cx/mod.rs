@@ -85,6 +85,13 @@ impl Cx {
         Self::new(Arc::clone(&self.call.process), self.stop.child_token())
     }
 
+    /// A context for a task that outlives this call. Ctrl-C does not end it, it has no deadline,
+    /// and its warnings reach nobody.
+    #[must_use]
+    pub fn background(&self) -> Self {
+        Self::new(Arc::clone(&self.call.process), CancellationToken::new())
+    }
+
     pub(crate) fn notes<R>(&self, work: impl FnOnce(&mut Notes) -> R) -> R {
         work(&mut self.call.notes.lock())
     }

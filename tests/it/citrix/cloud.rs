@@ -78,6 +78,19 @@ fn a_dormant_site_is_woken_once_and_then_used() -> Result<()> {
 }
 
 #[test]
+fn a_site_may_fail_in_any_way_while_it_wakes() -> Result<()> {
+    let (site, ws) = in_the_cloud(Cli::Tofu, zone())?;
+    site.configure(|settings| settings.dormant = true);
+    site.fault(route::ME, 1, Fault::Pass);
+    // The pause that it asks for ends the request's own retries at once.
+    let outage =
+        site.fault(route::ME, 1, Fault::Reply(Reply::status(502).header("Retry-After", "3600")));
+    ws.plan()?;
+    assert_eq!(outage.hits(), 1);
+    Ok(())
+}
+
+#[test]
 fn an_access_token_spares_the_sign_in_while_it_is_good() -> Result<()> {
     let (site, mut ws) = in_the_cloud(Cli::Terraform, zone())?;
     let (good, expired) = (site.access_token(3600), site.access_token(-60));

@@ -22,6 +22,16 @@ fn a_controller_is_found_under_either_prefix() -> Result<()> {
 }
 
 #[test]
+fn a_scheme_in_capitals_and_a_line_end_after_the_secret_do_no_harm() -> Result<()> {
+    let site = Site::start()?;
+    let mut ws = site.workspace(Cli::Tofu, pool(DAAS, "p", ""))?;
+    ws.env("CITRIX_HOSTNAME", format!("HTTPS://{}/", site.addr()));
+    ws.env("CITRIX_CLIENT_SECRET", format!("{PASSWORD}\r\n")).apply()?;
+    assert_eq!(site.agreed(&ws)?.len(), 1);
+    Ok(())
+}
+
+#[test]
 fn a_refused_secret_is_tried_once() -> Result<()> {
     let site = Site::start()?;
     let mut ws = site.workspace(Cli::Tofu, pools("aws", 19, ""))?;

@@ -17,10 +17,25 @@ const SHARED_FOR: Duration = Duration::from_secs(30);
 /// How long a contended change is tried again.
 const RETRY_LIMIT: Duration = Duration::from_secs(60);
 
+/// How the server words the bad input that it reports with the code `UNKNOWN`.
+const REFUSALS: [&str; 7] = [
+    "error validating project",
+    "cannot parse schedule",
+    "cannot parse duration",
+    "can only be allow or deny",
+    "already has token with id",
+    "does not have apiKey capability",
+    "resource name may not be empty",
+];
+/// How a replica whose clock is behind refuses a new session.
+const TOO_EARLY: [&str; 2] = ["not valid yet", "used before issued"];
+
 /// The gRPC codes that the API puts in its errors.
 mod code {
     pub const UNKNOWN: i64 = 2;
+    pub const PERMISSION_DENIED: i64 = 7;
     pub const ABORTED: i64 = 10;
+    pub const UNAUTHENTICATED: i64 = 16;
 }
 
 pub struct Api {
@@ -43,11 +58,19 @@ pub fn message(error: &Error) -> String {
 }
 
 pub fn verdict(reply: &Reply) -> Option<Verdict> {
+    let message = reply.member("message");
+    let says = |phrases: &[&str]| {
+        phrases.iter().any(|phrase| message.as_str().is_some_and(|text| text.contains(phrase)))
+    };
     match (reply.status(), code(reply)?) {
         // Another writer came first, and nothing was written.
         (409, code::ABORTED) => Some(Verdict::Retry),
-        // The server reports some bad input this way.
-        (500, code::UNKNOWN) => Some(Verdict::Fail),
+        // Otherwise this is a failure to reach Kubernetes, which may come after the write.
+        (500, code::UNKNOWN) if says(&REFUSALS) => Some(Verdict::Fail),
+        // Another sign-in would only give a session that is newer still.
+        (401, code::UNAUTHENTICATED) if says(&TOO_EARLY) => Some(Verdict::Retry),
+        // A server with anonymous access takes a revoked session for nobody's.
+        (403, code::PERMISSION_DENIED) if !says(&[", sub: "]) => Some(Verdict::Renew),
         _ => None,
     }
 }

@@ -24,7 +24,7 @@ pub struct CliContext {
 
 impl CliContext {
     pub fn load(path: Option<&str>, name: Option<&str>) -> Result<Self> {
-        let path = path.map(PathBuf::from).map_or_else(default_path, Ok)?;
+        let path = path.map(interlock::file::expand_home).map_or_else(default_path, Ok)?;
         user_path::check(&path).context("Cannot use `config_path`")?;
         Self::read(&path, name).map_err(|error| {
             let error =

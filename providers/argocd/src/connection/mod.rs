@@ -158,7 +158,7 @@ impl Connection {
             (None, Some(context), _) => client.with_credentials(carrier.carry(&context.token()?)?),
             (None, None, Some((username, password))) => client.with_sign_in(Password {
                 username: username.to_owned(),
-                password: password.clone(),
+                password: password.without_line_end(),
                 carrier,
             }),
             (None, None, None) => client,

@@ -68,8 +68,15 @@ impl Api {
         let mut woken = false;
         loop {
             let sent = self.traced(Method::GET, &route)?.send(cx).await;
-            if let Some(reply) = Failure::absent_if(sent, |reply| reply.status() == DORMANT)? {
-                return Ok(reply);
+            match Failure::absent_if(sent, |reply| reply.status() == DORMANT) {
+                Ok(Some(reply)) => return Ok(reply),
+                Ok(None) => {}
+                // A site that is starting may fail in any way.
+                Err(error) if woken && Failure::may_pass(&error) => {
+                    wait.again(format!("the site is being woken: {}", error.summary())).await?;
+                    continue;
+                }
+                Err(error) => return Err(error),
             }
             if !std::mem::replace(&mut woken, true) {
                 let request = self.traced(

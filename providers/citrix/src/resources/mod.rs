@@ -53,7 +53,7 @@ trait Platform: Model + Clone + Default {
     const TYPE_NAME: &'static str;
     /// The `ConnectionType`s that it can be made on.
     const CONNECTIONS: &'static [&'static str];
-    /// The `PluginId`, where the connection type alone is too wide.
+    /// How the `PluginId` starts, where the connection type alone is too wide.
     const PLUGIN: Option<&'static str> = None;
     /// The earlier names of the type.
     const MOVED_FROM: &'static [&'static str] = &[];
@@ -90,7 +90,7 @@ trait Platform: Model + Clone + Default {
 
     fn serves(connection: &Hypervisor) -> bool {
         Self::CONNECTIONS.contains(&connection.connection_type.as_str())
-            && Self::PLUGIN.is_none_or(|plugin| plugin == connection.plugin_id)
+            && Self::PLUGIN.is_none_or(|plugin| connection.plugin_id.starts_with(plugin))
     }
 }
 

@@ -19,7 +19,8 @@ pub struct Nutanix {
 impl Platform for Nutanix {
     const TYPE_NAME: &str = "citrix_nutanix_hypervisor_resource_pool";
     const CONNECTIONS: &[&str] = &["Custom"];
-    const PLUGIN: Option<&str> = Some("AcropolisFactory");
+    // Nutanix has a plugin for each of its products.
+    const PLUGIN: Option<&str> = Some("Acropolis");
 
     async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {
         let networks =

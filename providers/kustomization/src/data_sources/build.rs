@@ -28,7 +28,7 @@ impl DataSource for Build {
     }
 
     async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
-        let path = self.path.clone();
+        let path = crate::options::in_home(&self.path);
         let building = provider
             .builder
             .run(cx, &self.how, move |engine, options| engine.build(&path, options));

@@ -46,7 +46,7 @@ async fn may(target: &Target<'_>, verb: &str) -> bool {
     });
     let review = json!({"spec": {"resourceAttributes": attributes}});
     let request = target.cluster.request(Method::POST, &REVIEWS).body("application/json", &review);
-    match request.send(target.cx).await.and_then(|reply| reply.json::<Value>()) {
+    match request.idempotent().send(target.cx).await.and_then(|reply| reply.json::<Value>()) {
         Ok(review) => review["status"]["allowed"] != false,
         // A read-only gateway refuses every POST.
         Err(error) => !is_forbidden(&error),

@@ -1,6 +1,7 @@
 //! Reading and writing the object that a manifest names.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use interlock::{Cx, Error, Result, ResultExt, Warning, bail};
 use interlock_kube::{Cluster, Kind, Method, Reply, Request, Status, api_route};
@@ -85,7 +86,7 @@ impl<'a> Target<'a> {
     ) -> Result<Option<(Self, Value)>> {
         let cluster = provider.access.cluster()?;
         let ObjectId { group, version, kind, .. } = &manifest.id;
-        let mut retrier = cx.retrier(std::time::Duration::from_secs(30));
+        let mut retrier = cx.retrier(Duration::from_secs(30));
         loop {
             let exact = if version.is_empty() {
                 None
@@ -174,7 +175,8 @@ impl<'a> Target<'a> {
         let options = json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}});
         let request =
             self.cluster.request(Method::DELETE, &self.kind.object(&id.namespace, &id.name));
-        let request = request.body("application/json", &options).patience(std::time::Duration::MAX);
+        let request =
+            request.body("application/json", &options).idempotent().retry_limit(Duration::MAX);
         match self.noting_route(request.send(self.cx).await) {
             Err(error) if has_status(&error, |status| status.is_missing(&id.name)) => Ok(true),
             // Another object has its name by now, or the kind is going: the next look tells which.
@@ -246,7 +248,8 @@ impl<'a> Target<'a> {
     async fn send(&self, request: Request<'_>, run: Run, doubt: &mut bool) -> Result<Value> {
         let request = match run {
             Run::Dry => request.dry_run(),
-            Run::Real => request.patience(std::time::Duration::MAX),
+            // A patch sets values, and a second create is refused for its name.
+            Run::Real => request.idempotent().retry_limit(Duration::MAX),
         };
         let reply = self.noting_route(request.send_noting_doubt(self.cx, doubt).await)?;
         for warning in reply.warnings() {

@@ -124,8 +124,12 @@ impl RuleChange {
         let is_named = |name: &str| !name.is_empty() && status.message.contains(name);
         match rule.id.kind.as_str() {
             "CustomResourceDefinition" => self.changes_schema(manifest, status),
-            "PriorityClass" => is_forbidden && manifest.value["spec"]["priorityClassName"] == *rule.id.name,
-            "RuntimeClass" => is_forbidden && manifest.value["spec"]["runtimeClassName"] == *rule.id.name,
+            "PriorityClass" => {
+                is_forbidden && manifest.value["spec"]["priorityClassName"] == *rule.id.name
+            }
+            "RuntimeClass" => {
+                is_forbidden && manifest.value["spec"]["runtimeClassName"] == *rule.id.name
+            }
             "StorageClass" => is_forbidden && manifest.id.kind == "PersistentVolumeClaim",
             "Namespace" => is_forbidden && rule.id.name == manifest.id.namespace,
             "LimitRange" | "ResourceQuota" => {

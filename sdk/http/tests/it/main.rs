@@ -7,6 +7,7 @@ mod gone;
 mod retries;
 mod server;
 mod sharing;
+mod wire;
 
 use std::time::Duration;
 

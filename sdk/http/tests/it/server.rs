@@ -103,6 +103,12 @@ async fn serve<F: Future<Output = String>>(
         }
         let mut request = String::new();
         while !request.ends_with("\r\n\r\n") && stream.read_line(&mut request).await? > 0 {}
+        // Tests look for header names in lower case.
+        let lower = |line: &str| match line.split_once(": ") {
+            Some((name, value)) => format!("{}: {value}", name.to_lowercase()),
+            None => line.to_owned(),
+        };
+        let mut request: String = request.split_inclusive('\n').map(lower).collect();
         let length =
             request.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         (&mut stream).take(length.unwrap_or(0)).read_to_string(&mut request).await?;

@@ -56,3 +56,27 @@ fn a_successor_in_doubt_is_revoked_even_if_the_old_token_has_gone() -> Result<()
     assert_eq!(agreed(&sim, &ws)?.len(), 1);
     ws.expect_no_changes()
 }
+
+/// The server gives this one code to bad input and to every failure to reach Kubernetes.
+#[test]
+fn an_unclassified_error_is_retried_or_checked_unless_it_is_a_known_refusal() -> Result<()> {
+    let (sim, ws) = simulated(Cli::Tofu, project("app", "") + &token("t", "web", ""))?;
+    let message = "read tcp 10.0.0.2:443: connection reset by peer";
+    let reset = Reply::json(500, &json!({"code": 2, "message": message}));
+    let faults = [
+        sim.fault(route::GET_PROJECT, 1, Fault::Reply(reset.clone())),
+        sim.fault(route::CREATE_PROJECT, 1, Fault::ReplaceReply(reset.clone())),
+        sim.fault(route::CREATE_TOKEN, 1, Fault::ReplaceReply(reset)),
+    ];
+    ws.apply()?;
+    assert_eq!(faults.map(|fault| fault.hits()), [1; 3]);
+    assert_eq!(sim.journal().count(route::CREATE_PROJECT), 1);
+    assert_eq!(agreed(&sim, &ws)?.len(), 1);
+
+    ws.write("other.tf", project("other", ""))?;
+    let refusal =
+        sim.fault(route::CREATE_PROJECT, 2, error(500, 2, "error validating project: no"));
+    mentions(&ws.apply_error()?, &["error validating project"])?;
+    assert_eq!(refusal.hits(), 1);
+    Ok(())
+}

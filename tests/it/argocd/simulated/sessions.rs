@@ -52,3 +52,37 @@ fn a_session_that_the_server_renews_is_not_logged() -> Result<()> {
     assert_eq!(log.lines().find(|line| line.contains(header)), None);
     Ok(())
 }
+
+#[test]
+fn a_session_that_a_slow_replica_refuses_is_tried_again() -> Result<()> {
+    let sim = Argocd::start()?;
+    let ws = workspace(Cli::Tofu, &sim.provider_block(), project("app", ""))?;
+    ws.apply()?;
+    let before = sim.logins();
+    let early = "invalid session: token has invalid claims: token is not valid yet";
+    let refusals = sim.fault(route::GET_PROJECT, 3, error(401, 16, early));
+    ws.expect_no_changes()?;
+    assert_eq!((refusals.hits(), sim.logins() - before), (3, 1));
+
+    // With anonymous access on, a revoked session is refused as nobody's.
+    sim.configure(|settings| settings.anonymous = true);
+    let reads = sim.hold_requests(route::GET_PROJECT);
+    let plan = ws.spawn(&["plan", "-detailed-exitcode"])?;
+    reads.wait_for(1)?;
+    sim.revoke_sessions();
+    reads.open();
+    plan.wait()?.success()?;
+    assert_eq!(sim.logins() - before, 3);
+    Ok(())
+}
+
+#[test]
+fn a_line_end_after_the_password_is_dropped() -> Result<()> {
+    let sim = Argocd::start()?;
+    let login =
+        format!(r#"username = "ops"; password = "{}\r\n""#, interlock_sim::argocd::PASSWORD);
+    workspace(Cli::Tofu, &sim.provider_block_with(&login.replace("; ", "\n")), project("app", ""))?
+        .apply()?;
+    assert!(sim.project("app").is_some());
+    Ok(())
+}

@@ -49,8 +49,20 @@ servers:
 ",
         sim.session("ops")?
     );
-    write_cli_file(&ws.path("cli.yaml"), &yaml)?;
-    provider(&ws, r#"use_local_config = true; config_path = "cli.yaml""#)?;
+    write_cli_file(&ws.path("../home/cli.yaml"), &yaml)?;
+    provider(&ws, r#"use_local_config = true; config_path = "~/cli.yaml""#)?;
+    ws.expect_no_changes()?;
+
+    for (name, pem) in
+        [("ca", &pki.ca_pem), ("cert", &pki.client_cert_pem), ("key", &pki.client_key_pem)]
+    {
+        ws.write(format!("../home/{name}"), pem)?;
+    }
+    let files = r#"cert_file = "~/ca"; client_cert_file = "~/cert"; client_cert_key = "~/key""#;
+    provider(
+        &ws,
+        &format!(r#"server_addr = "HTTPS://{address}/argo/cd"; {files}; {}"#, session(&sim)?),
+    )?;
     ws.expect_no_changes()
 }
 

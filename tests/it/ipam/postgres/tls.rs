@@ -79,3 +79,49 @@ fn require_refuses_a_server_without_tls() -> Result<()> {
     assert!(!store.exists()?);
     Ok(())
 }
+
+/// PostgreSQL's own recipe makes certificates of X.509 version 1, with the host in the Common Name.
+#[test]
+fn certificates_from_postgresqls_recipe_work_as_in_libpq() -> Result<()> {
+    let authority = Authority::new()?;
+    let mut params = rcgen::CertificateParams::default();
+    params.distinguished_name.push(rcgen::DnType::CommonName, "localhost");
+    let server =
+        Postgres::start_with_tls(&authority.as_version_1(&authority.sign(&params)?)?, &authority)?;
+    let (url, _) = database(&server)?;
+    for user in ["tls_only", "client"] {
+        sql(&url, &format!("CREATE USER {user} SUPERUSER PASSWORD '{PASSWORD}'"))?;
+    }
+    let mut ws = client(&url, pool(RANGE))?;
+    ws.apply()?;
+    let identity = authority.as_version_1(&authority.client()?)?;
+    let files = [
+        ("root.crt", authority.pem()),
+        ("other.crt", Authority::new()?.pem()),
+        ("my.crt", identity.certificate),
+        ("my.key", identity.key),
+    ];
+    for (name, pem) in files {
+        ws.write(name, pem)?;
+        std::fs::set_permissions(
+            ws.path(name),
+            std::os::unix::fs::PermissionsExt::from_mode(0o600),
+        )?;
+    }
+    for (user, host, query, connects) in [
+        ("tls_only", "127.0.0.1", "sslmode=prefer", true),
+        ("tls_only", "127.0.0.1", "sslmode=verify-ca&sslrootcert=DIR/root.crt", true),
+        ("tls_only", "localhost", "sslmode=verify-full&sslrootcert=DIR/root.crt", true),
+        ("tls_only", "127.0.0.1", "sslmode=verify-full&sslrootcert=DIR/root.crt", false),
+        ("tls_only", "localhost", "sslmode=verify-full&sslrootcert=DIR/other.crt", false),
+        ("client", "localhost", "sslmode=require&sslcert=DIR/my.crt&sslkey=DIR/my.key", true),
+    ] {
+        let query = query.replace("DIR", &ws.dir().to_string_lossy());
+        let url =
+            as_user(&url, &format!("{user}:{PASSWORD}")).replace("127.0.0.1", host) + "?" + &query;
+        assert_eq!(sql(&url, "SELECT 1").is_ok(), connects, "libpq differs on {url}");
+        let plan = ws.env(URL_VARIABLE, &url).try_run(&["plan"])?;
+        assert_eq!(plan.status.success(), connects, "{url}: {plan}");
+    }
+    Ok(())
+}

@@ -8,7 +8,7 @@ use super::*;
 const TRUST: &str = "cluster_ca_certificate = file(\"ca.crt\")";
 
 /// A ConfigMap called `label`, under a provider configuration of its own.
-fn connect(site: &Site, label: &str, arguments: &str) -> Result<()> {
+pub(super) fn connect(site: &Site, label: &str, arguments: &str) -> Result<()> {
     let provider = block("provider \"kustomization\"", &format!("alias = {label:?}; {arguments}"));
     site.ws.write(format!("{label}-provider.tf"), provider)?;
     site.declare(&config_map(label, json!({})), &format!("provider = kustomization.{label}"))
@@ -160,8 +160,19 @@ fn a_program_runs_again_only_when_its_credential_has_expired() -> Result<()> {
         let login = exec(&format!("\"./login\"; args = [\"{label}.runs\", \"{year}\"]"));
         connect(&site, label, &format!("{host}; {TRUST}; {login}"))?;
     }
+    site.declare(
+        &config_map("later", json!({})),
+        &format!("provider = kustomization.expired; depends_on = [{}]", "terraform_data.pause"),
+    )?;
+    let pause = format!(
+        "depends_on = [{}]; provisioner \"local-exec\" {{ command = \"sleep 0.3\" }}",
+        address("expired")
+    );
+    site.ws.config(block("resource \"terraform_data\" \"pause\"", &pause))?;
     site.apply()?;
     let runs = |label| anyhow::Ok(site.ws.read(format!("{label}.runs"))?.lines().count());
-    assert!(runs("expired")? > runs("lasting")?, "{:?}", [runs("expired")?, runs("lasting")?]);
+    // The plan and the apply are a process each.
+    assert_eq!(runs("lasting")?, 2);
+    assert!(runs("expired")? > 2);
     site.uid(&config_map("expired", json!({}))).map(drop)
 }

@@ -70,7 +70,7 @@ fn throttling_and_lost_replies_lose_nothing() -> Result<()> {
     site.declare(&made, "timeouts { create = \"2s\" }")?;
     site.declare(&foreign, "timeouts { create = \"2s\" }")?;
     relay.spoil(|request| is_write(request).then_some(Fault::LoseReply));
-    expect_about(&site.ws.apply_error()?, "made", &["No answer"])?;
+    expect_about(&site.ws.apply_error()?, "made", &["connection closed"])?;
     assert!(site.exists(&made)?);
 
     relay.spoil(unreliable());

@@ -106,6 +106,13 @@ async fn answer(
 }
 
 async fn run(shared: &Shared, request: Request) -> Outcome {
+    // Windows' HTTP server does this, and so do many gateways.
+    if matches!(request.method.as_str(), "POST" | "PUT" | "PATCH")
+        && request.header("content-length").is_none()
+        && request.header("transfer-encoding").is_none()
+    {
+        return Outcome::Send(Reply::html(411, "<h2>Length Required</h2>"));
+    }
     let picks = |route: &str| pattern::matches(route, &request);
     shared.request_gates.pass(picks).await;
     let instead = match shared.script.next(&request) {

@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::io;
 use std::time::Duration;
 
-use interlock::{Cx, Error};
+use interlock::{Cx, Error, Tls};
 use tokio::task::JoinHandle;
 use tokio_postgres::tls::TlsStream;
 use tokio_postgres::{Client, Connection, Socket};
@@ -67,13 +67,13 @@ fn classify(error: tokio_postgres::Error) -> Fault {
         let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
         // TLS reports a certificate that it does not accept as invalid data.
         let is_network = cause.is_some_and(|cause| cause.kind() != io::ErrorKind::InvalidData);
-        return match is_network || error.is_closed() {
-            true => Fault::Lost(error.into()),
-            false => Fault::Final(
-                Error::from(error)
-                    .hint("Check the password, and sslmode and sslrootcert, in `postgres_url`."),
-            ),
-        };
+        if is_network || error.is_closed() {
+            return Fault::Lost(error.into());
+        }
+        let weakness = cause.and_then(|cause| Tls::weakness(cause.get_ref()?.downcast_ref()?));
+        let cure = weakness
+            .unwrap_or("Check the password, and sslmode and sslrootcert, in `postgres_url`.");
+        return Fault::Final(Error::from(error).hint(cure));
     };
     let cure = match refusal.code().code() {
         // Shutting down, starting up, full, a broken connection, or a clash of transactions.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use interlock::{Error, Result, ResultExt, Secret, Tls};
+use interlock::{Error, NameCheck, Result, ResultExt, Secret, Tls};
 use tokio_postgres::Socket;
 use tokio_postgres::config::SslNegotiation;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
@@ -102,7 +102,9 @@ impl TlsSettings {
 
     /// Reads the certificate files, which the same run may have written.
     pub fn connector(&self) -> Result<MakeRustlsConnect> {
-        let mut tls = self.trust()?.any_name(self.mode != Mode::VerifyFull);
+        let names =
+            if self.mode == Mode::VerifyFull { NameCheck::CommonNameToo } else { NameCheck::None };
+        let mut tls = self.trust()?.name_check(names);
         if let Some(certificate) = self.certificate.as_ref().filter(|path| path.exists()) {
             let identity = || {
                 let key = self.key.as_ref().ok_or_else(|| Error::new("sslkey is not set"))?;

@@ -1,12 +1,12 @@
 //! Files named by an http or https URL.
 
-use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
 use interlock_goyaml::MAX_INPUT;
-use reqwest::{Client, Url};
+use interlock_proxy::Rules;
+use reqwest::{Client, Proxy, Url};
 use rustls::{ClientConfig, RootCertStore};
 
 use super::git_url::strip_any_case;
@@ -91,8 +91,16 @@ async fn request(url: &str, tls: &Tls) -> Result<Download> {
         .referer(false)
         .connect_timeout(CONNECT_TIMEOUT)
         .timeout(TIMEOUT);
-    // As in Go, the proxy variables do not apply to this machine.
-    let client = if is_loopback(&url) { client.no_proxy() } else { client };
+    let rules = Rules::from_environment();
+    rules.proxy_for(&url).map_err(Error::new)?;
+    let client = client.proxy(Proxy::custom(move |url| {
+        let mut proxy = rules.proxy_for(url).ok()??;
+        // Go leaves names to a SOCKS proxy, which this client does only under the other scheme.
+        if proxy.scheme() == "socks5" {
+            proxy.set_scheme("socks5h").ok()?;
+        }
+        Some(proxy)
+    }));
     let mut reply = client.build().map_err(explain)?.get(url).send().await.map_err(explain)?;
     if !reply.status().is_success() {
         return Ok(Download::Status(reply.status().as_u16()));
@@ -111,11 +119,6 @@ fn within_limit(length: u64) -> Result<()> {
         fail!("it is larger than the limit of {} MiB", MAX_INPUT >> 20);
     }
     Ok(())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 /// The whole chain of causes, as the outermost says only that a request failed.

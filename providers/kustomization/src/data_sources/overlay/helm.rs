@@ -13,9 +13,18 @@ use super::no_blanks;
 #[serde(rename_all = "camelCase")]
 pub struct HelmGlobals {
     /// The directory that holds charts, and that pulled ones go to; `charts` by default.
+    #[serde(serialize_with = "expanded")]
     chart_home: Option<String>,
     /// Helm's configuration directory; a temporary one by default.
+    #[serde(serialize_with = "expanded")]
     config_home: Option<String>,
+}
+
+fn expanded<S: serde::Serializer>(
+    path: &Option<String>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    path.as_deref().map(crate::options::in_home).serialize(serializer)
 }
 
 #[derive(Model, Serialize)]

@@ -107,7 +107,10 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn command(&self, verb: &str) -> Command {
-        let mut command = Command::new(&self.helm.command);
+        // Unlike `Command`, this finds a `.cmd` or `.bat` on Windows.
+        let program =
+            which::which(&self.helm.command).unwrap_or_else(|_| self.helm.command.clone().into());
+        let mut command = Command::new(program);
         command.arg(verb).env("HELM_CONFIG_HOME", &self.config_home);
         command.env("HELM_CACHE_HOME", self.config_home.join(".cache"));
         command.env("HELM_DATA_HOME", self.config_home.join(".data"));

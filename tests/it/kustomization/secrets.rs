@@ -206,3 +206,15 @@ fn helm_and_its_values_go_when_the_provider_is_terminated_or_killed() -> Result<
     }
     Ok(())
 }
+
+#[test]
+fn an_overlay_that_is_read_during_apply_shows_no_literal() -> Result<()> {
+    let ws = workspace(Cli::Terraform)?;
+    let generator = r#"secret_generator { name = "login"; literals = ["PASSWORD=hunter2"] }"#;
+    let overlay = overlay("late", &format!("name_prefix = terraform_data.late.id; {generator}"));
+    ws.config(format!("resource \"terraform_data\" \"late\" {{}}\n{overlay}"))?;
+    let plan = ws.run(&["plan"])?.text();
+    mentions(&plan, &["will be read during apply", "literals = (sensitive value)"])?;
+    assert!(!plan.contains("hunter2"), "{plan}");
+    Ok(())
+}

@@ -47,8 +47,8 @@ impl Manifest {
     pub fn parse(text: &str, is_sensitive: bool, cx: &Cx) -> Result<Self> {
         let mut manifest = Self::read(text)?;
         manifest.is_confidential |= is_sensitive;
-        for value in manifest.secret_values() {
-            cx.mask(&value);
+        for (key, value) in manifest.secret_values() {
+            cx.mask_entry(key, &value);
         }
         Ok(manifest)
     }
@@ -91,19 +91,19 @@ impl Manifest {
         self.id.group.is_empty() && self.id.kind == "Secret"
     }
 
-    /// Each value of a Secret, as written and, if it is base64 text, decoded.
-    pub fn secret_values(&self) -> Vec<String> {
+    /// Each key of a Secret with its value: as written and, if that is base64 text, decoded.
+    pub fn secret_values(&self) -> Vec<(&str, String)> {
         let mut forms = Vec::new();
         if !self.is_secret() {
             return forms;
         }
         let maps = ["data", "stringData"].map(|field| self.value[field].as_object());
-        for value in
-            maps.into_iter().flatten().flat_map(|map| map.values()).filter_map(Value::as_str)
-        {
-            forms.push(value.to_owned());
-            if let Ok(bytes) = STANDARD.decode(value.replace('\n', "")) {
-                forms.extend(String::from_utf8(bytes).ok());
+        for (key, value) in maps.into_iter().flatten().flatten() {
+            let Some(value) = value.as_str() else { continue };
+            forms.push((key.as_str(), value.to_owned()));
+            let decoded = STANDARD.decode(value.replace('\n', "")).unwrap_or_default();
+            if let Ok(text) = String::from_utf8(decoded) {
+                forms.push((key.as_str(), text));
             }
         }
         forms

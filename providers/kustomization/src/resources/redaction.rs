@@ -69,7 +69,8 @@ fn redact(text: &str, prior: Option<Redacted<'_>>) -> Option<String> {
     if let Some(Value::Object(annotations)) = redacted.pointer_mut("/metadata/annotations") {
         for (key, annotation) in annotations {
             let text = annotation.as_str().unwrap_or_default();
-            let is_copied = |value: &String| value.len() >= SHORTEST_COPY && text.contains(value);
+            let is_copied =
+                |(_, value): &(&str, String)| value.len() >= SHORTEST_COPY && text.contains(value);
             let prior = prior.field("metadata").field("annotations").field(key);
             let was_hidden = prior.shown.as_str().and_then(version_in).is_some();
             if was_hidden

@@ -58,9 +58,9 @@ pub struct SecretGenerator {
     #[tf(name = "type")]
     #[serde(rename = "type")]
     kind: Option<String>,
-    /// Entries, as `KEY=value`. They are masked in logs and diagnostics; see also `hide_secrets`.
+    /// Entries, as `KEY=value`. No plan, log or diagnostic shows them.
     // No `check`, not even for null: its error would make the CLI quote the list.
-    #[tf(mask)]
+    #[tf(sensitive)]
     literals: Option<Vec<Option<String>>>,
     #[tf(flatten)]
     #[serde(flatten)]

@@ -102,7 +102,7 @@ async fn nothing_follows_a_redirect_or_goes_to_another_origin() {
     let client = builder(&server.url).header("X-Proxy-Key", "key").unwrap().build().unwrap();
     let client = client.with_credentials(Credentials::bearer(&"token".into()).unwrap());
     let detail = read(client.clone(), cx()).await.unwrap_err().detail();
-    assert!(detail.contains(&format!("redirects to {}/in,", other.url)), "{detail}");
+    assert!(detail.contains(&format!("redirects to {}/in.", other.url)), "{detail}");
     assert_eq!(other.connections(), 0);
 
     read(client.elsewhere(&other.url).unwrap(), cx()).await.unwrap();

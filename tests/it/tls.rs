@@ -57,15 +57,15 @@ fn pass(from: &mut Connection, to: &mut Connection) -> Result<Option<rustls::Err
     Ok(None)
 }
 
-fn trusting(pem: &str) -> Tls {
-    Tls::default().without_system_roots().trust(pem).unwrap()
+fn trusting(pem: &str) -> Result<Tls> {
+    Tls::default().without_system_roots().trust(pem).map_err(|error| anyhow::anyhow!("{error}"))
 }
 
-fn localhost(edit: impl FnOnce(&mut CertificateParams)) -> CertificateParams {
-    let mut params = CertificateParams::new(["localhost".to_owned()]).unwrap();
+fn localhost(edit: impl FnOnce(&mut CertificateParams)) -> Result<CertificateParams> {
+    let mut params = CertificateParams::new(["localhost".to_owned()])?;
     params.distinguished_name.push(DnType::CommonName, "localhost");
     edit(&mut params);
-    params
+    Ok(params)
 }
 
 #[test]
@@ -77,33 +77,33 @@ fn what_go_and_libpq_accept_is_accepted_and_no_more() -> Result<()> {
         |params: &mut CertificateParams| params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     let expired =
         |params: &mut CertificateParams| params.not_after = rcgen::date_time_ymd(2001, 1, 1);
-    let plain = root.sign(&localhost(|_| {}))?;
-    let old = root.sign(&localhost(expired))?;
-    let as_ca = root.sign(&localhost(marked))?;
+    let plain = root.sign(&localhost(|_| {})?)?;
+    let old = root.sign(&localhost(expired)?)?;
+    let as_ca = root.sign(&localhost(marked)?)?;
     let for_clients = root.sign(&localhost(|params| {
         marked(params);
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
-    }))?;
+    })?)?;
     let misnamed = root.server_for(&["other.test"])?;
     let version_1 = root.as_version_1(&plain)?;
     let stolen = Identity { key: misnamed.key.clone(), ..version_1.clone() };
     let below = |middle: Authority| {
-        let mut identity = middle.as_version_1(&middle.sign(&localhost(|_| {}))?)?;
+        let mut identity = middle.as_version_1(&middle.sign(&localhost(|_| {})?)?)?;
         identity.certificate += &middle.pem();
         anyhow::Ok(identity)
     };
     let through_ca = below(root.subordinate(IsCa::Ca(BasicConstraints::Constrained(0)))?)?;
     let through_leaf = below(root.subordinate(IsCa::ExplicitNoCa)?)?;
 
-    let web = trusting(&root.pem());
+    let web = trusting(&root.pem())?;
     let libpq = web.clone().name_check(NameCheck::CommonNameToo);
     let cases = [
-        ("pinned", trusting(&plain.certificate), &plain, true),
-        ("pinned, expired", trusting(&old.certificate), &old, false),
-        ("pinned, misnamed", trusting(&misnamed.certificate), &misnamed, false),
-        ("another is pinned", trusting(&as_ca.certificate), &plain, false),
+        ("pinned", trusting(&plain.certificate)?, &plain, true),
+        ("pinned, expired", trusting(&old.certificate)?, &old, false),
+        ("pinned, misnamed", trusting(&misnamed.certificate)?, &misnamed, false),
+        ("another is pinned", trusting(&as_ca.certificate)?, &plain, false),
         ("marked as a CA", web.clone(), &as_ca, true),
-        ("marked as a CA, forged", trusting(&impostor.pem()), &as_ca, false),
+        ("marked as a CA, forged", trusting(&impostor.pem())?, &as_ca, false),
         ("for clients only", web.clone(), &for_clients, false),
         ("v1, unchecked", Tls::default().insecure(true), &version_1, true),
         ("v1, with another key", Tls::default().insecure(true), &stolen, false),
@@ -119,7 +119,7 @@ fn what_go_and_libpq_accept_is_accepted_and_no_more() -> Result<()> {
             &root.sign(&localhost(|params| {
                 params.subject_alt_names =
                     vec![rcgen::SanType::DnsName("other.test".try_into().unwrap())]
-            }))?,
+            })?)?,
             false,
         ),
     ];
@@ -135,7 +135,7 @@ fn a_short_rsa_key_is_refused_on_purpose() -> Result<()> {
     let certificate =
         std::fs::read_to_string(crate::in_repository("tests/fixtures/tls/rsa-1024.crt"))?;
     let server = Identity { certificate, ..Authority::new()?.server()? };
-    for tls in [trusting(&server.certificate), Tls::default().insecure(true)] {
+    for tls in [trusting(&server.certificate)?, Tls::default().insecure(true)] {
         let error = handshake(&tls, &server)?.unwrap();
         assert!(
             Tls::weakness(&error).is_some_and(|text| text.contains("under 2048 bits")),

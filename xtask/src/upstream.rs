@@ -14,6 +14,7 @@ const HOSTS: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
 const MARKER: &str = "INTERLOCK.txt";
 
 #[derive(clap::Args)]
+#[group(id = "upstream")]
 pub struct Options {
     /// Also serve each provider under the address and versions of the Go provider that it replaces
     #[arg(long)]

@@ -91,11 +91,15 @@ fn an_unedited_configuration_switches_with_one_command(cli: Cli) -> Result<()> {
     ws.env("HTTPS_PROXY", format!("http://127.0.0.1:{}", interlock_test::free_port()?));
     ws.env("KUBECONFIG_PATH", cluster.kubeconfig());
     for mut object in serde_json::from_str::<Vec<Value>>(&read("objects.json")?)? {
-        object["metadata"]["resourceVersion"].take();
+        for assigned in ["resourceVersion", "uid", "managedFields"] {
+            object["metadata"][assigned].take();
+        }
         ws.write("object.json", object.to_string())?;
         let file = ws.path("object.json").to_string_lossy().into_owned();
         interlock_test::poll_until("a new kind", || {
-            Ok(cluster.kubectl(&["create", "-f", &file]).is_ok())
+            // `kubectl create` would rewrite the record of what was last applied.
+            let apply = ["apply", "--server-side", "--field-manager=upstream", "-f", &file];
+            Ok(cluster.kubectl(&apply).is_ok())
         })?;
     }
     for file in fs::read_dir(case.join("base"))? {

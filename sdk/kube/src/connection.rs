@@ -372,7 +372,7 @@ users: [{{name: u, user: {{{user}}}}}]"
     fn no_error_quotes_a_secret_of_the_kubeconfig() {
         let secret = "LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0tLS0tCk1DNENBUUF3QlFZ";
         for (member, cause) in [
-            ("client-key:", "`client-key`"),
+            ("client-certificate-data: eA==, client-key:", "`client-key`"),
             ("client-certificate:", "`client-certificate`"),
             ("exec:", "not a valid kubeconfig"),
             ("as-groups:", "not a valid kubeconfig"),

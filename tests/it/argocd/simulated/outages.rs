@@ -73,7 +73,7 @@ fn an_unclassified_error_is_retried_or_checked_unless_it_is_a_known_refusal() ->
     assert_eq!(sim.journal().count(route::CREATE_PROJECT), 1);
     assert_eq!(agreed(&sim, &ws)?.len(), 1);
 
-    ws.write("other.tf", project("other", ""))?;
+    ws.write("other.tf", project("other", "").replace(r#""p""#, r#""other""#))?;
     let refusal =
         sim.fault(route::CREATE_PROJECT, 2, error(500, 2, "error validating project: no"));
     mentions(&ws.apply_error()?, &["error validating project"])?;

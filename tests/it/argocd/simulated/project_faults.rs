@@ -25,10 +25,12 @@ fn a_lost_reply_to_any_write_is_survived() -> Result<()> {
 }
 
 #[test]
-fn a_duplicate_or_an_unclassified_error_is_not_retried() -> Result<()> {
+fn a_duplicate_or_bad_input_is_not_retried() -> Result<()> {
     let (sim, ws) = applied(Cli::Terraform, described("first"))?;
     ws.config(described("second"))?;
-    for (status, code, message) in [(409, 6, "role 'ci' already exists"), (500, 2, "bad window")] {
+    for (status, code, message) in
+        [(409, 6, "role 'ci' already exists"), (500, 2, "cannot parse schedule 'x'")]
+    {
         sim.journal().clear();
         sim.fault(route::UPDATE_PROJECT, 1, error(status, code, message));
         mentions(&ws.apply_error()?, &["PUT /api/v1/projects/app", &status.to_string(), message])?;

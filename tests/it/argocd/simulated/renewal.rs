@@ -2,6 +2,8 @@
 
 use super::*;
 
+const DENIED: &str = "permission denied: projects, update, web, sub: ci, iat: 2026-01-01T00:00:00Z";
+
 /// A token that has been due for an hour.
 fn due(cli: Cli) -> Result<(Argocd, Workspace)> {
     let (sim, ws) = simulated(cli, "")?;
@@ -17,7 +19,7 @@ fn due(cli: Cli) -> Result<(Argocd, Workspace)> {
 fn the_old_token_works_until_the_new_one_exists() -> Result<()> {
     let (sim, ws) = due(Cli::Tofu)?;
     let old = jwts(&ws)?;
-    sim.fault(route::CREATE_TOKEN, 1, error(403, 7, "permission denied: projects, update, web"));
+    sim.fault(route::CREATE_TOKEN, 1, error(403, 7, DENIED));
     mentions(&ws.apply_error()?, &["permission denied"])?;
     assert_eq!(agreed(&sim, &ws)?, old);
 
@@ -36,7 +38,7 @@ fn the_old_token_works_until_the_new_one_exists() -> Result<()> {
 fn an_old_token_that_cannot_be_revoked_is_not_forgotten() -> Result<()> {
     let (sim, ws) = due(Cli::Terraform)?;
     let old = jwts(&ws)?;
-    sim.fault(route::DELETE_TOKEN, 1, error(403, 7, "permission denied: projects, update, web"));
+    sim.fault(route::DELETE_TOKEN, 1, error(403, 7, DENIED));
     mentions(&ws.apply_error()?, &["permission denied"])?;
     assert!(sim.accepts(&jwts(&ws)?[0]), "the state holds no working token");
     ws.apply()?;

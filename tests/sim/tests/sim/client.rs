@@ -65,6 +65,9 @@ impl Client {
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
+        if method != "GET" {
+            request = request.header("Content-Length", body.len());
+        }
         self.runtime.block_on(async {
             let response = request.body(body.to_owned()).send().await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());

@@ -42,6 +42,20 @@ fn the_journal_holds_whole_requests() -> Result<()> {
 }
 
 #[test]
+fn a_write_must_state_its_length() -> Result<()> {
+    use std::io::{Read, Write};
+
+    let (server, done) = counter(None)?;
+    let mut stream = std::net::TcpStream::connect(server.url().trim_start_matches("http://"))?;
+    stream.write_all(b"POST /x HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")?;
+    let mut reply = String::new();
+    stream.read_to_string(&mut reply)?;
+    assert!(reply.starts_with("HTTP/1.1 411"), "{reply}");
+    assert_eq!(done(), 0);
+    Ok(())
+}
+
+#[test]
 fn faults_take_turns_before_or_after_the_work() -> Result<()> {
     let (server, done) = counter(None)?;
     let client = Client::new(&server, false)?;

@@ -16,6 +16,11 @@ pub trait Identified: Resource {
     /// identities are then dropped, and the next refresh derives them again.
     const IDENTITY_VERSION: u32 = 0;
 
+    /// The formats of the import ID, in which `{field}` is a text field of the identity, as in
+    /// `"{project}/{name}"`. A last part that may hold the separator is written `{field...}`.
+    /// They give the parser, its error and the docs, and take the place of [`Resource::import`].
+    const IMPORT_ID: &'static [&'static str] = &[];
+
     /// This object's identity. `None` if the state lacks it, as after a failed create.
     fn identity(&self) -> Option<Self::Identity>;
 

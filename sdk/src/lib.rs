@@ -4,6 +4,9 @@
 //! struct with [`#[derive(Model)]`](macro@Model). Calls run in parallel and share the provider by
 //! `&`; everything that belongs to one call is in its [`Cx`].
 
+// The derive names this crate as providers do.
+extern crate self as interlock;
+
 mod batches;
 mod contact;
 mod cx;
@@ -14,7 +17,10 @@ pub mod file;
 mod flights;
 mod function;
 mod identity;
+mod leftovers;
+mod lifecycle;
 mod log;
+mod owner;
 mod plan;
 mod provider;
 mod redaction;
@@ -25,6 +31,7 @@ mod server;
 mod shared;
 mod switching;
 pub mod text;
+mod timeouts;
 mod tls;
 pub mod user_path;
 mod wait;
@@ -38,12 +45,15 @@ pub use flights::Flights;
 pub use function::Function;
 pub use identity::Identified;
 pub use interlock_core::{
-    Attr, Attribute, Computed, Error, Maybe, Model, Number, Path, Result, ResultExt, Set, Step,
-    Value, Warning, bail, check,
+    Attr, Attribute, Computed, Effect, Error, Maybe, Model, Number, Path, Result, ResultExt, Set,
+    Step, Value, Warning, bail, check,
 };
 pub use interlock_derive::Model;
 pub use interlock_sync::Access;
-pub use plan::{Config, Plan, fulfils};
+pub use leftovers::Stamped;
+pub use lifecycle::{Adoption, Created, Facts, Name, Origin, Purpose, Remote, Removal, STAMP_KEY};
+pub use owner::{Owner, Stamp};
+pub use plan::{Config, Plan, fulfils, replaces};
 pub use provider::Provider;
 pub use redaction::{Redacted, Redaction};
 pub use resource::{Operation, Resource};
@@ -52,6 +62,7 @@ pub use secret::{Secret, random_hex, random_uuid};
 pub use server::{Catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
 pub use switching::{Coverage, StoredInstance, Upstream};
+pub use timeouts::Timeouts;
 pub use tls::{NameCheck, Tls};
 pub use wait::{Backoff, Waiter};
 

@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 use std::mem::take;
 
-use interlock_core::plan::Planned;
+use interlock_core::plan::{Mode, Planned};
 
 use crate::schema::HasPart;
 use crate::{Attr, Attribute, Error, Maybe, Model, Path, Result, Value};
 
-/// The configuration of an `M` as written.
+/// The values of an `M`, any of which may be unknown: its configuration, or a plan or state.
 pub struct Config<M> {
     value: Value,
     model: PhantomData<fn() -> M>,
@@ -75,6 +75,11 @@ impl<M: Model> Plan<M> {
         let output = refine(&mut part);
         *self = Self::new(part.config.value, part.prior, part.planned);
         output
+    }
+
+    /// The planned values, for code that reads a plan as it reads a state.
+    pub fn values(&self) -> Config<M> {
+        Config::new(self.planned.value.clone())
     }
 
     /// The configuration.
@@ -150,4 +155,11 @@ impl<M: Model> Plan<M> {
 /// Whether `found` is what `wanted` asks for: alike but for spelling and for what `wanted` leaves unknown.
 pub fn fulfils<M: Model>(found: &M, wanted: &M) -> bool {
     interlock_core::plan::fulfils(&M::ty(), found.to_object(), &wanted.to_object())
+}
+
+/// Whether going from `found` to `wanted` changes a `replace` field.
+pub fn replaces<M: Model>(found: &M, wanted: &M) -> bool {
+    let (found, mut wanted) = (found.to_object(), wanted.to_object());
+    interlock_core::plan::clear_unknowns(&M::ty(), &mut wanted);
+    !interlock_core::plan::plan(&M::ty(), &found, &wanted, Mode::Strict).replace.is_empty()
 }

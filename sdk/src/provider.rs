@@ -1,6 +1,6 @@
 //! The provider: configured once, then shared by every call.
 
-use crate::{Catalog, Config, Cx, Model, Result, Upstream};
+use crate::{Catalog, Config, Cx, Model, Result, Stamped, Upstream, bail};
 
 /// A configured provider.
 ///
@@ -29,4 +29,15 @@ pub trait Provider: Sized + Send + Sync + 'static {
 
     /// Builds the provider. Leave the network alone until a resource needs it.
     fn configure(config: Self::Config, cx: &Cx) -> impl Future<Output = Result<Self>> + Send;
+
+    /// For the `leftovers` command: every stamped object that no create would resume, in the order
+    /// in which they can be freed.
+    fn stamped(&self, _cx: &Cx) -> impl Future<Output = Result<Vec<Stamped>>> + Send {
+        async { bail!("This provider's objects have names, so the next apply resumes them") }
+    }
+
+    /// Deletes one of [`stamped`](Self::stamped), if it still has its stamp.
+    fn free(&self, object: &Stamped, _cx: &Cx) -> impl Future<Output = Result<()>> + Send {
+        async { bail!("This provider cannot free {}", object.id) }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Config, Cx, Model, Plan, Provider, Redaction, Result, Value, bail};
+use crate::{Config, Cx, Model, Name, Plan, Provider, Redaction, Result, Value, bail};
 
 /// The time that a call gets unless its type says otherwise.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
@@ -44,6 +44,12 @@ pub trait Resource: Model {
     /// Hides the secret parts of one attribute from plans, and leaves the rest readable.
     const REDACTION: Option<Redaction> = None;
 
+    /// The name of the object that a state or plan describes, if it has one and that is known.
+    /// The SDK then refuses a plan in which two resources disagree about one object.
+    fn name(_values: &Config<Self>) -> Option<Name> {
+        None
+    }
+
     /// Makes the object and fills in what is computed. As soon as the object exists, call
     /// [`Cx::checkpoint`]: it then reaches state whatever happens next.
     fn create(
@@ -73,7 +79,8 @@ pub trait Resource: Model {
     /// Removes the object. One that is already gone is a success.
     fn delete(self, provider: &Self::Provider, cx: &Cx) -> impl Future<Output = Result<()>> + Send;
 
-    /// Finds an existing object. The CLI then calls [`read`](Self::read) on the result.
+    /// Finds an existing object, for a type without an
+    /// [`IMPORT_ID`](crate::Identified::IMPORT_ID). The CLI then calls [`read`](Self::read) on the result.
     fn import(
         _id: &str,
         _provider: &Self::Provider,

@@ -37,6 +37,11 @@ impl<T> Default for Lazy<T> {
 }
 
 impl<T> Lazy<T> {
+    /// Whether [`get`](Self::get) would return at once.
+    pub fn is_computed(&self) -> bool {
+        self.0.get().is_some()
+    }
+
     /// The value. Calls that arrive while `compute` runs wait for it.
     pub fn get(&self, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
         self.0.get_or_try_init(compute)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::{Cx, Error, Interruption, Result};
+use crate::{Cx, Effect, Error, Interruption, Result};
 
 /// Pauses that double from a first length to a longest, each shortened by up to a quarter so
 /// that parallel callers spread out.
@@ -71,6 +71,19 @@ impl Waiter {
             self.cx.sleep(self.backoff.pause().min(left)).await
         };
         paused.map_err(|error| self.with_last_status(error))
+    }
+
+    /// Runs `poll`, and again for as long as it fails in a way that may pass.
+    pub async fn poll<T, F>(&mut self, poll: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        loop {
+            match poll().await {
+                Err(error) if error.effect() == Effect::Transient => self.again(error).await?,
+                polled => return polled.map_err(|error| self.with_last_status(error)),
+            }
+        }
     }
 
     /// Adds the last status to the error of a poll, which the deadline can cut short too.

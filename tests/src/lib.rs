@@ -24,6 +24,8 @@
 //! | `ARGOCD_SERVER_BIN` | A real `argocd-server`, to test against instead of the simulator |
 
 pub mod argocd;
+#[cfg(unix)]
+mod blow;
 pub mod cargo;
 mod cli;
 mod commands;
@@ -45,6 +47,8 @@ mod state;
 pub mod tools;
 mod workspace;
 
+#[cfg(unix)]
+pub use blow::Blow;
 pub use cli::Cli;
 pub use daemons::free_port;
 pub use output::{Output, mentions};

@@ -34,6 +34,11 @@ impl Running {
         Ok(Self { label, child, deadline, stdout, stderr })
     }
 
+    #[cfg(unix)]
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Whether the command has exited.
     pub fn has_exited(&mut self) -> Result<bool> {
         Ok(self.child.try_wait()?.is_some())

@@ -14,7 +14,8 @@ pub struct State {
 }
 
 impl State {
-    pub(crate) fn parse(text: &str) -> Result<Self> {
+    /// Reads the text of a state file.
+    pub fn parse(text: &str) -> Result<Self> {
         // The CLIs create the file, empty, before they have anything to put in it.
         if text.is_empty() {
             return Ok(Self::default());

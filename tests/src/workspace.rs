@@ -197,8 +197,23 @@ impl Workspace {
         Running::start(command, self.deadline)?.wait()
     }
 
+    /// Runs another program in the working directory, with the CLI's environment.
+    pub fn run_program(&self, program: &Path, args: &[&str]) -> Result<Output> {
+        self.start_program(program, args)?.wait()
+    }
+
+    /// Deletes the CLI's data folder, which a fresh checkout lacks.
+    pub fn lose_data_folder(&self) -> Result<()> {
+        self.initialised.store(false, Ordering::Relaxed);
+        Ok(fs::remove_dir_all(self.path(".terraform"))?)
+    }
+
     fn start(&self, args: &[&str]) -> Result<Running> {
-        let mut command = Command::new(self.cli.tool().path()?);
+        self.start_program(self.cli.tool().path()?, args)
+    }
+
+    fn start_program(&self, program: &Path, args: &[&str]) -> Result<Running> {
+        let mut command = Command::new(program);
         process::clear_environment(&mut command);
         command.args(args).current_dir(&self.dir).envs(&self.env);
         Running::start(command, self.deadline)

@@ -5,6 +5,6 @@ terraform {
 }
 
 provider "ipam" {
-  # Commit this file, and ignore network.ipam.json.lock beside it.
+  # Commit this file, and ignore the .lock and .released files beside it.
   file = "network.ipam.json"
 }

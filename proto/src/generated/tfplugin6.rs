@@ -120,6 +120,9 @@ pub struct SchemaReply {
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ServerCapabilities {
+    /// Has the CLI plan destroys too, so that a rename shows both of its halves.
+    #[prost(bool, tag = "1")]
+    pub plan_destroy: bool,
     /// Lets the CLI reuse one schema reply for every process of a command.
     #[prost(bool, tag = "2")]
     pub get_provider_schema_optional: bool,

@@ -1,8 +1,9 @@
 //! The configured provider.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
-use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Upstream};
+use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Stamped, Upstream};
 use interlock_kube::Tunnel;
 
 use crate::api::Api;
@@ -12,13 +13,20 @@ use crate::settings::Settings;
 
 /// The configured provider. Files are read, and the server is contacted, only when a resource needs it.
 pub struct ArgoCd {
-    connection: Connection,
-    link: Lazy<Link>,
+    connection: Arc<Connection>,
+    link: Arc<Lazy<Link>>,
 }
 
 struct Link {
     api: Api,
     tunnel: Option<Tunnel>,
+}
+
+impl Link {
+    fn open(connection: &Connection) -> Result<Self> {
+        let (client, tunnel) = connection.open()?;
+        Ok(Self { api: Api::new(client), tunnel })
+    }
 }
 
 /// One call's use of the API. If that ends with the tunnel broken, the call warns of the reason,
@@ -46,10 +54,12 @@ impl Drop for InUse<'_> {
 
 impl ArgoCd {
     pub(crate) async fn api<'a>(&'a self, cx: &'a Cx) -> Result<InUse<'a>> {
-        let link = self.link.get(|| {
-            let (client, tunnel) = self.connection.open()?;
-            Ok(Link { api: Api::new(client), tunnel })
-        })?;
+        if !self.link.is_computed() {
+            // Opening it reads files.
+            let (link, connection) = (Arc::clone(&self.link), Arc::clone(&self.connection));
+            cx.blocking(move || link.get(|| Link::open(&connection)).map(drop)).await?;
+        }
+        let link = self.link.get(|| Link::open(&self.connection))?;
         if let Some(tunnel) = &link.tunnel {
             tunnel.ready(cx).await?;
         }
@@ -79,6 +89,14 @@ impl Provider for ArgoCd {
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
-        Ok(Self { connection: Connection::new(settings, cx), link: Lazy::default() })
+        Ok(Self { connection: Arc::new(Connection::new(settings, cx)), link: Arc::default() })
+    }
+
+    async fn stamped(&self, cx: &Cx) -> Result<Vec<Stamped>> {
+        self.api(cx).await?.stamped_tokens(cx).await
+    }
+
+    async fn free(&self, token: &Stamped, cx: &Cx) -> Result<()> {
+        self.api(cx).await?.revoke_stamped(cx, token).await
     }
 }

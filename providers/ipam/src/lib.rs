@@ -3,6 +3,7 @@
 mod cidr;
 mod data_sources;
 mod ledger;
+mod leftovers;
 mod provider;
 mod resources;
 mod settings;

@@ -1,7 +1,8 @@
 //! The configured provider.
 
 use interlock::{
-    Catalog, Coverage, Cx, Error, Maybe, Provider, Result, ResultExt, Upstream, duration,
+    Catalog, Coverage, Cx, Error, Guarded, Maybe, Provider, Result, ResultExt, Stamped, Upstream,
+    duration,
 };
 
 use crate::data_sources::{AllocationLookup, PoolLookup};
@@ -15,6 +16,7 @@ pub struct Ipam {
     pub(crate) store: Option<Store>,
     pub(crate) adopt_existing: bool,
     pub(crate) restore_missing: bool,
+    pub(crate) has_looked_for_leftovers: Guarded<bool>,
 }
 
 impl Ipam {
@@ -72,6 +74,15 @@ impl Provider for Ipam {
             store,
             adopt_existing: settings.adopt_existing == Maybe::Known(true),
             restore_missing: settings.restore_missing == Maybe::Known(true),
+            has_looked_for_leftovers: Guarded::default(),
         })
+    }
+
+    async fn stamped(&self, cx: &Cx) -> Result<Vec<Stamped>> {
+        self.stamped_blocks(cx).await
+    }
+
+    async fn free(&self, block: &Stamped, cx: &Cx) -> Result<()> {
+        self.release(block, cx).await
     }
 }

@@ -23,7 +23,7 @@ pub struct Settings {
     #[tf(default = "60s", check = duration::check)]
     pub(crate) lock_timeout: Maybe<String>,
     /// Take over a pool with the same CIDR, or an allocation with the same pool, name and size,
-    /// instead of failing. Use it for one run, after a run that was killed.
+    /// that this state did not make, instead of failing. Use it for one run.
     #[tf(default = false, env = "IPAM_ADOPT_EXISTING")]
     pub(crate) adopt_existing: Maybe<bool>,
     /// When refreshing, put back blocks that the state holds and the store has lost, if they are

@@ -1,6 +1,5 @@
 //! The configured provider.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result, Upstream};
@@ -19,8 +18,8 @@ pub struct Kustomize {
     pub(crate) gzip: bool,
     /// By group and version.
     pub(crate) schemas: Flights<(String, String), Arc<Schemas>>,
-    /// The ids of the objects that this process has refreshed, and so knows to be in state.
-    pub(crate) refreshed: Guarded<HashSet<String>>,
+    /// Whether this process has refreshed anything, which an apply does not.
+    pub(crate) has_refreshed: Guarded<bool>,
     pub(crate) upcoming: Upcoming,
     /// Whether the user has been told that the credentials may not try changes.
     pub(crate) warned_of_read_only: Guarded<bool>,
@@ -42,7 +41,7 @@ impl Provider for Kustomize {
             gzip: settings.gzip(),
             access: settings.access(cx)?,
             schemas: Flights::default(),
-            refreshed: Guarded::new(HashSet::new()),
+            has_refreshed: Guarded::default(),
             upcoming: Upcoming::default(),
             warned_of_read_only: Guarded::new(false),
         })

@@ -10,5 +10,6 @@ mod provider;
 mod resources;
 mod settings;
 mod sign_in;
+mod status;
 
 pub use provider::Tmc;

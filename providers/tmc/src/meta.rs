@@ -1,6 +1,6 @@
 //! The `meta` block that every object has.
 
-use interlock::{Computed, Model};
+use interlock::{Computed, Model, STAMP_KEY};
 use serde_json::{Value, json};
 
 use crate::json::{Strings, strings, text};
@@ -30,6 +30,7 @@ pub struct Meta {
 
 pub fn is_servers_key(key: &str) -> bool {
     key == "authoritativeRID"
+        || key == STAMP_KEY
         || ["tmc.cloud.vmware.com", "x-customer-domain", "GeneratedTemplateID"]
             .iter()
             .any(|sign| key.contains(sign))
@@ -49,6 +50,7 @@ impl Tags {
 
     pub fn absorb(&mut self, live: &Value) {
         let mut annotations = strings(&live["annotations"]);
+        annotations.remove(STAMP_KEY);
         if let Some(ours) = self.annotations.known() {
             annotations.retain(|key, _| ours.contains_key(key) || is_servers_key(key));
         }
@@ -58,6 +60,10 @@ impl Tags {
 }
 
 impl Meta {
+    pub fn uid(meta: &Computed<Self>) -> Option<&String> {
+        meta.known()?.uid.known()
+    }
+
     pub fn to_json(meta: &Computed<Self>) -> Value {
         meta.known().map_or(Value::Null, |meta| {
             let mut json = meta.tags.to_json();

@@ -6,8 +6,8 @@ use std::time::Duration;
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use interlock::{Cx, Error, Result, ResultExt, Secret, random_hex};
-use interlock_http::{Client, Credentials, Failure, Reply, SignIn, SignInError, Url};
+use interlock::{Cx, Effect, Error, Result, ResultExt, Secret, random_hex};
+use interlock_http::{Client, Credentials, Reply, SignIn, SignInError, Url};
 use serde::Deserialize;
 
 const CLIENT_ID: &str = "pinniped-cli";
@@ -127,7 +127,7 @@ impl Pinniped {
             ];
             match issuer.post(&["oauth2", "token"]).form(&form).send(cx).await {
                 // Offering a code twice revokes what it gave, so start again from the password.
-                Err(error) if Failure::is_uncertain(&error) => retrier.after(error).await?,
+                Err(error) if error.effect() == Effect::InDoubt => retrier.after(error).await?,
                 reply => return Ok(reply?),
             }
         }

@@ -18,8 +18,23 @@ pub type Warning = Error;
 #[derive(Clone)]
 pub struct Error(Box<Parts>);
 
+/// What a failed request did at the service. The SDK's clients set it on their errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing, and another try would fail alike.
+    #[default]
+    Refused,
+    /// Nothing, since another writer came first. A try on a fresh read may succeed.
+    Conflict,
+    /// Nothing, and the fault may pass.
+    Transient,
+    /// The service may have carried the write out.
+    InDoubt,
+}
+
 #[derive(Clone, Default)]
 struct Parts {
+    effect: Effect,
     summary: String,
     causes: Vec<String>,
     hints: Vec<String>,
@@ -64,11 +79,23 @@ impl Error {
         self
     }
 
-    /// The same text, with nothing left for [`find`](Self::find) to recognise.
+    /// The same text as a plain refusal, with nothing left for [`find`](Self::find) to recognise.
     #[must_use]
     pub fn opaque(mut self) -> Self {
         self.0.source = None;
+        self.with_effect(Effect::Refused)
+    }
+
+    /// Says what the failed request did.
+    #[must_use]
+    pub fn with_effect(mut self, effect: Effect) -> Self {
+        self.0.effect = effect;
         self
+    }
+
+    /// What the failed request did.
+    pub fn effect(&self) -> Effect {
+        self.0.effect
     }
 
     /// The first line.

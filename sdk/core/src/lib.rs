@@ -21,7 +21,7 @@ pub mod write_only;
 pub use attr::Attr;
 pub use attribute::{Attribute, CanBeComputed, CanBeOmitted, HasPart, Model};
 pub use block::{Block, SingleBlock};
-pub use error::{Error, Result, ResultExt, Warning};
+pub use error::{Effect, Error, Result, ResultExt, Warning};
 pub use field::{Check, Field, FieldBuilder, Presence, Syntax};
 pub use number::Number;
 pub use path::{Path, Step};

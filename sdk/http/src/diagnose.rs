@@ -3,7 +3,7 @@
 use std::error::Error as StdError;
 use std::io;
 
-use interlock::{Error, Tls, duration};
+use interlock::{Effect, Error, Tls, duration};
 use rustls::{AlertDescription, CertificateError};
 use url::Url;
 
@@ -60,11 +60,15 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
     let failure = Failure {
         summary: format!("{} failed with {}{message}", request.route(), reply.0.status),
         reply: Some(reply.clone()),
-        uncertain: matches!(verdict, Verdict::Uncertain(_)),
-        verdict,
+    };
+    let effect = match verdict {
+        Verdict::Uncertain(_) if request.is_write() => Effect::InDoubt,
+        Verdict::Fail if matches!(reply.status(), 409 | 412) => Effect::Conflict,
+        Verdict::Fail => Effect::Refused,
+        _ => Effect::Transient,
     };
     let hints = cure.into_iter().chain(config.provenance.clone().filter(|_| is_about_access));
-    hints.fold(failure.into(), Error::hint)
+    hints.fold(Error::from(failure).with_effect(effect), Error::hint)
 }
 
 pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
@@ -127,7 +131,12 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
         (NoReply::Broken(_), _) => (Verdict::Uncertain(None), root, check),
     };
     let summary = format!("{} at {} failed: {reason}", request.route(), origin(&request.url));
-    let failure = Error::from(Failure { summary, reply: None, uncertain: reached, verdict });
+    let effect = match verdict {
+        _ if reached && request.is_write() => Effect::InDoubt,
+        Verdict::Fail => Effect::Refused,
+        _ => Effect::Transient,
+    };
+    let failure = Error::from(Failure { summary, reply: None }).with_effect(effect);
     (verdict, config.provenance.iter().fold(failure.hint(cure), Error::hint))
 }
 

@@ -41,29 +41,18 @@ impl Verdict {
     }
 }
 
-/// The cause inside the [`Error`] of a request that got an error reply, or none.
+/// The cause inside the [`Error`] of a request that got an error reply, or none. For what the
+/// request did, see [`Error::effect`].
 #[derive(Clone)]
 pub struct Failure {
     pub(crate) summary: String,
     pub(crate) reply: Option<Reply>,
-    pub(crate) uncertain: bool,
-    pub(crate) verdict: Verdict,
 }
 
 impl Failure {
     /// The error reply behind `error`, if there was one.
     pub fn reply(error: &Error) -> Option<&Reply> {
         error.find::<Self>()?.reply.as_ref()
-    }
-
-    /// Whether `error` is of a request that the service may have carried out all the same.
-    pub fn is_uncertain(error: &Error) -> bool {
-        error.find::<Self>().is_some_and(|failure| failure.uncertain)
-    }
-
-    /// Whether `error` is of a request that ran out of retries, rather than one that was refused.
-    pub fn may_pass(error: &Error) -> bool {
-        error.find::<Self>().is_some_and(|failure| failure.verdict != Verdict::Fail)
     }
 
     /// Hides the failure of a request made on the way to another, such as a sign-in. Otherwise its

@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::header::{CONTENT_TYPE, HeaderMap};
 use hyper::body::Bytes;
-use interlock::{Cx, Error, Result, Secret};
+use interlock::{Cx, Effect, Error, Result, Secret};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use url::Url;
@@ -16,7 +16,7 @@ use url::Url;
 use crate::auth::Auth;
 use crate::failure::Rule;
 use crate::transport::Reading;
-use crate::{Client, Failure, Method, Reply, Verdict};
+use crate::{Client, Method, Reply, Verdict};
 
 /// Everything but unreserved characters and `$`, which some routes use and none gives a meaning.
 const ESCAPED: &AsciiSet =
@@ -194,7 +194,8 @@ impl<'a> Request<'a> {
         Self { fresh: true, ..self }
     }
 
-    /// Sends the request, with retries, and returns a 2xx reply. For any other outcome see [`Failure`].
+    /// Sends the request, with retries, and returns a 2xx reply. For any other outcome see
+    /// [`Failure`](crate::Failure).
     ///
     /// Ctrl-C ends a read at once. A write that is already on its way is awaited, so that its
     /// result is not lost.
@@ -212,15 +213,6 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Like [`send`](Self::send), and sets `doubt` once an attempt has failed that the service may
-    /// have carried out. The outcome of a later attempt says nothing about that one.
-    pub async fn send_noting_doubt(self, cx: &Cx, doubt: &mut bool) -> Result<Reply> {
-        if let Some(mistake) = &self.mistake {
-            return Err(mistake.clone());
-        }
-        Box::pin(self.retrying(cx, doubt)).await
-    }
-
     /// Sends a write that must happen only once. When its outcome is unknown, `check` looks for
     /// its effect, even after Ctrl-C, and the write is sent again only if that finds nothing.
     pub async fn send_checked<T, F>(self, cx: &Cx, check: impl Fn(Cx) -> F) -> Result<Written<T>>
@@ -234,7 +226,7 @@ impl<'a> Request<'a> {
         let mut retrier = cx.retrier(self.retry_limit);
         loop {
             let failure = match self.boxed(cx).await {
-                Err(failure) if Failure::is_uncertain(&failure) => failure,
+                Err(failure) if failure.effect() == Effect::InDoubt => failure,
                 settled => return settled.map(Written::Replied),
             };
             // The pause comes first, to let a write that is still running show.
@@ -251,7 +243,7 @@ impl<'a> Request<'a> {
 
     /// Inline, the whole exchange would be part of every caller's future, several times over.
     fn boxed<'b>(&'b self, cx: &'b Cx) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send + 'b>> {
-        Box::pin(async move { self.retrying(cx, &mut false).await })
+        Box::pin(self.retrying(cx))
     }
 
     pub(crate) fn is_write(&self) -> bool {

@@ -19,7 +19,7 @@ const HARMLESS_HEADERS: [&str; 5] =
     ["content-length", "content-type", "date", "retry-after", "user-agent"];
 
 impl Request<'_> {
-    pub(crate) async fn retrying(&self, cx: &Cx, doubt: &mut bool) -> Result<Reply> {
+    pub(crate) async fn retrying(&self, cx: &Cx) -> Result<Reply> {
         let shared = &self.client.shared;
         let mut faults = cx.retrier(self.retry_limit);
         let mut throttled = cx.retrier(self.retry_limit.saturating_mul(THROTTLED_PATIENCE));
@@ -51,7 +51,6 @@ impl Request<'_> {
                     )
                 }
             };
-            *doubt |= Failure::is_uncertain(&failure);
             let failure = self.note.iter().fold(failure, Error::hint);
             let (retrier, named_pause) = match verdict {
                 Verdict::Retry => (&mut faults, None),

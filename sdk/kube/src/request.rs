@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use interlock::{Cx, Error, Result};
+use interlock::{Cx, Effect, Error, Result};
 use interlock_http::{Failure, Method, Upgraded, Verdict};
 use serde::de::DeserializeOwned;
 
@@ -127,11 +127,6 @@ impl<'a> Request<'a> {
     /// Ctrl-C ends a read at once. A write that is on its way is awaited, so that its result is
     /// not lost.
     pub async fn send(self, cx: &Cx) -> Result<Reply> {
-        self.send_noting_doubt(cx, &mut false).await
-    }
-
-    /// The same, and sets `doubt` once an attempt has failed that the server may have carried out.
-    pub async fn send_noting_doubt(self, cx: &Cx, doubt: &mut bool) -> Result<Reply> {
         let client = self.cluster.client(cx).await?;
         let route: Vec<_> = self.route.iter().map(String::as_str).collect();
         let purpose = self.purpose;
@@ -153,7 +148,7 @@ impl<'a> Request<'a> {
             Purpose::Watch => request.first_lines(),
             Purpose::WebSocket { protocol } => request.websocket(protocol),
         };
-        let sent = request.send_noting_doubt(cx, doubt).await;
+        let sent = request.send(cx).await;
         sent.map(Reply).map_err(|error| classify(error, self.is_confidential))
     }
 
@@ -177,20 +172,22 @@ fn verdict(reply: &interlock_http::Reply, purpose: Purpose) -> Option<Verdict> {
 
 /// Puts a [`Status`] or a [`NoReply`] in place of the HTTP client's failure.
 fn classify(error: Error, is_confidential: bool) -> Error {
+    let effect = error.effect();
     let Some(reply) = Failure::reply(&error) else {
-        if !Failure::may_pass(&error) {
+        if effect == Effect::Refused || error.find::<Failure>().is_none() {
             return error;
         }
         let message = format!("No answer from the API server: {}", error.summary());
-        return Error::from(NoReply { message }).hint(error.detail());
+        return Error::from(NoReply { message }).hint(error.detail()).with_effect(effect);
     };
     let status = Status::parse(reply.status(), reply.bytes(), is_confidential);
-    match status.code {
+    let classified = match status.code {
         401 => Error::from(status).hint(
             "The API server rejected the provider's credentials. Renew them, or check the kubeconfig's context.",
         ),
         // Something else answered, and the HTTP client knows more about that.
         _ if status.message.is_empty() => Error::from(status).hint(format!("{error:?}")),
         _ => status.into(),
-    }
+    };
+    classified.with_effect(effect)
 }

@@ -59,7 +59,7 @@ impl Cx {
             call: Arc::clone(&self.call),
             stop: CancellationToken::new(),
             deadline: Deadline::after(limit),
-            _shield: Some(Arc::clone(&self.call.shield)),
+            _shield: Some([&self.call.shield, &self.call.process.shield].map(Arc::clone)),
         }
     }
 

@@ -18,7 +18,10 @@ pub use interrupt::Interruption;
 pub use locks::{Held, Key};
 pub(crate) use supervise::{Abandon, catch_panics, report_panics};
 
+use crate::leftovers::Sightings;
+use crate::lifecycle::Names;
 use crate::log::{self, Kind, Masker};
+use crate::owner::Ownership;
 use crate::{Attribute, Error, Model, Path, Retrier, Value, Waiter, Warning};
 
 /// What all calls of a process share. The server owns it.
@@ -27,6 +30,28 @@ pub(crate) struct Process {
     pub masker: Arc<Masker>,
     locks: KeyedLocks<Key>,
     clock: AtomicU64,
+    /// Replaced whole, since `-debug` serves one run after another.
+    run: Mutex<Arc<Run>>,
+    /// While this has clones, some call is in a section that must finish.
+    shield: Arc<()>,
+}
+
+/// What the calls of one plan or apply share.
+#[derive(Default)]
+pub(crate) struct Run {
+    pub ownership: Ownership,
+    pub names: Names,
+    pub sightings: Sightings,
+}
+
+impl Process {
+    pub fn run(&self) -> Arc<Run> {
+        Arc::clone(&self.run.lock())
+    }
+
+    pub fn is_shielded(&self) -> bool {
+        Arc::strong_count(&self.shield) > 1
+    }
 }
 
 /// A point in the order of events within a process.
@@ -39,12 +64,13 @@ pub struct Cx {
     call: Arc<Call>,
     stop: CancellationToken,
     deadline: Option<interrupt::Deadline>,
-    /// A clone of [`Call::shield`], in a context made by [`Cx::uninterrupted`].
-    _shield: Option<Arc<()>>,
+    /// Clones of the call's and the process's shields, in a context made by [`Cx::uninterrupted`].
+    _shield: Option<[Arc<()>; 2]>,
 }
 
 struct Call {
     process: Arc<Process>,
+    run: Arc<Run>,
     /// While this has clones, the call is in a section that must finish.
     shield: Arc<()>,
     notes: Mutex<Notes>,
@@ -57,7 +83,10 @@ pub(crate) struct Notes {
     pub warnings: Vec<Warning>,
     /// The resource being applied, which is the only model that may be checkpointed.
     pub model: Option<TypeId>,
+    pub type_name: String,
     pub checkpoint: Option<Value>,
+    /// Whether the object of this create has a stamp, by which another create would resume it.
+    pub is_resumable: bool,
     pub private: Vec<u8>,
     pub renew_at: Option<SystemTime>,
     pub last_write: Moment,
@@ -66,7 +95,8 @@ pub(crate) struct Notes {
 
 impl Cx {
     pub(crate) fn new(process: Arc<Process>, stop: CancellationToken) -> Self {
-        let call = Call { process, shield: Arc::default(), notes: Mutex::default() };
+        let call =
+            Call { run: process.run(), process, shield: Arc::default(), notes: Mutex::default() };
         Self { call: Arc::new(call), stop, deadline: None, _shield: None }
     }
 
@@ -94,6 +124,15 @@ impl Cx {
 
     pub(crate) fn notes<R>(&self, work: impl FnOnce(&mut Notes) -> R) -> R {
         work(&mut self.call.notes.lock())
+    }
+
+    pub(crate) fn run(&self) -> &Run {
+        &self.call.run
+    }
+
+    /// Gives `run` to the calls that begin from now on.
+    pub(crate) fn begin_run(&self, run: Run) {
+        *self.call.process.run.lock() = Arc::new(run);
     }
 
     pub(crate) fn masker(&self) -> &Masker {

@@ -8,7 +8,8 @@ use super::Cx;
 use crate::Result;
 
 /// Private state travels from plan to apply and is stored with the resource. The delete of a
-/// tainted object gets none, so whatever a delete needs belongs in an attribute.
+/// tainted object gets none, so whatever a delete needs belongs in an attribute. The SDK keeps
+/// `stamp`, `borrowed`, `importing`, `unfinished` and `planned` there.
 impl Cx {
     /// The entry under `key`, if there is one that reads as a `T`.
     pub fn private<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
@@ -25,6 +26,22 @@ impl Cx {
             notes.private = serde_json::to_vec(&entries)?;
             Ok(())
         })
+    }
+
+    /// Removes the entry under `key`, if there is one.
+    pub fn remove_private(&self, key: &str) -> Result<()> {
+        self.notes(|notes| {
+            let mut entries = entries(&notes.private);
+            if entries.remove(key).is_some() {
+                notes.private =
+                    if entries.is_empty() { Vec::new() } else { serde_json::to_vec(&entries)? };
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn has_private(&self, key: &str) -> bool {
+        self.notes(|notes| entries(&notes.private).contains_key(key))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use interlock_proto::tfplugin6::Diagnostic;
 use interlock_proto::tfplugin6::diagnostic::Severity;
@@ -14,9 +14,13 @@ use super::wire;
 use crate::cx::{Notes, Process, catch_panics};
 use crate::{Cx, Result, Value};
 
+const DRAIN_LIMIT: Duration = Duration::from_secs(120);
+
 pub struct Calls {
     process: Arc<Process>,
     stop: Mutex<CancellationToken>,
+    /// Cancelled once the CLI itself says that it is stopping.
+    halt: Mutex<CancellationToken>,
     /// Whether the process serves one run after another.
     debug: bool,
     count: AtomicU64,
@@ -34,7 +38,13 @@ pub struct Outcome<T> {
 
 impl Calls {
     pub fn new(process: Arc<Process>, debug: bool) -> Self {
-        Self { process, stop: Mutex::default(), debug, count: AtomicU64::new(0) }
+        Self {
+            process,
+            stop: Mutex::default(),
+            halt: Mutex::default(),
+            debug,
+            count: AtomicU64::new(0),
+        }
     }
 
     /// Interrupts running calls, and also those that the CLI had already sent.
@@ -42,11 +52,30 @@ impl Calls {
         self.stop.lock().cancel();
     }
 
+    pub fn halt(&self) -> CancellationToken {
+        self.halt.lock().clone()
+    }
+
+    /// Interrupts the calls, and waits for the writes that they have on the way. Hanging up on
+    /// one would leave its outcome open, and Argo CD can crash on it.
+    pub async fn drain(&self) {
+        self.stop();
+        let began = Instant::now();
+        while self.process.is_shielded() && began.elapsed() < DRAIN_LIMIT {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    pub fn end_run(&self) {
+        self.process.run().sightings.save();
+    }
+
     /// Forgets the Ctrl-C of an earlier run.
     pub fn begin_run(&self) {
         let mut stop = self.stop.lock();
         if self.debug && stop.is_cancelled() {
             *stop = CancellationToken::new();
+            *self.halt.lock() = CancellationToken::new();
         }
     }
 
@@ -65,7 +94,7 @@ impl Calls {
         let stop = self.stop.lock().child_token();
         let _interrupt_on_hang_up = stop.clone().drop_guard();
         let cx = Cx::new(Arc::clone(&self.process), stop);
-        cx.notes(|notes| notes.private = private);
+        cx.notes(|notes| (notes.private, notes.type_name) = (private, type_name.to_owned()));
         let span = tracing::error_span!(
             "call",
             tf_rpc = rpc,

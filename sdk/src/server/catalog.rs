@@ -1,6 +1,6 @@
 //! The types that a provider serves, behind `dyn`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 
@@ -15,7 +15,7 @@ use super::resources::{AnyResource, TypedResource};
 use super::wire;
 use crate::schema::{Schema, Type};
 use crate::{
-    Cx, DataSource, Ephemeral, Error, Function, Identified, Provider, Resource, Result, Value,
+    Cx, DataSource, Ephemeral, Error, Function, Identified, Provider, Resource, Result, Value, bail,
 };
 
 pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
@@ -42,45 +42,81 @@ impl<P: Provider> Catalog<P> {
         catalog
     }
 
+    /// Fails if two types, or two fields of one object, have the same name.
+    pub(super) fn check_names(&self, settings: &Shape) -> Result<()> {
+        let Self { resources, data_sources, ephemerals, functions, .. } = self;
+        if let Some(name) =
+            resources.twin.or(data_sources.twin).or(ephemerals.twin).or(functions.twin)
+        {
+            bail!("Provider bug: `{name}` is registered twice");
+        }
+        let shapes = [(P::TYPE_NAME, settings)]
+            .into_iter()
+            .chain(resources.iter().map(|(name, it)| (name, it.shape())))
+            .chain(data_sources.iter().map(|(name, it)| (name, it.shape())))
+            .chain(ephemerals.iter().map(|(name, it)| (name, it.shape())));
+        for (name, shape) in shapes {
+            if let Some(field) = twin_field(shape.ty()) {
+                bail!("Provider bug: {name} has two fields called `{field}`");
+            }
+        }
+        Ok(())
+    }
+
     /// Serves resource type `R`.
     pub fn resource<R: Resource<Provider = P>>(&mut self) -> &mut Self {
-        self.resources.entries.insert(R::TYPE_NAME, Arc::new(TypedResource::<R>::new()));
+        self.resources.add(R::TYPE_NAME, Arc::new(TypedResource::<R>::new()));
         self
     }
 
     /// Serves resource type `R` with its identity.
     pub fn identified<R: Identified<Provider = P>>(&mut self) -> &mut Self {
-        self.identities.entries.insert(R::TYPE_NAME, Arc::new(TypedIdentity::<R>::new()));
+        self.identities.add(R::TYPE_NAME, Arc::new(TypedIdentity::<R>::new()));
         self.resource::<R>()
     }
 
     /// Serves ephemeral resource type `E`.
     pub fn ephemeral<E: Ephemeral<Provider = P>>(&mut self) -> &mut Self {
-        self.ephemerals.entries.insert(E::TYPE_NAME, Arc::new(TypedEphemeral::<E>::new()));
+        self.ephemerals.add(E::TYPE_NAME, Arc::new(TypedEphemeral::<E>::new()));
         self
     }
 
     /// Serves function `F`.
     pub fn function<F: Function>(&mut self) -> &mut Self {
-        self.functions.entries.insert(F::NAME, Arc::new(AnyFunction::of::<F>()));
+        self.functions.add(F::NAME, Arc::new(AnyFunction::of::<F>()));
         self
     }
 
     /// Serves data source `D`.
     pub fn data_source<D: DataSource<Provider = P>>(&mut self) -> &mut Self {
-        self.data_sources.entries.insert(D::TYPE_NAME, Arc::new(TypedDataSource::<D>::new()));
+        self.data_sources.add(D::TYPE_NAME, Arc::new(TypedDataSource::<D>::new()));
         self
     }
+}
+
+fn twin_field(ty: &Type) -> Option<&'static str> {
+    let mut names = HashSet::new();
+    ty.nested()?.fields.iter().find_map(|field| {
+        if names.insert(field.name) { twin_field(&field.ty) } else { Some(field.name) }
+    })
 }
 
 pub(super) struct Types<T: ?Sized> {
     kind: &'static str,
     entries: BTreeMap<&'static str, Arc<T>>,
+    /// A name that was registered twice.
+    twin: Option<&'static str>,
 }
 
 impl<T: ?Sized> Types<T> {
     fn new(kind: &'static str) -> Self {
-        Self { kind, entries: BTreeMap::new() }
+        Self { kind, entries: BTreeMap::new(), twin: None }
+    }
+
+    fn add(&mut self, name: &'static str, entry: Arc<T>) {
+        if self.entries.insert(name, entry).is_some() {
+            self.twin = Some(name);
+        }
     }
 
     pub fn schemas<S>(&self, schema: impl Fn(&T) -> S) -> HashMap<String, S> {

@@ -6,9 +6,33 @@ use interlock_core::plan::fill_defaults;
 
 use super::catalog::Shape;
 use super::variables;
-use crate::cx::Abandon;
+use crate::cx::{Abandon, Run};
+use crate::leftovers::Sightings;
+use crate::owner::{Caller, Ownership};
 use crate::resource::DEFAULT_TIMEOUT;
+use crate::schema::Schema;
 use crate::{Cx, Error, Model, Path, Provider, Result, Value, Warning, user_path};
+
+const OWNER_VARIABLE: &str = "INTERLOCK_OWNER";
+
+// The arguments that every provider has.
+#[derive(Model)]
+struct Common {
+    /// A name for this Terraform state, which no other may use. Objects are stamped with its hash,
+    /// so that a killed run can be resumed. By default it follows from where the state is kept.
+    #[tf(env = "INTERLOCK_OWNER", check = crate::check::not_blank)]
+    owner: Option<String>,
+}
+
+/// The `provider` block. A provider's own `owner` argument keeps its meaning.
+pub fn settings<P: Provider>() -> Schema {
+    let own = P::Config::schema();
+    if has_own_owner::<P>() { own } else { own.with_part(Common::schema()) }
+}
+
+fn has_own_owner<P: Provider>() -> bool {
+    P::Config::schema().field("owner").is_some()
+}
 
 /// How far the provider is configured.
 pub enum Configured<P> {
@@ -48,6 +72,7 @@ impl<P> Configured<P> {
 pub async fn configure<P: Provider>(
     shape: &Shape,
     mut config: Value,
+    caller: Caller,
     cx: Cx,
 ) -> Result<Configured<P>> {
     variables::fill(shape.ty(), &mut config, &Path::root(), &cx)?;
@@ -63,6 +88,18 @@ pub async fn configure<P: Provider>(
         return Ok(Configured::Not);
     }
     fill_defaults(shape.ty(), &mut config);
+    let owner = if has_own_owner::<P>() {
+        std::env::var(OWNER_VARIABLE).ok().filter(|name| !name.trim().is_empty())
+    } else if config.get("owner").is_known() {
+        Common::from_object(&config)?.owner
+    } else {
+        return Ok(Configured::Waiting(Common::ATTR.owner.path()));
+    };
+    cx.begin_run(Run {
+        ownership: Ownership::new(caller, owner.as_deref()),
+        sightings: Sightings::new(P::TYPE_NAME),
+        ..Run::default()
+    });
     let settings = match P::Config::from_object(&config) {
         Err(error) if !config.at(error.path()).is_known() => {
             return Ok(Configured::Waiting(error.path().clone()));

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
+use interlock_core::codec::json;
 use interlock_proto::tfplugin6::{IdentityData, IdentitySchema, identity_schema};
 
 use super::catalog::{Reply, Shape};
-use super::wire;
+use super::{import_id, wire};
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
 use crate::schema::{Field, Presence};
@@ -15,6 +16,7 @@ use crate::{Cx, Error, Identified, Model, Result, Value};
 pub trait AnyIdentity<P>: Send + Sync {
     fn shape(&self) -> &Shape;
     fn version(&self) -> u32;
+    fn formats(&self) -> &'static [&'static str];
     fn derive(&self, state: &Value) -> Option<Value>;
     fn locate<'a>(&self, identity: Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
 }
@@ -40,7 +42,16 @@ impl<P> dyn AnyIdentity<P> {
 
     /// The state of the object that an `import` block names.
     pub async fn import(&self, given: &IdentityData, provider: &P, cx: &Cx) -> Result<Value> {
-        let identity = self.shape().decode(given.value.as_ref(), cx)?;
+        self.find(self.shape().decode(given.value.as_ref(), cx)?, provider, cx).await
+    }
+
+    /// The state of the object that an import ID names.
+    pub async fn import_by_id(&self, id: &str, provider: &P, cx: &Cx) -> Result<Value> {
+        let identity = json::conform(self.shape().ty(), import_id::parse(self.formats(), id)?)?;
+        self.find(identity, provider, cx).await
+    }
+
+    async fn find(&self, identity: Value, provider: &P, cx: &Cx) -> Result<Value> {
         let findings = interlock_core::validate(self.shape().ty(), &identity);
         if let Some(error) = findings.errors.into_iter().next() {
             // Its path is in the identity, where the CLI would look for it in the resource.
@@ -66,6 +77,10 @@ impl<R: Identified> AnyIdentity<R::Provider> for TypedIdentity<R> {
 
     fn version(&self) -> u32 {
         R::IDENTITY_VERSION
+    }
+
+    fn formats(&self) -> &'static [&'static str] {
+        R::IMPORT_ID
     }
 
     fn derive(&self, state: &Value) -> Option<Value> {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalog;
+mod changes;
 mod check;
 mod command;
 mod configure;
@@ -9,10 +10,13 @@ mod data_sources;
 mod ephemerals;
 mod functions;
 mod identities;
+mod import_id;
+mod leftovers;
 mod listen;
 mod resources;
 mod service;
 mod signals;
+mod state_file;
 mod tls;
 mod variables;
 mod wire;
@@ -50,13 +54,15 @@ const SHUTDOWN_LIMIT: Duration = Duration::from_secs(1);
 ///
 /// With `-debug` it serves until Ctrl-C instead, and prints how to attach a CLI;
 /// `-debug=HOST/NAMESPACE/TYPE` attaches under another address. With `check [STATE]` it says
-/// which resources of a state can switch to `P`.
+/// which resources of a state can switch to `P`, and with `leftovers` what a state lacks.
 pub fn serve<P: Provider>() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if let [command, rest @ ..] = &arguments[..]
-        && command == "check"
-    {
-        return check::run::<P>(rest);
+    match &arguments[..] {
+        [command, rest @ ..] if command == "check" => return check::run::<P>(rest),
+        [command, rest @ ..] if command == "leftovers" => {
+            return run_command(async |cx| leftovers::run::<P>(rest, cx).await);
+        }
+        _ => {}
     }
     let process = Arc::new(Process::default());
     let mut runtime = tokio::runtime::Builder::new_multi_thread();

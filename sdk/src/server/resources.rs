@@ -10,7 +10,7 @@ use super::catalog::{Reply, Shape};
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
 use crate::{
-    Config, Cx, Error, Operation, Plan, Redaction, Resource, Result, ResultExt, Value, bail,
+    Config, Cx, Error, Name, Operation, Plan, Redaction, Resource, Result, ResultExt, Value, bail,
 };
 
 /// A resource type with its model erased.
@@ -20,6 +20,7 @@ pub trait AnyResource<P>: Send + Sync {
     fn mode(&self) -> Mode;
     fn redaction(&self) -> Option<Redaction>;
     fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
+    fn name(&self, values: &Value) -> Option<Name>;
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
     /// Rewrites the state of another type, or says why it cannot be this one.
     fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()>;
@@ -165,6 +166,10 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
 
     fn validate(&self, config: Value, cx: &Cx) -> Result<()> {
         R::validate(&Config::new(config), cx)
+    }
+
+    fn name(&self, values: &Value) -> Option<Name> {
+        if values.is_null() { None } else { R::name(&Config::new(values.clone())) }
     }
 
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()> {

@@ -11,10 +11,12 @@ use tonic::{Request, Response, Status};
 
 use super::calls::Calls;
 use super::catalog::{Catalog, Shape};
-use super::configure::{Configured, configure};
+use super::configure::{Configured, configure, settings};
 use super::functions::AnyFunction;
-use super::wire;
-use crate::{Config, Model, Provider, Value, bail};
+use super::{import_id, wire};
+use crate::lifecycle::IMPORTING;
+use crate::owner::Caller;
+use crate::{Config, Provider, Value, bail};
 
 const LEFTOVER_LIMIT: Duration = Duration::from_secs(10);
 
@@ -22,7 +24,7 @@ type Answer<T> = Result<Response<T>, Status>;
 
 pub struct Service<P> {
     calls: Arc<Calls>,
-    catalog: Catalog<P>,
+    catalog: Arc<Catalog<P>>,
     settings: Arc<Shape>,
     /// Replaced whole, since `-debug` configures one process many times.
     provider: Mutex<Arc<Configured<P>>>,
@@ -33,8 +35,8 @@ impl<P: Provider> Service<P> {
     pub fn new(calls: Arc<Calls>) -> Self {
         Self {
             calls,
-            catalog: Catalog::build(),
-            settings: Arc::new(Shape::new(P::Config::schema)),
+            catalog: Arc::new(Catalog::build()),
+            settings: Arc::new(Shape::new(settings::<P>)),
             provider: Mutex::new(Arc::new(Configured::Not)),
             still_open: Mutex::default(),
         }
@@ -43,6 +45,8 @@ impl<P: Provider> Service<P> {
     /// Drops the provider too, which the exit of the process would not wait for.
     pub async fn wind_up(self: &Arc<Self>) {
         self.close_leftovers().await;
+        self.calls.drain().await;
+        self.calls.end_run();
         let provider = std::mem::replace(&mut *self.provider.lock(), Arc::new(Configured::Not));
         drop(provider);
     }
@@ -94,23 +98,42 @@ impl<P: Provider> Service<P> {
     }
 }
 
+fn schemas<P>(catalog: &Catalog<P>, settings: &Shape) -> SchemaReply {
+    let Catalog { resources, identities, data_sources, ephemerals, functions, .. } = catalog;
+    let mut resource_schemas = resources.schemas(|r| wire::schema(r.shape().ty(), r.version()));
+    for (name, identity) in identities.iter() {
+        if let Some(sentence) = import_id::describe(identity.formats())
+            && let Some(block) = resource_schemas.get_mut(name).and_then(|it| it.block.as_mut())
+        {
+            block.description += &format!("\n\n{sentence}");
+        }
+    }
+    SchemaReply {
+        provider: Some(wire::provider_schema(settings.ty())),
+        resource_schemas,
+        data_source_schemas: data_sources.schemas(|d| wire::stateless_schema(d.shape().ty())),
+        ephemeral_resource_schemas: ephemerals.schemas(|e| wire::stateless_schema(e.shape().ty())),
+        functions: functions.schemas(AnyFunction::signature),
+        diagnostics: Vec::new(),
+        server_capabilities: Some(ServerCapabilities {
+            plan_destroy: true,
+            get_provider_schema_optional: true,
+            move_resource_state: true,
+        }),
+    }
+}
+
 #[tonic::async_trait]
 impl<P: Provider> provider_server::Provider for Service<P> {
     async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
-        let Catalog { resources, data_sources, ephemerals, functions, .. } = &self.catalog;
-        Ok(Response::new(SchemaReply {
-            provider: Some(wire::provider_schema(self.settings.ty())),
-            resource_schemas: resources.schemas(|r| wire::schema(r.shape().ty(), r.version())),
-            data_source_schemas: data_sources.schemas(|d| wire::stateless_schema(d.shape().ty())),
-            ephemeral_resource_schemas: ephemerals
-                .schemas(|e| wire::stateless_schema(e.shape().ty())),
-            functions: functions.schemas(AnyFunction::signature),
-            diagnostics: Vec::new(),
-            server_capabilities: Some(ServerCapabilities {
-                get_provider_schema_optional: true,
-                move_resource_state: true,
-            }),
-        }))
+        let (catalog, settings) = (Arc::clone(&self.catalog), Arc::clone(&self.settings));
+        let call = self.calls.run("GetProviderSchema", "", Vec::new(), async move |_| {
+            catalog.check_names(&settings)?;
+            Ok(schemas(&catalog, &settings))
+        });
+        let outcome = call.await;
+        let diagnostics = outcome.diagnostics;
+        Ok(Response::new(SchemaReply { diagnostics, ..outcome.output.unwrap_or_default() }))
     }
 
     async fn validate_provider_config(
@@ -129,7 +152,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
         self.calls.begin_run();
         let call = self.calls.run("ConfigureProvider", "", Vec::new(), async move |cx| {
-            configure(&shape, shape.decode(request.config.as_ref(), &cx)?, cx).await
+            configure(&shape, shape.decode(request.config.as_ref(), &cx)?, Caller::Cli, cx).await
         });
         let outcome = call.await;
         *self.provider.lock() = Arc::new(outcome.output.unwrap_or(Configured::Not));
@@ -137,6 +160,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     }
 
     async fn stop_provider(&self, _: Request<Nothing>) -> Answer<Nothing> {
+        self.calls.halt().cancel();
         self.calls.stop();
         Ok(Response::new(Nothing {}))
     }
@@ -172,8 +196,14 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let UpgradeRequest { type_name, version, raw_state } = request.into_inner();
         let resource = self.catalog.resources.find(&type_name);
         let call =
-            self.calls.run("UpgradeResourceState", &type_name, Vec::new(), async move |_| {
-                resource?.upgrade(version, &raw_state.unwrap_or_default().json)
+            self.calls.run("UpgradeResourceState", &type_name, Vec::new(), async move |cx| {
+                let resource = resource?;
+                let state = resource.upgrade(version, &raw_state.unwrap_or_default().json)?;
+                // Without a refresh, this is all that the provider hears of a tainted object.
+                if let Some(name) = resource.name(&state) {
+                    cx.run().names.note_stored(&name);
+                }
+                Ok(state)
             });
         let outcome = call.await;
         let state = outcome.output.as_ref().and_then(wire::value);
@@ -220,12 +250,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let unchanged = (current_state.clone(), current_identity);
         let call = self.calls.run("ReadResource", &type_name, private, async move |cx| {
             let resource = resource?;
-            let mut state = resource.shape().decode(current_state.as_ref(), &cx)?;
-            if !state.is_null() && !provider.skips_refresh(&cx) {
-                let prior = resource.unredacted(&state);
-                let found = resource.read(&prior, provider.get()?, &cx).await?;
-                state = resource.redacted(resource.settle(&prior, found, &cx), &state);
-            }
+            let state = resource.shape().decode(current_state.as_ref(), &cx)?;
+            let state = resource.refresh(state, &provider, &cx).await?;
             Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
         });
         let outcome = call.await;
@@ -248,14 +274,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             self.calls.run("PlanResourceChange", &type_name, prior_private, async move |cx| {
                 let resource = resource?;
                 let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
-                let draft = resource.draft(&prior, resource.shape().decode(config.as_ref(), &cx)?);
-                let mut planned = if provider.is_waiting() || draft.config.is_null() {
-                    draft.planned
-                } else {
-                    resource.refine(draft, provider.get()?, &cx).await?
-                };
-                planned.value = resource.redacted(planned.value, &prior);
-                Ok(planned)
+                let config = resource.shape().decode(config.as_ref(), &cx)?;
+                resource.plan_change(&prior, config, &provider, &cx).await
             });
         let outcome = call.await;
         let planned = outcome.output.as_ref();
@@ -283,6 +303,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let identity = self.catalog.identities.get(&type_name);
         let unchanged = prior_state.clone();
         let plan = planned_state.clone();
+        let halt = self.calls.halt();
         let call =
             self.calls.run("ApplyResourceChange", &type_name, planned_private, async move |cx| {
                 let resource = resource?;
@@ -292,7 +313,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 let mut planned = resource.unredacted(&shown);
                 let config = resource.shape().decode(config.as_ref(), &cx)?;
                 write_only::fill(resource.shape().ty(), &config, &mut planned);
-                let applied = resource.apply(&prior, &planned, provider.get()?, &cx).await?;
+                let applied =
+                    resource.apply_change((&prior, &planned), provider.get()?, &halt, &cx).await?;
                 let state = resource.redacted(resource.settle(&planned, applied, &cx), &shown);
                 Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
             });
@@ -319,9 +341,13 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let identity = self.catalog.identities.find(&type_name);
         let call = self.calls.run("ImportResourceState", &type_name, Vec::new(), async move |cx| {
             let resource = resource?;
-            let found = match given {
-                Some(given) => identity.clone()?.import(&given, provider.get()?, &cx).await?,
-                None => resource.import(&id, provider.get()?, &cx).await?,
+            cx.set_private(IMPORTING, &true)?;
+            let found = match (given, &identity) {
+                (Some(given), _) => identity.clone()?.import(&given, provider.get()?, &cx).await?,
+                (None, Ok(identity)) if !identity.formats().is_empty() => {
+                    identity.import_by_id(&id, provider.get()?, &cx).await?
+                }
+                (None, _) => resource.import(&id, provider.get()?, &cx).await?,
             };
             let state = resource.redacted(resource.settle(&Value::Null, found, &cx), &Value::Null);
             Ok((wire::value(&state), identity.ok().and_then(|identity| identity.of(&state))))

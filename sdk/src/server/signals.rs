@@ -17,6 +17,8 @@ pub fn watch(calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io:
 
     let mut interrupts = signal(SignalKind::interrupt())?;
     let mut terminations = signal(SignalKind::terminate())?;
+    let stops_at_hang_up = !may_be_under_nohup();
+    let mut hang_ups = signal(SignalKind::hangup())?;
     let parent = parent_id();
     tokio::spawn(async move {
         let mut terminated = false;
@@ -29,6 +31,8 @@ pub fn watch(calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io:
                         break;
                     }
                 }
+                // Closing a terminal can send it twice.
+                _ = hang_ups.recv() => if stops_at_hang_up { calls.stop() },
                 // A killed CLI sends no Shutdown.
                 () = tokio::time::sleep(Duration::from_millis(500)) => {
                     if !debug && parent_id() != parent {
@@ -40,6 +44,17 @@ pub fn watch(calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io:
         shutdown.cancel();
     });
     Ok(())
+}
+
+/// Under `nohup` the CLI goes on after SIGHUP, and so must the plugin. Where that cannot be told,
+/// the plugin follows the CLI, whose death it notices.
+#[cfg(unix)]
+fn may_be_under_nohup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    // SIGHUP is the first signal.
+    ignored.is_none_or(|mask| mask & 1 == 1)
 }
 
 #[cfg(windows)]

@@ -86,7 +86,17 @@ fn read_variable(variable: &'static str, ty: &Type, at: Path, cx: &Cx) -> Value 
     let Some(raw) = std::env::var_os(variable).filter(|raw| !raw.is_empty()) else {
         return Value::Null;
     };
-    let value = raw.to_str().ok_or("UTF-8 text").and_then(|text| match ty {
+    let value = raw.to_str().ok_or("UTF-8 text").and_then(|text| parse(ty, text));
+    match value {
+        Ok(_) => cx.notes(|notes| notes.from_env.push((at, variable))),
+        Err(wanted) => cx.warn(Warning::new(format!("{variable} is ignored: set it to {wanted}"))),
+    }
+    value.unwrap_or_default()
+}
+
+/// `text` as a value of `ty`, or else what it should have been.
+pub fn parse(ty: &Type, text: &str) -> Result<Value, &'static str> {
+    match ty {
         Type::Bool => match text.trim().to_ascii_lowercase().as_str() {
             "true" | "t" | "1" => Ok(Value::Bool(true)),
             "false" | "f" | "0" => Ok(Value::Bool(false)),
@@ -94,10 +104,5 @@ fn read_variable(variable: &'static str, ty: &Type, at: Path, cx: &Cx) -> Value 
         },
         Type::Number => text.trim().parse().map(Value::Number).map_err(|_| "a number"),
         _ => Ok(text.into()),
-    });
-    match value {
-        Ok(_) => cx.notes(|notes| notes.from_env.push((at, variable))),
-        Err(wanted) => cx.warn(Warning::new(format!("{variable} is ignored: set it to {wanted}"))),
     }
-    value.unwrap_or_default()
 }

@@ -102,13 +102,14 @@ fn what_only_the_server_knows_fails_the_apply_and_harms_nothing() -> Result<()> 
     let (tokens, before) = (jwts(&ws)?, [argo.project(&name)?, argo.project(&taken)?]);
 
     let policy = |name: &str| role_with(&format!("p, proj:{name}:ci, pods, get, {name}/*, allow"));
+    ws.write("bad.tf", labelled_project("taken", &taken, ""))?;
+    expect_errors(&ws, &["plan"], &[("taken", "name", &[&taken, "import"])])?;
     let bad = [
         token("no_project", "absent", ""),
         token("no_role", &taken, ""),
         account_token("no_account", r#"account = "nobody""#),
         account_token("no_capability", r#"account = "admin""#),
         labelled_project("policy", &refused, &policy(&refused)),
-        labelled_project("taken", &taken, ""),
         // The duration is unknown until apply, so the check must run there too.
         resource("terraform_data", "late", r#"input = "1d""#),
         token("late", &name, "expires_in = terraform_data.late.output"),
@@ -120,11 +121,9 @@ fn what_only_the_server_knows_fails_the_apply_and_harms_nothing() -> Result<()> 
         ("no_account", "account", &["nobody"]),
         ("no_capability", "account", &["apiKey"]),
         ("policy", "", &["invalid policy rule"]),
-        ("taken", "name", &[&taken, "mport"]),
         ("late", "expires_in", &["1d"]),
     ];
     expect_errors(&ws, &["apply", "-auto-approve"], expected)?;
-    // A failed project left in state would be tainted, and replacing it would delete theirs.
     assert_eq!(
         ws.state()?.addresses(),
         ["argocd_project.p", "argocd_project_token.ci", "terraform_data.late"]
@@ -147,9 +146,9 @@ fn imports_and_ephemeral_tokens_name_what_is_missing() -> Result<()> {
     let ws = argo.workspace(Cli::Terraform, config)?;
     for (address, id, phrase) in [
         ("argocd_project.p", "absent", "does not exist"),
-        ("argocd_project_token.t", &name, "project:role:id"),
+        ("argocd_project_token.t", &name, "PROJECT:ROLE:ID"),
         ("argocd_project_token.t", &format!("{name}:other:absent"), "There is no token"),
-        ("argocd_account_token.t", "deploy", "account:id"),
+        ("argocd_account_token.t", "deploy", "ACCOUNT:ID"),
     ] {
         mentions(&ws.expect_failure(&["import", address, id])?, &[phrase])?;
     }

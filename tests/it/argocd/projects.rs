@@ -27,7 +27,9 @@ fn every_block_reaches_the_server_and_imports(cli: Cli) -> Result<()> {
 
     // The Go provider made this object from the same configuration.
     let theirs: Value = serde_json::from_str(&rename(recorded("objects.json")?))?;
-    let (theirs, ours) = (&theirs["projects"][0], argo.project(&name)?);
+    let (theirs, mut ours) = (&theirs["projects"][0], argo.project(&name)?);
+    let annotations = ours["metadata"]["annotations"].as_object_mut();
+    assert!(annotations.and_then(|all| all.remove(interlock::STAMP_KEY)).is_some());
     assert_eq!(comparable(&ours["spec"]), comparable(&theirs["spec"]));
     for field in ["namespace", "labels", "annotations"] {
         assert_eq!(ours["metadata"][field], theirs["metadata"][field], "{field}");
@@ -186,9 +188,8 @@ fn an_existing_project_is_taken_over_only_with_adopt() -> Result<()> {
     // The server would accept this create, since the spec is the same.
     let config = project_with(&name, r#"labels = { team = "b" }"#, &roles(&["ci"]));
     let ws = argo.workspace(Cli::Terraform, &config)?;
-    mentions(&ws.plan()?.warnings, &["already exists", "will fail"])?;
-    mentions(&ws.apply_error()?, &[&name, "already exists", "adopt = true"])?;
-    ws.destroy()?;
+    mentions(&ws.plan_error()?, &[&name, "already exists", "adopt = true"])?;
+    ws.run(&["destroy", "-auto-approve", "-refresh=false"])?;
     assert_eq!(argo.project(&name)?, theirs);
 
     let adopting = config.replacen("{\n", "{\nadopt = true\n", 1);

@@ -69,7 +69,7 @@ fn a_dormant_site_is_woken_once_and_then_used() -> Result<()> {
     let activation = format!("api.cloud.com/resourceprovider/{CUSTOMER_ID}/site/activation");
     assert_eq!(urls(&site, route::ACTIVATE), [activation]);
     let statuses = Vec::from_iter(site.journal().calls(route::ME).iter().map(|call| call.status));
-    assert_eq!(statuses, [530, 530, 200].map(Some));
+    assert_eq!(statuses, [530, 530, 200, 200].map(Some));
     assert_eq!(site.agreed(&ws)?.len(), 5);
     ws.destroy()?;
     assert!(site.agreed(&ws)?.is_empty());
@@ -114,6 +114,6 @@ fn a_refusal_with_status_200_is_a_refusal() -> Result<()> {
     site.configure(|settings| settings.refuse_with_200 = true);
     let errors = ws.env("CITRIX_CLIENT_SECRET", "wrong-horse-battery").apply_error()?;
     mentions(&errors, &["Cannot sign in to Citrix", "client_secret"])?;
-    assert_eq!(site.journal().count(ANY), 1);
+    assert_eq!(site.journal().count(ANY), 2, "once by the plan, and once by the apply");
     Ok(())
 }

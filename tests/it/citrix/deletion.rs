@@ -28,9 +28,7 @@ fn a_pool_that_has_gone_meanwhile_is_destroyed() -> Result<()> {
     site.remove_pool("previewed")?;
     site.remove_pool("plain")?;
     ws.run(&["destroy", "-auto-approve", "-refresh=false"])?;
-    for route in [route::DELETE_PREVIEW, route::DELETE_POOL] {
-        assert!(site.journal().calls(route).iter().any(|call| call.status == Some(404)), "{route}");
-    }
+    assert_eq!(site.writes(), 0);
     assert!(site.agreed(&ws)?.is_empty());
     Ok(())
 }

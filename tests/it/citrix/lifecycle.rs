@@ -3,11 +3,11 @@
 use super::*;
 
 #[test]
-fn a_plan_that_only_creates_contacts_nothing() -> Result<()> {
+fn a_plan_that_only_creates_looks_up_each_name_and_writes_nothing() -> Result<()> {
     let site = Site::start()?;
     let config: String = PLATFORMS.iter().chain(&[DAAS]).map(|kind| pool(kind, kind, "")).collect();
     assert_eq!(site.workspace(Cli::Tofu, config)?.plan()?.actions().len(), 10);
-    assert_eq!(site.journal().connections(), 0);
+    assert_eq!((site.journal().count(route::GET_POOL), site.writes()), (10, 0));
     Ok(())
 }
 
@@ -134,7 +134,8 @@ fn only_the_service_itself_can_say_that_a_pool_is_gone() -> Result<()> {
     mentions(&ws.expect_failure(&destroy)?, &["HTML"])?;
     assert_eq!(site.agreed(&ws)?.len(), 1);
 
-    site.fault(route::GET_POOL, 1, error(500, "Object does not exist."));
+    // It is looked for by id, then by name.
+    site.fault(route::GET_POOL, 2, error(500, "Object does not exist."));
     assert_eq!(ws.plan()?.actions(), [(&*address("aws", "p"), "create")]);
 
     // A bare 404 counts once the connection's list agrees.

@@ -99,10 +99,28 @@ fn a_pool_that_was_there_before_is_not_taken_over() -> Result<()> {
     let (site, owner) = applied(Cli::Tofu, pool("aws", "p", ""))?;
     let ids = site.agreed(&owner)?;
     let ws = site.workspace(Cli::Terraform, pool("aws", "p", "") + &pool("nutanix", "p", ""))?;
-    let errors = ws.apply_error()?;
-    error_of(&errors, &address("aws", "p"), &["already exists", "import", &ids[0]])?;
-    error_of(&errors, &address("nutanix", "p"), &["already"])?;
+    error_of(&ws.plan_error()?, &address("aws", "p"), &["already exists", "import", &ids[0]])?;
+    ws.config(pool("nutanix", "p", ""))?;
+    error_of(&ws.apply_error()?, &address("nutanix", "p"), &["already"])?;
     assert!(ws.state()?.addresses().is_empty());
     assert_eq!(site.agreed(&owner)?, ids);
+    Ok(())
+}
+
+#[test]
+fn a_create_whose_reply_is_lost_waits_for_its_job() -> Result<()> {
+    let site = Site::start()?;
+    let ws = site.workspace(Cli::Tofu, pool("aws", "p", ""))?;
+    let jobs = site.hold_jobs(JobKind::Create);
+    site.fault(route::CREATE_POOL, 1, Fault::LoseReply);
+    let mut apply = ws.spawn_apply(&[])?;
+    apply.wait_until("polls of the create's job", || {
+        let Some(job) = site.jobs(JobKind::Create).pop() else { return Ok(false) };
+        let id = job["Id"].as_str().context("no id")?;
+        Ok(site.journal().count(&format!("GET /**/Jobs/{id}")) > 1)
+    })?;
+    jobs.open();
+    apply.wait()?.success()?;
+    assert_eq!((site.agreed(&ws)?.len(), site.writes()), (1, 1));
     Ok(())
 }

@@ -10,13 +10,13 @@ use super::*;
 
 both_clis!(nineteen_pools_apply_in_one_traced_run, two_hundred_pools_share_sign_in_and_lookups);
 
-/// An apply runs one provider process to plan and one to apply, and only the second has work.
-fn expect_one_sign_in_and_a_clean_log(site: &Site, ws: &Workspace) -> Result<()> {
-    assert_eq!(site.journal().count(route::SIGN_IN), 1);
+/// An apply runs one provider process to plan and one to apply, and each signs in once.
+fn expect_two_sign_ins_and_a_clean_log(site: &Site, ws: &Workspace) -> Result<()> {
+    assert_eq!(site.journal().count(route::SIGN_IN), 2);
     let log = ws.trace_log()?;
     mentions(&log, &["/tokens", "/resourcePools", "/Jobs/"])?;
     let tokens = site.tokens();
-    assert_eq!(tokens.len(), 1);
+    assert_eq!(tokens.len(), 2);
     let basic = BASE64_STANDARD.encode(format!("{USERNAME}:{PASSWORD}"));
     expect_hidden(&log, tokens.iter().map(String::as_str).chain([PASSWORD, &basic]));
     Ok(())
@@ -38,14 +38,14 @@ fn nineteen_pools_apply_in_one_traced_run(cli: Cli) -> Result<()> {
     apply.wait()?.success()?;
 
     assert_eq!(site.agreed(&ws)?.len(), 19);
-    expect_one_sign_in_and_a_clean_log(&site, &ws)?;
+    expect_two_sign_ins_and_a_clean_log(&site, &ws)?;
     // The regions, the virtual networks, and the subnets of each.
     assert_eq!(site.journal().count(route::LOOKUP), 2 + 19);
     assert_eq!(site.journal().count(route::GET_HYPERVISOR), 1);
     let calls = site.journal().calls(ANY);
     let transactions =
         BTreeSet::from_iter(calls.iter().filter_map(|c| c.header("Citrix-TransactionId")));
-    assert_eq!(transactions.len(), calls.len() - 1, "each call but the sign-in has its own id");
+    assert_eq!(transactions.len(), calls.len() - 2, "each call but a sign-in has its own id");
     ws.expect_no_changes()
 }
 
@@ -59,8 +59,8 @@ fn two_hundred_pools_share_sign_in_and_lookups(cli: Cli) -> Result<()> {
     apply.wait()?.success()?;
 
     assert_eq!(site.agreed(&ws)?.len(), 200);
-    expect_one_sign_in_and_a_clean_log(&site, &ws)?;
+    expect_two_sign_ins_and_a_clean_log(&site, &ws)?;
     let routes = [route::ME, route::GET_HYPERVISOR, route::LOOKUP, route::CREATE_POOL];
-    assert_eq!(routes.map(|route| site.journal().count(route)), [1, 1, 3, 200]);
+    assert_eq!(routes.map(|route| site.journal().count(route)), [2, 1, 3, 200]);
     Ok(())
 }

@@ -14,8 +14,8 @@ fn a_controller_is_found_under_either_prefix() -> Result<()> {
 
         let root = format!("/citrix/orchestration/api{}", if is_old { "/techpreview" } else { "" });
         let base = format!("POST {root}/CitrixOnPremises/{}/**", interlock_sim::citrix::SITE_ID);
-        for route in [format!("POST {root}/tokens"), base] {
-            assert_eq!(site.journal().count(&route), 1, "{route}");
+        for (route, count) in [(format!("POST {root}/tokens"), 2), (base, 1)] {
+            assert_eq!(site.journal().count(&route), count, "{route}");
         }
     }
     Ok(())
@@ -38,7 +38,7 @@ fn a_refused_secret_is_tried_once() -> Result<()> {
     let errors = ws.env("CITRIX_CLIENT_SECRET", "wrong-horse-battery").trace().apply_error()?;
     assert_eq!(errors.matches("Cannot sign in to Citrix").count(), 19, "{errors}");
     mentions(&errors, &[USERNAME, "client_secret"])?;
-    assert_eq!(site.journal().count(ANY), 1);
+    assert_eq!(site.journal().count(ANY), 2, "once by the plan, and once by the apply");
     expect_hidden(&(ws.trace_log()? + &errors), ["wrong-horse-battery"]);
     Ok(())
 }
@@ -53,7 +53,7 @@ fn a_token_that_expires_under_ten_creates_is_replaced_once() -> Result<()> {
     site.clock().advance(3601);
     creates.open();
     apply.wait()?.success()?;
-    assert_eq!((site.agreed(&ws)?.len(), site.sign_ins(), site.writes()), (10, 2, 20));
+    assert_eq!((site.agreed(&ws)?.len(), site.sign_ins(), site.writes()), (10, 3, 20));
     Ok(())
 }
 

@@ -78,7 +78,8 @@ fn every_body_is_the_recorded_one(cli: Cli) -> Result<()> {
         ws.config(config)?;
         ws.apply()?;
 
-        let sent = site.bodies(route)?;
+        let mut sent = site.bodies(route)?;
+        sent.iter_mut().try_for_each(remove_stamp)?;
         assert!(recorded.len() >= cases.len());
         assert_eq!(sent.len(), recorded.len(), "{step}");
         for body in recorded {
@@ -150,6 +151,16 @@ fn the_schema_accepts_all_that_both_of_upstreams_do() -> Result<()> {
             }
         }
         assert_eq!(compared, types, "{file}");
+    }
+    Ok(())
+}
+
+/// Every body ends its metadata with the stamp, which is all that we add.
+fn remove_stamp(body: &mut Value) -> Result<()> {
+    let metadata = body["Metadata"].as_array_mut().context("no metadata")?;
+    assert_eq!(metadata.pop().context("no stamp")?["Name"], "InterlockStamp");
+    if metadata.is_empty() {
+        body.as_object_mut().context("no object")?.remove("Metadata");
     }
     Ok(())
 }

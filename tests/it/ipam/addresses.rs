@@ -103,6 +103,7 @@ fn a_named_address_is_not_taken_twice_and_imports_whole(on: Setup) -> Result<()>
     let (ws, store) = applied(on, config)?;
     let before = ws.state()?.attributes("ipam_address.a")?.clone();
     ws.run(&["state", "rm", "ipam_address.a"])?;
+    ws.lose_data_folder()?;
     mentions(&ws.apply_error()?, &["dns", "10.0.0.1/32", "adopt_existing"])?;
 
     ws.import("ipam_address.a", "10.0.0.1")?;

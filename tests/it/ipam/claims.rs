@@ -8,21 +8,22 @@ use interlock_test::mentions;
 use super::*;
 
 both_stores!(
-    a_rerun_without_state_takes_no_second_block,
+    another_owner_takes_no_second_block,
     the_old_owner_of_an_adopted_block_frees_nothing,
     adoption_never_gives_two_resources_of_one_run_one_block,
     replacing_a_tainted_allocation_frees_its_block,
-    create_before_destroy_keeps_an_adopted_block,
+    create_before_destroy_keeps_a_named_block,
     adoption_gives_a_state_without_claims_the_stores,
 );
 
 const POOL: &str = r#""10.0.0.0/16""#;
 const WEB: &str = r#"size = 24; name = "web""#;
 
-fn a_rerun_without_state_takes_no_second_block(on: Setup) -> Result<()> {
+fn another_owner_takes_no_second_block(on: Setup) -> Result<()> {
     let (mut ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", WEB))?;
     let (before, old_claim) = (store.text()?, ws.state()?.string("ipam_allocation.a", "claim")?);
     fs::remove_file(ws.path("terraform.tfstate"))?;
+    ws.lose_data_folder()?;
 
     mentions(&ws.apply_error()?, &["ipam_pool.p", "10.0.0.0/16", "import", "adopt_existing"])?;
     ws.import("ipam_pool.p", "10.0.0.0/16")?;
@@ -34,7 +35,7 @@ fn a_rerun_without_state_takes_no_second_block(on: Setup) -> Result<()> {
 
     fs::remove_file(ws.path("terraform.tfstate"))?;
     let warnings = ws.env("IPAM_ADOPT_EXISTING", "true").apply_with(&["-json"])?.warnings();
-    mentions(&warnings, &["10.0.0.0/16", "10.0.0.0/24"])?;
+    mentions(&warnings, &["10.0.0.0/16 from another state", "10.0.0.0/24 from another state"])?;
     let claim = ws.state()?.string("ipam_allocation.a", "claim")?;
     assert_ne!(claim, old_claim);
     assert_eq!(store.record("10.0.0.0/24")?["Meta"]["Claim"], claim);
@@ -76,10 +77,9 @@ fn replacing_a_tainted_allocation_frees_its_block(on: Setup) -> Result<()> {
     Ok(())
 }
 
-fn create_before_destroy_keeps_an_adopted_block(on: Setup) -> Result<()> {
+fn create_before_destroy_keeps_a_named_block(on: Setup) -> Result<()> {
     let arguments = format!("{WEB}; lifecycle {{ create_before_destroy = true }}");
     let (ws, store) = applied(on, pool("10.0.0.0/16") + &allocation("a", &arguments))?;
-    provider(&ws, "adopt_existing = true")?;
     mentions(&ws.apply_with(&["-replace=ipam_allocation.a"])?.text(), &["1 added", "1 destroyed"])?;
     assert_eq!(store.held()?, ["10.0.0.0/24"]);
     ws.expect_no_changes()

@@ -32,7 +32,8 @@ fn create_plan_and_destroy(on: Setup) -> Result<()> {
             "name": null, "description": null, "disallowed_cidrs": null, "claim": claim,
         })
     );
-    assert_eq!(store.record("10.0.0.0/24")?["Meta"], json!({ "Claim": claim }));
+    let owner = &store.record("10.0.0.0/16")?["Meta"]["Owner"];
+    assert_eq!(store.record("10.0.0.0/24")?["Meta"], json!({ "Claim": claim, "Owner": owner }));
     assert_ne!(state.string("ipam_pool.p", "claim")?, claim);
     ws.expect_no_changes()?;
 
@@ -54,17 +55,18 @@ fn names_and_descriptions_change_in_place(on: Setup) -> Result<()> {
     ws.config(config(r#""api""#, r#""Zürich <2> \"east\"""#))?;
     assert_eq!(ws.plan()?.actions(), [("ipam_allocation.a", "update"), ("ipam_pool.p", "update")]);
     ws.apply()?;
+    let owner = &store.record("10.0.0.0/16")?["Meta"]["Owner"];
     let description = r#"Zürich <2> "east""#;
     assert_eq!(
         store.record("10.0.0.0/24")?["Meta"],
-        json!({ "Claim": claim, "Name": "api", "Description": description })
+        json!({ "Claim": claim, "Owner": owner, "Name": "api", "Description": description })
     );
     assert_eq!(store.record("10.0.0.0/16")?["Meta"]["Description"], description);
 
     // Empty text is stored as nothing, yet must not come back as a change to null.
     ws.config(config("null", r#""""#))?;
     ws.apply()?;
-    assert_eq!(store.record("10.0.0.0/24")?["Meta"], json!({ "Claim": claim }));
+    assert_eq!(store.record("10.0.0.0/24")?["Meta"], json!({ "Claim": claim, "Owner": owner }));
     ws.expect_no_changes()
 }
 

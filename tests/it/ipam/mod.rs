@@ -12,6 +12,7 @@ mod examples;
 mod import;
 #[cfg(unix)]
 mod interruption;
+mod leftovers;
 mod lifecycle;
 mod lookups;
 mod nested_pools;

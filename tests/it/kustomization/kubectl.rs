@@ -178,7 +178,10 @@ fn settle(
                 "managedFields",
             ],
         ),
-        ("/metadata/annotations", &["kubectl.kubernetes.io/last-applied-configuration"]),
+        (
+            "/metadata/annotations",
+            &["kubectl.kubernetes.io/last-applied-configuration", interlock::STAMP_KEY],
+        ),
         ("/spec", &["clusterIP", "clusterIPs"]),
     ];
     for (pointer, names) in identity {

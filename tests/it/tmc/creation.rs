@@ -71,23 +71,21 @@ fn an_interrupt_keeps_the_clusters_and_writes_no_more() -> Result<()> {
     let ws = tmc.workspace(Cli::Tofu, clusters(["one", "two"].map(cluster)))?;
     // One is interrupted before it hears that it was accepted, the other during its set-up.
     let gate = tmc.hold_replies(route::CREATE_CLUSTER);
-    let first = tmc.hold_requests("GET /**/tanzukubernetesclusters/two");
     let mut apply = ws.spawn_apply(&["-json"])?;
     gate.wait_for(1)?;
     gate.let_others_pass();
-    first.open();
     apply.wait_until("the set-up", || {
-        Ok(tmc.names(Kind::Cluster).len() == 2 && tmc.journal().count(route::GET_CLUSTER) > 2)
+        let looks = tmc.journal().calls(route::GET_CLUSTER);
+        Ok(tmc.names(Kind::Cluster).len() == 2 && looks.iter().any(|call| call.status == Some(200)))
     })?;
     apply.interrupt()?;
-    apply.wait_for_output("apply_errored")?;
+    apply.wait_for_output("Interrupt received")?;
     gate.open();
-    let errors = apply.wait()?.failure()?.errors();
+    let warnings = apply.wait()?.failure()?.warnings();
     assert_eq!(tmc.journal().count(route::CREATE_POOL), 0);
     for name in ["one", "two"] {
-        said_of(&errors, name, &["terraform untaint"])?;
+        said_of(&warnings, name, &["next apply finishes it"])?;
         assert_eq!(pools(&ws, name)?, [""; 0]);
-        ws.run(&["untaint", &address(name)])?;
     }
     tmc.clock().advance(3600);
     tmc.journal().clear();
@@ -109,7 +107,8 @@ fn a_taken_name_gives_an_import_command_that_works() -> Result<()> {
     assert_eq!((tmc.writes().len(), ws.state()?.addresses().len()), (0, 0));
 
     // Someone takes the name between the check and the write.
-    tmc.fault(route::GET_CLUSTER, 1, Fault::Reply(error_reply(404, 5, "orphan not found")));
+    ws.config(cluster("orphan").hcl())?;
+    tmc.fault(route::GET_CLUSTER, 3, Fault::Reply(error_reply(404, 5, "orphan not found")));
     said_of(&ws.apply_error()?, "orphan", &[&command])?;
     assert_eq!((tmc.writes().len(), ws.state()?.addresses().len()), (1, 0));
     ws.import(&address("orphan"), "supervisor/tap/orphan")?;
@@ -142,7 +141,10 @@ fn pools_wait_for_the_set_up_but_not_for_ever() -> Result<()> {
     tmc.configure(|s| s.creating_until_pool = true);
     let ws = tmc.workspace(Cli::Terraform, cluster("slow").hcl())?;
     let mut apply = ws.spawn_apply(&[])?;
-    apply.wait_until("two polls", || Ok(tmc.journal().count(route::GET_CLUSTER) >= 3))?;
+    apply.wait_until("two polls", || {
+        let looks = tmc.journal().calls(route::GET_CLUSTER);
+        Ok(looks.iter().filter(|call| call.status == Some(200)).count() >= 2)
+    })?;
     assert_eq!(tmc.writes(), ["POST tap/tanzukubernetesclusters"]);
     apply.wait()?.success()?;
     assert_eq!(pools(&ws, "slow")?, ["md-0=1"]);

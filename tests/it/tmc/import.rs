@@ -48,7 +48,8 @@ fn a_cluster_imports_as_upstream_did_and_keeps_free_form_values() -> Result<()> 
     let given = "jsonencode({ bare = { a = { b = 1 } }; open = { c = [true] } })";
     ws.write("free.tf", cluster("free").class("newer").raw_variables(given).hcl())?;
 
-    for (id, phrase) in [("free", "provisioner/name"), ("supervisor/tap/absent", "no cluster")] {
+    for (id, phrase) in [("free", "PROVISIONER_NAME/NAME"), ("supervisor/tap/absent", "no cluster")]
+    {
         mentions(&ws.expect_failure(&["import", &address("free"), id])?, &[phrase])?;
     }
     ws.import(&address("free"), "supervisor/tap/free")?;

@@ -11,7 +11,10 @@ mod examples;
 mod gitops;
 mod hcl;
 mod import;
+#[cfg(unix)]
+mod kills;
 mod lookups;
+mod owners;
 mod report;
 mod retries;
 mod service;

@@ -73,6 +73,7 @@ fn a_pool_whose_reply_is_lost_in_an_outage_is_in_state() -> Result<()> {
     ws.config(cluster("c").pools(&[pool("md-0", 1, ""), pool("md-1", 1, "")]).hcl())?;
     tmc.fault(route::CREATE_POOL, 1, Fault::LoseReply);
     let down = Fault::Reply(Reply::status(503).header("Retry-After", "3600"));
+    tmc.fault("GET /**/nodepools/md-1", 1, Fault::Pass);
     tmc.fault("GET /**/nodepools/md-1", ALWAYS, down);
     mentions(&ws.apply_error()?, &["md-1", "is unknown"])?;
     tmc.clear_faults();

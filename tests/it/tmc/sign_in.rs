@@ -21,7 +21,8 @@ fn a_refused_password_or_token_is_tried_once() -> Result<()> {
         let errors = ws.apply_error()?;
         mentions(&errors, &["Cannot sign in", argument])?;
         assert!(!errors.contains("mistyped"));
-        assert_eq!((tmc.sign_ins(), tmc.journal().count(route::API)), (1, 0));
+        // Once by the plan, and once by the apply.
+        assert_eq!((tmc.sign_ins(), tmc.journal().count(route::API)), (2, 0));
     }
     Ok(())
 }
@@ -64,7 +65,7 @@ fn a_dropped_sign_in_is_tried_again_with_a_new_code() -> Result<()> {
     ];
     tmc.workspace(Cli::Terraform, groups())?.apply()?;
     assert_eq!(faults.map(|fault| fault.hits()), [1; 3]);
-    assert_eq!((tmc.sign_ins(), tmc.names(Kind::Group).len()), (2, 9));
+    assert_eq!((tmc.sign_ins(), tmc.names(Kind::Group).len()), (3, 9));
     Ok(())
 }
 

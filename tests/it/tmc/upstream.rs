@@ -38,10 +38,17 @@ fn every_recorded_state_plans_no_changes(cli: Cli) -> Result<()> {
     Ok(())
 }
 
-/// A body without order, empty values, and what only identifies an object or its version.
+/// A body without order, empty values, and what only identifies an object, its owner or its version.
 fn meaning(value: &Value) -> Result<Value> {
-    const INCIDENTAL: [&str; 6] =
-        ["orgId", "uid", "resourceVersion", "generation", "creationTime", "updateTime"];
+    const INCIDENTAL: [&str; 7] = [
+        interlock::STAMP_KEY,
+        "orgId",
+        "uid",
+        "resourceVersion",
+        "generation",
+        "creationTime",
+        "updateTime",
+    ];
     if !value.is_object() {
         return Ok(value.clone());
     }

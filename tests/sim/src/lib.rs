@@ -25,6 +25,7 @@
 //! `**` any number of them. [`ANY`] picks every request.
 
 pub mod argocd;
+mod backend;
 pub mod citrix;
 mod clock;
 mod gate;
@@ -35,6 +36,7 @@ pub mod relay;
 pub mod tmc;
 mod uuid;
 
+pub use backend::StateBackend;
 pub use clock::Clock;
 pub use gate::Gate;
 pub use http::{ANY, Call, Fault, Journal, Pki, Reply, Request, Scripted, Server, Tls};

@@ -1,5 +1,6 @@
 //! The routes of Argo CD's REST API that the provider uses.
 
+mod leftovers;
 mod projects;
 mod tokens;
 
@@ -9,8 +10,8 @@ use interlock::{Cx, Error, Result, Secret, bail};
 use interlock_http::{Client, Failure, Reply, Request, Verdict};
 use serde::Deserialize;
 
-pub use projects::Creation;
-pub use tokens::{Entry, Holder, Minted, Missing, Unrevoked};
+pub use projects::project_name;
+pub use tokens::{Entry, Holder, Keeper, Minted, Missing, Unrevoked};
 
 /// How long one reply may serve the reads of a run. Writes through this process end that at once.
 const SHARED_FOR: Duration = Duration::from_secs(30);

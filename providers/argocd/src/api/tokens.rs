@@ -7,8 +7,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use interlock::{Cx, Error, Held, Result, Secret, Warning, random_uuid};
-use interlock_http::{Credentials, Failure, Reply};
+use interlock::{Cx, Effect, Error, Held, Result, Secret, Warning, random_uuid};
+use interlock_http::{Credentials, Reply};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -35,6 +35,15 @@ pub struct Entry {
     /// Zero if it never expires.
     #[serde(alias = "expiresAt")]
     pub exp: i64,
+}
+
+/// What holds a new token.
+#[derive(Clone, Copy)]
+pub enum Keeper {
+    /// Its id is a stamp, by which it is found if the run is killed.
+    State,
+    /// It is in no state, and expires by itself.
+    Run,
 }
 
 pub struct Minted {
@@ -120,7 +129,7 @@ impl Holder {
     /// Held for the write alone, so that one role's pauses hold up no other.
     async fn write_lock(&self, cx: &Cx) -> Result<Option<Held>> {
         match self {
-            Self::Role { project, .. } => cx.lock(("project", project)).await.map(Some),
+            Self::Role { project, .. } => cx.lock(&super::project_name(project)).await.map(Some),
             Self::Account(_) => Ok(None),
         }
     }
@@ -193,6 +202,10 @@ impl Api {
         Ok(self.list(cx, holder, true).await?.ok().and_then(|listing| listing.find(id).cloned()))
     }
 
+    pub async fn tokens(&self, cx: &Cx, holder: &Holder) -> Result<Vec<Entry>> {
+        Ok(self.list(cx, holder, true).await?.map(|listing| listing.entries).unwrap_or_default())
+    }
+
     /// Whether the server lists `jwt` and yet refuses it, as it does with an account's tokens once
     /// the password has changed. A disabled account does not count, since no new token would work.
     pub async fn is_void(&self, cx: &Cx, holder: &Holder, jwt: &Secret) -> Result<bool> {
@@ -218,6 +231,7 @@ impl Api {
         holder: &Holder,
         description: &str,
         expires_in: u64,
+        keeper: Keeper,
     ) -> Result<Minted> {
         let _turn = holder.turn(cx).await?;
         let mut retrier = cx.retrier(RETRY_LIMIT);
@@ -225,7 +239,10 @@ impl Api {
         loop {
             self.wait_for_a_free_second(cx, holder).await?;
             // Our own id lets us revoke a token whose reply never came. Reusing one would revive it.
-            let id = random_uuid()?;
+            let id = match keeper {
+                Keeper::State => cx.new_stamp()?.to_string(),
+                Keeper::Run => random_uuid()?,
+            };
             let _must_finish = cx.uninterrupted(FOLLOW_UP);
             let body = json!({ "description": description, "expiresIn": expires_in, "id": id });
             let failure = match self.request_token(cx, holder, &body).await {
@@ -236,7 +253,7 @@ impl Api {
                     Ok(minted) => return Ok(minted),
                     Err(failure) => failure,
                 },
-                Err(failure) if Failure::is_uncertain(&failure) => failure,
+                Err(failure) if failure.effect() == Effect::InDoubt => failure,
                 Err(refusal) => return Err(refusal),
             };
             if let Err(error) = self.delete_token(&cx.uninterrupted(FOLLOW_UP), holder, &id).await {

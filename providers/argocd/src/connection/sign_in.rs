@@ -1,5 +1,6 @@
 //! The two ways to get a session: a password, and the refresh token of a single sign-on.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use interlock::file::LockedFile;
@@ -56,7 +57,7 @@ impl SignIn for Password {
 }
 
 pub struct SingleSignOn {
-    context: CliContext,
+    context: Arc<CliContext>,
     carrier: Carrier,
     /// The token last handed out. Being asked again means that it is spent.
     spent: Guarded<Option<Secret>>,
@@ -70,7 +71,12 @@ struct Redeemed {
 
 impl SingleSignOn {
     pub fn new(context: CliContext, carrier: Carrier) -> Self {
-        Self { context, carrier, spent: Guarded::default() }
+        Self { context: Arc::new(context), carrier, spent: Guarded::default() }
+    }
+
+    async fn reload(&self, cx: &Cx) -> Result<CliContext> {
+        let context = Arc::clone(&self.context);
+        cx.blocking(move || context.reload()).await
     }
 
     fn usable_token(&self, context: &CliContext) -> Option<Secret> {
@@ -85,7 +91,7 @@ impl SingleSignOn {
     /// Under the file's lock, since other provider processes share its refresh token.
     async fn renew(&self, client: &Client, cx: &Cx) -> Result<Secret> {
         let file = LockedFile::lock(cx, &self.context.path, LOCK_TIMEOUT).await?;
-        let context = self.context.reload()?;
+        let context = self.reload(cx).await?;
         if let Some(token) = self.usable_token(&context) {
             return Ok(token);
         }
@@ -93,9 +99,12 @@ impl SingleSignOn {
             context.refresh_token().ok_or_else(|| Error::new("The file has no refresh token"))?;
         let redeemed = redeem(client, &refresh_token, cx).await?;
         let next_refresh_token = redeemed.refresh_token.filter(|token| !token.expose().is_empty());
-        if let Err(error) = context.save(&file, &redeemed.id_token, next_refresh_token.as_ref()) {
-            let warning: Warning = error
-                .context(format!("Cannot save the renewed token in {}", file.path().display()));
+        let token = redeemed.id_token.clone();
+        let saved = cx.blocking(move || context.save(&file, &token, next_refresh_token.as_ref()));
+        if let Err(error) = saved.await {
+            let path = self.context.path.display();
+            let warning: Warning =
+                error.context(format!("Cannot save the renewed token in {path}"));
             cx.warn(warning.hint("The next run may need `argocd login`."));
         }
         Ok(redeemed.id_token)
@@ -104,7 +113,7 @@ impl SingleSignOn {
 
 impl SignIn for SingleSignOn {
     async fn sign_in(&self, client: &Client, cx: &Cx) -> Result<Credentials, SignInError> {
-        let token = match self.usable_token(&self.context.reload()?) {
+        let token = match self.usable_token(&self.reload(cx).await?) {
             Some(token) => token,
             None => self.renew(client, cx).await.map_err(|error| {
                 let error =

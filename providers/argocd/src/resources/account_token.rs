@@ -1,6 +1,6 @@
 //! `argocd_account_token`.
 
-use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result, bail, text};
+use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result};
 use interlock_http::jwt::Claims;
 
 use super::renewal::{Token, keep_unrevoked, revoke_superseded};
@@ -100,14 +100,6 @@ impl Resource for AccountToken {
         let holder = self.holder(api, cx).await?;
         self.token.revoke(api, &holder, cx).await
     }
-
-    async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let Some(parts) = text::split(id.trim(), ':') else {
-            bail!("Write the import ID as account:id");
-        };
-        let [account, id] = parts.map(str::to_owned);
-        Self::locate(Identity { account, id }, argo, cx).await
-    }
 }
 
 #[derive(Model)]
@@ -121,6 +113,7 @@ pub struct Identity {
 
 impl Identified for AccountToken {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{account}:{id...}"];
 
     fn identity(&self) -> Option<Identity> {
         Some(Identity { account: self.known_account()?, id: self.token.id.known()?.clone() })

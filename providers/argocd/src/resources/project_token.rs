@@ -1,6 +1,6 @@
 //! `argocd_project_token`.
 
-use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result, bail, text};
+use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result};
 
 use super::renewal::{Token, keep_unrevoked, revoke_superseded};
 use crate::ArgoCd;
@@ -77,14 +77,6 @@ impl Resource for ProjectToken {
     async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
         self.token.revoke(&*argo.api(cx).await?, &self.holder(), cx).await
     }
-
-    async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let Some(parts) = text::split(id.trim(), ':') else {
-            bail!("Write the import ID as project:role:id");
-        };
-        let [project, role, id] = parts.map(str::to_owned);
-        Self::locate(Identity { project, role, id }, argo, cx).await
-    }
 }
 
 #[derive(Model)]
@@ -101,6 +93,7 @@ pub struct Identity {
 
 impl Identified for ProjectToken {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{project}:{role}:{id...}"];
 
     fn identity(&self) -> Option<Identity> {
         let id = self.token.id.known()?.clone();

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Result, Secret, duration};
+use interlock::{Computed, Config, Cx, Error, Maybe, Model, Plan, Result, Secret, Stamp, duration};
 
-use crate::api::{Api, Entry, Holder, Minted, Unrevoked};
+use crate::api::{Api, Entry, Holder, Keeper, Minted, Unrevoked};
 use interlock_http::jwt;
 
 /// Private state: replaced or unseen tokens that are still to be revoked, as id and second of issue.
@@ -74,7 +74,9 @@ impl Token {
     }
 
     pub fn plan(plan: &mut Plan<Self>, cx: &Cx) -> Result<()> {
-        let Some(prior) = plan.prior()? else { return Ok(()) };
+        let prior = plan.prior()?;
+        prior.as_ref().unwrap_or(&Self::default()).note_claims(cx);
+        let Some(prior) = prior else { return Ok(()) };
         let (after, before) =
             (plan.get(Self::ATTR.renew_after).known(), plan.get(Self::ATTR.renew_before).known());
         if prior.is_due(after.as_ref(), before.as_ref(), jwt::now()) || !superseded(cx).is_empty() {
@@ -84,6 +86,12 @@ impl Token {
                 .for_each(|a| plan.set_unknown(a));
         }
         Ok(())
+    }
+
+    fn note_claims(&self, cx: &Cx) {
+        let ids = superseded(cx).into_iter().map(|(id, _)| id).chain(self.id.known().cloned());
+        let stamps: Vec<Stamp> = ids.filter_map(|id| Stamp::parse(&id)).collect();
+        cx.note_claims(stamps.iter().map(Stamp::claim));
     }
 
     fn is_due(
@@ -106,9 +114,12 @@ impl Token {
         description: &str,
         cx: &Cx,
     ) -> Result<()> {
+        api.warn_of_leftovers(cx, holder).await;
         let lifetime = seconds(self.expires_in.as_ref()).unwrap_or(0);
-        let Minted { entry, jwt } =
-            api.mint(cx, holder, description, lifetime).await.inspect_err(|error| {
+        let Minted { entry, jwt } = api
+            .mint(cx, holder, description, lifetime, Keeper::State)
+            .await
+            .inspect_err(|error| {
                 error.find().into_iter().for_each(|Unrevoked { id, .. }| self.id.set(id));
             })?;
         self.absorb(holder, entry);
@@ -125,6 +136,7 @@ impl Token {
 
     /// Says whether the token still exists, or others that only this resource can revoke.
     pub async fn refresh(&mut self, api: &Api, holder: &Holder, cx: &Cx) -> Result<bool> {
+        self.note_claims(cx);
         let entry = api.token(cx, holder, self.id.get()?).await?;
         match entry {
             Some(entry) => self.absorb(holder, entry),
@@ -191,8 +203,11 @@ impl Token {
     }
 
     pub async fn revoke(&self, api: &Api, holder: &Holder, cx: &Cx) -> Result<()> {
+        self.note_claims(cx);
         revoke_superseded(api, holder, cx).await?;
-        api.revoke(cx, holder, &self.entry()?).await
+        api.revoke(cx, holder, &self.entry()?).await?;
+        api.warn_of_leftovers(cx, holder).await;
+        Ok(())
     }
 
     fn entry(&self) -> Result<Entry> {

@@ -5,7 +5,7 @@ use interlock::{Computed, Cx, Ephemeral, Model, Result, Secret, duration};
 use super::project_token::blame;
 use super::renewal::check_lifetime;
 use crate::ArgoCd;
-use crate::api::{Entry, Holder, Minted, Unrevoked, check_name};
+use crate::api::{Entry, Holder, Keeper, Minted, Unrevoked, check_name};
 
 /// A token for a role of a project, for one plan or one apply. It is in no plan or state file, and
 /// is revoked when the run no longer needs it. The project must exist when the plan is made, unless
@@ -46,13 +46,15 @@ impl Ephemeral for RunToken {
     async fn open(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let description = self.description.as_deref().unwrap_or_default();
         let lifetime = duration::parse(&self.expires_in)?.as_secs();
-        let Minted { entry, jwt } =
-            argo.api(cx).await?.mint(cx, &self.holder(), description, lifetime).await.map_err(
-                |error| match error.find::<Unrevoked>() {
-                    Some(_) => error.hint("Revoke it by hand, or let it expire."),
-                    None => blame(error),
-                },
-            )?;
+        let Minted { entry, jwt } = argo
+            .api(cx)
+            .await?
+            .mint(cx, &self.holder(), description, lifetime, Keeper::Run)
+            .await
+            .map_err(|error| match error.find::<Unrevoked>() {
+                Some(_) => error.hint("Revoke it by hand, or let it expire."),
+                None => blame(error),
+            })?;
         self.id.set(entry.id);
         self.jwt.set(jwt);
         self.issued_at.set(entry.iat.to_string());

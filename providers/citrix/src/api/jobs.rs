@@ -14,6 +14,8 @@ use super::{Api, parameter};
 /// The time for a job that only reads.
 const READ_LIMIT: Duration = Duration::from_secs(300);
 const CANCEL_LIMIT: Duration = Duration::from_secs(10);
+const CREATE_POOL: &str = "CreateHypervisorResourcePool";
+const RUNNING: [&str; 3] = ["Unknown", "NotStarted", "InProgress"];
 const CONNECTORS_DOWN: [&str; 2] =
     ["No Citrix Workspace Cloud Connector was found", "connector is in outage mode"];
 
@@ -72,15 +74,10 @@ impl Api {
         let mut wait = cx.waiter(Duration::MAX);
         let polling = async {
             loop {
-                let polled =
-                    self.request(cx, Method::GET, &["Jobs", &job.id]).await?.send(cx).await;
-                let state: Value = match polled {
-                    Err(error) if Failure::may_pass(&error) => {
-                        wait.again(error).await?;
-                        continue;
-                    }
-                    polled => polled.map_err(Failure::detach)?.json()?,
+                let poll = async || {
+                    self.request(cx, Method::GET, &["Jobs", &job.id]).await?.send(cx).await
                 };
+                let state: Value = wait.poll(poll).await.map_err(Failure::detach)?.json()?;
                 match state["Status"].as_str().unwrap_or("Unknown") {
                     "Complete" => return Ok(()),
                     status @ "CompleteWithWarning" => {
@@ -96,6 +93,29 @@ impl Api {
             }
         };
         polling.await.map_err(|error: Error| error.hint(job.ids()))
+    }
+
+    /// Waits for this login's running jobs that create pools. Which pool a job is about is not
+    /// published, so this is how a create whose reply was lost finds its own.
+    pub async fn await_creates(&self, cx: &Cx) -> Result<()> {
+        let jobs: Vec<Value> = self.items(cx, &["Jobs"]).await?;
+        let is_running = |job: &&Value| {
+            job["Type"] == CREATE_POOL && RUNNING.iter().any(|status| job["Status"] == *status)
+        };
+        for id in jobs.iter().filter(is_running).filter_map(|job| job["Id"].as_str()) {
+            self.await_end(cx, &Job { id: id.to_owned(), transaction: "unknown".to_owned() })
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for a job whose outcome does not matter, only what it leaves.
+    pub async fn await_end(&self, cx: &Cx, job: &Job) -> Result<()> {
+        if let Err(error) = self.wait_for(cx, job).await {
+            cx.check()?;
+            tracing::debug!("An earlier job did not complete: {error}");
+        }
+        Ok(())
     }
 
     /// Like [`wait_for`](Self::wait_for), and asks the service to drop a job that outlasts the timeout.

@@ -16,7 +16,7 @@ use serde_json::Value;
 pub use jobs::{Job, JobFailed};
 pub use lookup::{Lookup, Query, Wanted};
 pub use site::Routing;
-pub use types::{Hypervisor, LivePool, Node};
+pub use types::{Hypervisor, LivePool, Node, Pair};
 
 /// How long a connection or a listing is shared. A miss refetches sooner.
 const SHARED_FOR: Duration = Duration::from_secs(120);

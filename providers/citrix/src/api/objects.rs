@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use interlock::{Cx, Error, Result, bail};
-use interlock_http::{Failure, Method, Written};
+use interlock_http::{Failure, Method, Reply, Written};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -24,8 +24,19 @@ struct Page<T> {
     continuation_token: String,
 }
 
+fn job_of(reply: &Reply) -> Result<Option<Job>> {
+    match Job::started_by(reply) {
+        Some(job) => Ok(Some(job)),
+        None => reply.expect_from_api().map(|()| None),
+    }
+}
+
 impl Api {
-    async fn items<T: DeserializeOwned>(&self, cx: &Cx, route: &[&str]) -> Result<Vec<T>> {
+    pub(super) async fn items<T: DeserializeOwned>(
+        &self,
+        cx: &Cx,
+        route: &[&str],
+    ) -> Result<Vec<T>> {
         let (mut items, mut token) = (Vec::new(), String::new());
         for _ in 0..MAX_PAGES {
             let request = self.uncached(cx, route).await?;
@@ -143,19 +154,30 @@ impl Api {
         }
     }
 
-    /// Starts a change to the pools of `hypervisor`, and returns its job if it is still running.
-    /// After a lost reply it is sent again only if `is_done` stays false for a while.
+    /// Asks once for a new pool, and returns its job if it is still running.
+    pub async fn start_create(
+        &self,
+        cx: &Cx,
+        hypervisor: &str,
+        body: &Value,
+    ) -> Result<Option<Job>> {
+        let route = ["hypervisors", hypervisor, "resourcePools"];
+        let request = self.request(cx, Method::POST, &route).await?;
+        job_of(&request.query("async", "true").json(body).send(cx).await?)
+    }
+
+    /// Starts a change to a pool, and returns its job if it is still running. After a lost reply
+    /// it is sent again only if `is_done` stays false for a while.
     pub async fn start<F: Future<Output = Result<bool>>>(
         &self,
         cx: &Cx,
         method: Method,
-        (hypervisor, pool): (&str, Option<&str>),
+        (hypervisor, pool): (&str, &str),
         body: Option<&Value>,
         is_done: impl Fn(Cx) -> F,
     ) -> Result<Option<Job>> {
         let is_delete = method == Method::DELETE;
-        let route: Vec<&str> =
-            ["hypervisors", hypervisor, "resourcePools"].into_iter().chain(pool).collect();
+        let route = ["hypervisors", hypervisor, "resourcePools", pool];
         let request = self.request(cx, method, &route).await?.query("async", "true");
         let request = body.into_iter().fold(request, |request, body| request.json(body));
         let is_done = &is_done;
@@ -176,10 +198,7 @@ impl Api {
         let written =
             if is_delete { self.unless_gone(cx, &route, written).await? } else { Some(written?) };
         match written {
-            Some(Written::Replied(reply)) => match Job::started_by(&reply) {
-                Some(job) => Ok(Some(job)),
-                None => reply.expect_from_api().map(|()| None),
-            },
+            Some(Written::Replied(reply)) => job_of(&reply),
             Some(Written::Found(())) | None => Ok(None),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Backoff, Cx, Error, Result, ResultExt};
+use interlock::{Backoff, Cx, Effect, Error, Result, ResultExt};
 use interlock_http::{Failure, Method, Reply};
 use serde_json::Value;
 
@@ -72,7 +72,7 @@ impl Api {
                 Ok(Some(reply)) => return Ok(reply),
                 Ok(None) => {}
                 // A site that is starting may fail in any way.
-                Err(error) if woken && Failure::may_pass(&error) => {
+                Err(error) if woken && error.effect() == Effect::Transient => {
                     wait.again(format!("the site is being woken: {}", error.summary())).await?;
                     continue;
                 }

@@ -172,10 +172,6 @@ impl Platform for Daas {
     fn complete(&mut self, live: &LivePool) {
         self.hypervisor_connection_type.set(&live.connection_type);
     }
-
-    fn connection_type(&self) -> &str {
-        self.hypervisor_connection_type.known().map_or("", String::as_str)
-    }
 }
 
 /// Turns the state of an earlier type into that of a current one, which serves `connections`.

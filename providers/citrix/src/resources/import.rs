@@ -1,8 +1,6 @@
 //! Naming a pool, and finding it by that name.
 
-use std::str::FromStr;
-
-use interlock::{Cx, Error, Identified, Model, Result, bail};
+use interlock::{Cx, Identified, Model, Result};
 
 use super::{Common, Platform, Pool};
 use crate::Citrix;
@@ -16,22 +14,9 @@ pub struct Identity {
     hypervisor: Option<String>,
 }
 
-/// Reads an import ID.
-impl FromStr for Identity {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let (hypervisor, id) = match text.split(',').map(str::trim).collect::<Vec<_>>()[..] {
-            [hypervisor, id] => (Some(hypervisor.to_owned()), id),
-            [id] => (None, id),
-            _ => bail!("Write the import ID as the pool's GUID, or as hypervisor GUID,pool GUID"),
-        };
-        Ok(Self { id: id.to_owned(), hypervisor })
-    }
-}
-
 impl<P: Platform> Identified for Pool<P> {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{hypervisor},{id}", "{id}"];
 
     fn identity(&self) -> Option<Identity> {
         let hypervisor = Some(self.common.hypervisor.to_lowercase());

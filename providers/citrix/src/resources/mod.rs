@@ -10,6 +10,7 @@ mod lifecycle;
 mod nutanix;
 mod openshift;
 mod parts;
+mod remote;
 mod scvmm;
 mod storage;
 mod vsphere;
@@ -71,10 +72,6 @@ trait Platform: Model + Clone + Default {
 
     /// Fills in what is computed, after a create.
     fn complete(&mut self, _live: &LivePool) {}
-
-    fn connection_type(&self) -> &str {
-        Self::CONNECTIONS.first().copied().unwrap_or_default()
-    }
 
     fn validate(_config: &Config<Self>) -> Result<()> {
         Ok(())

@@ -9,6 +9,8 @@ use super::{Body, body};
 use crate::api::{LivePool, Node, Wanted};
 
 const MANAGED_BY: &str = "ManagedBy";
+/// The service allows few signs in a name.
+pub const STAMP_NAME: &str = "InterlockStamp";
 const RESERVED_PREFIXES: [&str; 4] = ["citrix_", "imagemanagementprep_", "taskdata_", "taskstate_"];
 
 #[derive(Clone, Default, Model)]
@@ -36,6 +38,7 @@ fn check_metadata(entries: &[Entry]) -> Result<()> {
     for Entry { name, value } in entries {
         let lower = name.to_lowercase();
         if name.eq_ignore_ascii_case(MANAGED_BY)
+            || name.eq_ignore_ascii_case(STAMP_NAME)
             || RESERVED_PREFIXES.iter().any(|prefix| lower.starts_with(prefix))
         {
             bail!(

@@ -26,7 +26,7 @@ pub enum Change {
 pub struct Request {
     pub wanted: Wanted,
     pub meta: Meta,
-    /// Whether to take over what an earlier run made for the same request.
+    /// Whether to take over what was made for the same request by another owner, or by none.
     pub adopt: bool,
 }
 
@@ -42,14 +42,23 @@ pub enum Wanted {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Done {
     pub cidr: Cidr,
-    pub adopted: bool,
+    pub source: Source,
     /// The pool that was asked for is an allocation, so nothing was stored.
     pub nested: bool,
 }
 
+/// Whose a block was before a create got it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    New,
+    EarlierRun,
+    NoOwner,
+    AnotherOwner,
+}
+
 impl Done {
     pub(super) fn of(cidr: Cidr) -> Self {
-        Self { cidr, adopted: false, nested: false }
+        Self { cidr, source: Source::New, nested: false }
     }
 }
 

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use interlock::{Result, bail};
 
 use crate::cidr::Cidr;
-pub use change::{Change, Done, Request, Wanted};
+pub use change::{Change, Done, Request, Source, Wanted};
 use free::FreeSpace;
 pub use record::{Block, Extras, Meta, Record};
 pub use rules::{Standing, list};
@@ -31,6 +31,7 @@ pub struct Ledger {
     /// Blocks whose parent has no record, with that parent. They are still in use.
     orphans: BTreeMap<Cidr, Cidr>,
     touched: BTreeSet<Cidr>,
+    released: Vec<String>,
 }
 
 pub struct Entry {
@@ -103,6 +104,11 @@ impl Ledger {
     /// Every block whose record was added, changed or removed since the last call.
     pub fn take_touched(&mut self) -> BTreeSet<Cidr> {
         std::mem::take(&mut self.touched)
+    }
+
+    /// The claims of the blocks that were released since the last call.
+    pub fn take_released(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.released)
     }
 
     fn touch(&mut self, cidr: Cidr) {

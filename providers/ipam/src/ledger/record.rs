@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use interlock::Stamp;
 use serde_json::value::RawValue;
 
 use crate::cidr::Cidr;
@@ -13,6 +14,8 @@ pub type Extras = Vec<(String, Box<RawValue>)>;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Meta {
     pub claim: String,
+    /// The Terraform state that last wrote the block. Only the store has it.
+    pub owner: String,
     pub name: String,
     pub description: String,
 }
@@ -21,6 +24,10 @@ pub struct Meta {
 const UNCONFIRMED: &str = "-unconfirmed";
 
 impl Meta {
+    pub fn stamp(&self) -> Option<Stamp> {
+        Stamp::parse(&format!("{}-{}", self.owner, self.claim))
+    }
+
     /// Whether the store may rightly lack the block, or have given it to another.
     pub fn is_in_doubt(&self) -> bool {
         self.claim.ends_with(UNCONFIRMED)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use interlock::{Error, Result};
 
-use super::{Block, Change, Done, Ledger, Meta, Request, Wanted};
+use super::{Block, Change, Done, Ledger, Meta, Request, Source, Wanted};
 use crate::cidr::Cidr;
 use crate::resources::{Allocation, Pool};
 
@@ -81,20 +81,40 @@ impl Ledger {
     }
 
     fn create(&mut self, request: Request, own_claims: &HashSet<String>) -> Result<Done> {
-        let Request { wanted, meta, adopt } = request;
-        if let Wanted::Pool(cidr) = wanted
+        if let Wanted::Pool(cidr) = request.wanted
             && self.block(cidr).is_some_and(|held| held.parent.is_some())
         {
             return Ok(Done { nested: true, ..Done::of(cidr) });
         }
-        let earlier = self.earlier_attempts(&wanted, &meta.name);
-        let Some(&cidr) = earlier.first() else {
-            return self.take(&wanted, meta).map(Done::of);
+        match self.namesake(&request, own_claims)? {
+            Some(done) => {
+                self.set_meta(done.cidr, request.meta);
+                Ok(done)
+            }
+            None => self.take(&request.wanted, request.meta).map(Done::of),
+        }
+    }
+
+    /// The block that `request` would take over. It fails if there is one that it may not.
+    pub fn namesake(
+        &self,
+        request: &Request,
+        own_claims: &HashSet<String>,
+    ) -> Result<Option<Done>> {
+        let Request { wanted, meta, adopt } = request;
+        let earlier = self.earlier_attempts(wanted, &meta.name);
+        let Some(Block { cidr, meta: held, .. }) = earlier.first().and_then(|it| self.block(*it))
+        else {
+            return Ok(None);
         };
-        let made_here = self.block(cidr).is_some_and(|held| own_claims.contains(&held.meta.claim));
-        if adopt && !made_here && earlier.len() == 1 {
-            self.set_meta(cidr, meta);
-            return Ok(Done { adopted: true, ..Done::of(cidr) });
+        let source = match held.owner.as_str() {
+            "" => Source::NoOwner,
+            owner if owner == meta.owner => Source::EarlierRun,
+            _ => Source::AnotherOwner,
+        };
+        let made_here = own_claims.contains(&held.claim);
+        if (*adopt || source == Source::EarlierRun) && !made_here && earlier.len() == 1 {
+            return Ok(Some(Done { source, ..Done::of(*cidr) }));
         }
         let error = match wanted {
             Wanted::Pool(_) => {
@@ -111,8 +131,9 @@ impl Ledger {
             "Another resource in this run has just made it. Change one of the two.".to_owned()
         } else {
             format!(
-                "If it is this resource's, left by a run that was killed, import it with the ID {cidr} \
-                 or run once with adopt_existing (IPAM_ADOPT_EXISTING=true). Otherwise choose another."
+                "This state did not make it. If it is this resource's all the same, import it with \
+                 the ID {cidr} or run once with adopt_existing (IPAM_ADOPT_EXISTING=true). \
+                 Otherwise choose another."
             )
         }))
     }
@@ -154,6 +175,11 @@ impl Ledger {
                 return Err(leases_error(cidr));
             }
             self.remove(cidr);
+            let claim = block.meta.confirmed_claim();
+            // Anything else was not made by this provider, and could not be written down safely.
+            if !claim.is_empty() && claim.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                self.released.push(claim);
+            }
         }
         Ok(cidr)
     }

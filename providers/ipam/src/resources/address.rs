@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use interlock::{Computed, Config, Cx, Identified, Maybe, Model, Plan, Resource, Result, bail};
+use interlock::{
+    Computed, Config, Cx, Identified, Maybe, Model, Name, Plan, Resource, Result, bail,
+};
 
 use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
 use crate::Ipam;
@@ -24,8 +26,8 @@ pub struct Address {
     /// moves nothing.
     #[tf(check = cidr::check_each)]
     disallowed_cidrs: Option<BTreeSet<String>>,
-    /// A name, kept in the store. A second address of the same name in one pool is refused, so a
-    /// rerun after a killed job cannot take another by mistake.
+    /// A name, kept in the store. A second address of the same name in one pool is refused, and a
+    /// rerun after a killed job resumes the first.
     name: Option<String>,
     /// A note, kept in the store.
     description: Option<String>,
@@ -82,6 +84,15 @@ impl Resource for Address {
     type Provider = Ipam;
     const TYPE_NAME: &str = "ipam_address";
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        let attr = Self::ATTR;
+        lifecycle::block_name(
+            &values.get(attr.pool_id).known()?,
+            &values.get(attr.name).known()?,
+            None,
+        )
+    }
+
     fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
         let Maybe::Known(pool_id) = config.get(Self::ATTR.pool_id) else { return Ok(()) };
         let pin = config.get(Self::ATTR.address).known();
@@ -89,6 +100,16 @@ impl Resource for Address {
     }
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
+        let pin = plan.config().get(Self::ATTR.address);
+        if plan.is_create()
+            && !pin.is_unknown()
+            && let Some(name) = Self::name(&plan.values())
+            && let Some(label) = plan.get(Self::ATTR.name).known()
+            && let Some(pool_id) = plan.get(Self::ATTR.pool_id).known()
+        {
+            let wanted = wanted(pool_id.parse()?, pin.known().as_ref(), Vec::new())?;
+            lifecycle::check_name(&name, wanted, label, ipam, cx).await?;
+        }
         if let Some((host, pool)) =
             lifecycle::plan_pool_id(plan, Self::ATTR.pool_id, ipam, cx).await?
         {
@@ -116,14 +137,11 @@ impl Resource for Address {
     async fn delete(self, ipam: &Ipam, cx: &Cx) -> Result<()> {
         lifecycle::delete(self, ipam, cx).await
     }
-
-    async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        Self::locate(Identity { cidr: id.to_owned() }, ipam, cx).await
-    }
 }
 
 impl Identified for Address {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{cidr}"];
 
     fn identity(&self) -> Option<Identity> {
         Identity::of(self)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use interlock::check::between;
 use interlock::{
-    Computed, Config, Cx, Error, Identified, Maybe, Model, Plan, Resource, Result, bail,
+    Computed, Config, Cx, Error, Identified, Maybe, Model, Name, Plan, Resource, Result, bail,
 };
 
 use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
@@ -32,7 +32,7 @@ pub struct Allocation {
     #[tf(check = cidr::check_each)]
     disallowed_cidrs: Option<BTreeSet<String>>,
     /// A name, kept in the store. A second block of the same name and size in one pool is refused,
-    /// so a rerun after a killed job cannot take another by mistake.
+    /// and a rerun after a killed job resumes the first.
     pub name: Option<String>,
     /// A note, kept in the store.
     description: Option<String>,
@@ -103,6 +103,17 @@ impl Resource for Allocation {
     type Provider = Ipam;
     const TYPE_NAME: &str = "ipam_allocation";
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        let attr = Self::ATTR;
+        let pin = values.get(attr.cidr).known().and_then(|pin| pin.parse::<Cidr>().ok());
+        let size = values.get(attr.size).known().or(pin.map(|pin| pin.size().into()));
+        lifecycle::block_name(
+            &values.get(attr.pool_id).known()?,
+            &values.get(attr.name).known()?,
+            size,
+        )
+    }
+
     fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
         if let (Maybe::Known(size), Maybe::Known(pin)) =
             (config.get(Self::ATTR.size), config.get(Self::ATTR.cidr))
@@ -121,6 +132,13 @@ impl Resource for Allocation {
                 Some(Wanted::BestFit { size, .. }) => plan.set(Self::ATTR.size, size.into()),
                 _ => {}
             }
+        }
+        if plan.is_create()
+            && let Some(name) = Self::name(&plan.values())
+            && let Some(label) = plan.get(Self::ATTR.name).known()
+            && let Some(wanted) = configured(plan.config())?
+        {
+            lifecycle::check_name(&name, wanted, label, ipam, cx).await?;
         }
         lifecycle::plan_pool_id(plan, Self::ATTR.pool_id, ipam, cx).await?;
         lifecycle::plan(plan, ipam, cx).await
@@ -146,14 +164,11 @@ impl Resource for Allocation {
     async fn delete(self, ipam: &Ipam, cx: &Cx) -> Result<()> {
         lifecycle::delete(self, ipam, cx).await
     }
-
-    async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        Self::locate(Identity { cidr: id.to_owned() }, ipam, cx).await
-    }
 }
 
 impl Identified for Allocation {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{cidr}"];
 
     fn identity(&self) -> Option<Identity> {
         Identity::of(self)

@@ -1,14 +1,19 @@
 //! What pools, allocations and addresses do alike, once they are reduced to a [`Block`].
 
-use interlock::{Attr, Computed, Cx, Error, Model, Plan, Result, ResultExt, Warning, random_hex};
+use std::collections::HashSet;
+
+use interlock::{Attr, Computed, Cx, Error, Model, Name, Plan, Result, ResultExt, Warning};
 
 use crate::Ipam;
 use crate::cidr::Cidr;
-use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Standing, Wanted};
+use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Source, Standing, Wanted};
 use crate::store::InDoubt;
 
 /// The private entry that says whether the last refresh found the block missing.
 const WAS_MISSING: &str = "was_missing";
+
+const TAKEN: &str =
+    "adopt_existing is on. The other state loses the block, and its network may still be using it.";
 
 /// A resource that holds one block.
 pub trait Holder: Model {
@@ -36,6 +41,7 @@ impl Identity {
 pub fn meta(claim: &Computed<String>, name: &Option<String>, description: &Option<String>) -> Meta {
     Meta {
         claim: claim.known().cloned().unwrap_or_default(),
+        owner: String::new(),
         name: name.clone().unwrap_or_default(),
         description: description.clone().unwrap_or_default(),
     }
@@ -55,6 +61,42 @@ pub fn absorb_claim(ours: &mut Computed<String>, stored: String) {
     }
 }
 
+/// What tells a block from the others of its pool, if it has a name.
+pub fn block_name(pool_id: &str, name: &str, size: Option<i64>) -> Option<Name> {
+    let pool: Cidr = pool_id.parse().ok()?;
+    let size = size.unwrap_or(pool.host_size().into());
+    (!name.is_empty()).then(|| Name::new("Block", format!("{name:?} (/{size} in {pool})")))
+}
+
+fn owned(mut block: Block, cx: &Cx) -> Result<Block> {
+    block.meta.owner = cx.owner()?.to_string();
+    Ok(block)
+}
+
+/// Fails if the create would, on a block that this state did not make.
+pub async fn check_name(
+    name: &Name,
+    wanted: Wanted,
+    label: String,
+    ipam: &Ipam,
+    cx: &Cx,
+) -> Result<()> {
+    let Some(store) = ipam.store.as_ref().filter(|_| !cx.is_in_state(name)) else { return Ok(()) };
+    let owner = cx.owner_so_far().map(|owner| owner.to_string()).unwrap_or_default();
+    let meta = Meta { owner, name: label, ..Meta::default() };
+    let request = Request { wanted, meta, adopt: ipam.adopt_existing };
+    match store.read(cx, move |ledger| ledger.namesake(&request, &HashSet::new())).await {
+        Ok(Ok(Some(Done { cidr, source: Source::AnotherOwner, .. }))) => {
+            cx.warn(Warning::new(format!("{cidr} will be taken from another state")).hint(TAKEN));
+        }
+        Ok(Ok(_)) => {}
+        Ok(Err(taken)) => cx.refuse_name(name, taken)?,
+        // The same run may yet set the store up.
+        Err(error) => tracing::debug!("Cannot tell whether {name} exists: {error}"),
+    }
+    Ok(())
+}
+
 /// Gives `holder` its block and a new claim. Nothing that can fail comes after the commit.
 pub async fn create<H: Holder>(
     holder: &mut H,
@@ -63,8 +105,10 @@ pub async fn create<H: Holder>(
     ipam: &Ipam,
     cx: &Cx,
 ) -> Result<Done> {
-    let claim = random_hex(16)?;
-    let meta = Meta { claim: claim.clone(), ..meta };
+    ipam.warn_of_leftovers(cx).await;
+    let stamp = cx.new_stamp()?;
+    let claim = stamp.claim().to_owned();
+    let meta = Meta { claim: claim.clone(), owner: stamp.owner().to_string(), ..meta };
     let unconfirmed = meta.unconfirmed_claim();
     let request = Request { wanted, meta, adopt: ipam.adopt_existing };
     let done = match ipam.store()?.change(cx, Change::Create(request)).await {
@@ -79,10 +123,20 @@ pub async fn create<H: Holder>(
         }
     };
     holder.hold(done.cidr, claim);
-    if done.adopted {
-        cx.warn(Warning::new(format!("Adopted {}, which the store already held", done.cidr)).hint(
-            "adopt_existing is on. If another state also holds this block, that one has now lost it.",
-        ));
+    let cidr = done.cidr;
+    match done.source {
+        Source::New => {}
+        Source::EarlierRun => cx.warn(
+            Warning::new("Resumed an earlier run").hint(format!("{cidr} was made for this state.")),
+        ),
+        Source::NoOwner => cx.warn(
+            Warning::new(format!("Adopted {cidr}, which the store already held")).hint(
+                "adopt_existing is on. If another state also holds this block, that one has now lost it.",
+            ),
+        ),
+        Source::AnotherOwner => {
+            cx.warn(Warning::new(format!("Adopted {cidr} from another state")).hint(TAKEN));
+        }
     }
     Ok(done)
 }
@@ -90,7 +144,14 @@ pub async fn create<H: Holder>(
 /// A block that the store has lost stays in state: dropping it would renumber a live network.
 pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Option<H>> {
     let (Some(block), Some(store)) = (holder.block(), &ipam.store) else { return Ok(Some(holder)) };
+    cx.note_claims([block.meta.confirmed_claim().as_str()]);
     let standing = standing(&block, ipam, cx).await?;
+    // A run that was killed has released it.
+    if !matches!(standing, Standing::Ours(_))
+        && store.was_released(cx, &block.meta.confirmed_claim()).await?
+    {
+        return Ok(None);
+    }
     let is_missing = matches!(standing, Standing::Missing);
     if is_missing != was_missing(cx) {
         cx.set_private(WAS_MISSING, &is_missing)?;
@@ -111,11 +172,17 @@ pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Opti
         // The create was not stored, or the release was.
         _ if block.meta.is_in_doubt() => return Ok(None),
         Standing::Claimed(stored) if ipam.adopt_existing && block.meta.claim.is_empty() => {
+            if stored.stamp().is_some_and(|stamp| !cx.is_own(&stamp)) {
+                let summary = format!("Adopted {}, which another state holds too", block.cidr);
+                cx.warn(
+                    Warning::new(summary).hint("adopt_existing is on. Remove it from one of them."),
+                );
+            }
             holder.absorb(stored)
         }
         Standing::Missing if ipam.restore_missing => {
             let cidr = block.cidr;
-            cx.warn(match store.change(cx, Change::Restore(block)).await {
+            cx.warn(match store.change(cx, Change::Restore(owned(block, cx)?)).await {
                 Ok(_) => Warning::new(format!("Restored {cidr} to the store {}", store.name())),
                 Err(error) => error.context(format!("Cannot restore {cidr}")),
             });
@@ -127,8 +194,9 @@ pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Opti
 
 /// Fails if the state goes on holding what the store does not: others could be given it.
 pub async fn plan<H: Holder>(plan: &Plan<H>, ipam: &Ipam, cx: &Cx) -> Result<()> {
-    let stays = ipam.store.is_some() && !plan.replaces();
-    let Some(block) = plan.prior()?.filter(|_| stays).and_then(|holder| holder.block()) else {
+    let block = plan.prior()?.and_then(|holder| holder.block());
+    cx.note_claims(block.as_ref().map(|block| block.meta.confirmed_claim()).as_deref());
+    let Some(block) = block.filter(|_| ipam.store.is_some() && !plan.replaces()) else {
         return Ok(());
     };
     match standing(&block, ipam, cx).await? {
@@ -169,6 +237,7 @@ pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Res
     let block = holder
         .block()
         .ok_or_else(|| Error::new("The state has no valid CIDR; apply with -replace"))?;
+    let block = owned(block, cx)?;
     let change = match (prior.block(), block.parent) {
         (Some(old), None) if old.cidr != block.cidr => Change::Widen { from: old.cidr, to: block },
         (Some(old), Some(pool)) if old.parent != block.parent => {
@@ -188,6 +257,8 @@ pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Res
 
 pub async fn delete(mut holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()> {
     let Some(block) = holder.block() else { return Ok(()) };
+    cx.note_claims([block.meta.confirmed_claim().as_str()]);
+    ipam.warn_of_leftovers(cx).await;
     // A release succeeds on any store that lacks the block, and the right one would keep it for ever.
     if (was_missing(cx) || is_child_in_doubt(&block)) && !knows_range(&block, ipam, cx).await? {
         return Err(mismatch(&block, &Standing::Missing, ipam)?.hint(

@@ -1,6 +1,8 @@
 //! `ipam_pool`.
 
-use interlock::{Computed, Cx, Identified, Model, Plan, Resource, Result, Warning, bail};
+use interlock::{
+    Computed, Config, Cx, Identified, Model, Name, Plan, Resource, Result, Warning, bail,
+};
 
 use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
 use crate::Ipam;
@@ -69,7 +71,19 @@ impl Resource for Pool {
     type Provider = Ipam;
     const TYPE_NAME: &str = "ipam_pool";
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        let cidr: Cidr = values.get(Self::ATTR.cidr).known()?.parse().ok()?;
+        let is_nested = values.get(Self::ATTR.nested).known() == Some(true);
+        (!is_nested).then(|| Name::new("Pool", cidr.to_string()))
+    }
+
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
+        if plan.is_create()
+            && let Some(name) = Self::name(&plan.values())
+        {
+            lifecycle::check_name(&name, Wanted::Pool(name.id().parse()?), String::new(), ipam, cx)
+                .await?;
+        }
         let Some((pool, wider)) = widening(plan)? else {
             plan.replace(Self::ATTR.cidr);
             return lifecycle::plan(plan, ipam, cx).await;
@@ -124,14 +138,11 @@ impl Resource for Pool {
     async fn delete(self, ipam: &Ipam, cx: &Cx) -> Result<()> {
         lifecycle::delete(self, ipam, cx).await
     }
-
-    async fn import(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Self> {
-        Self::locate(Identity { cidr: id.to_owned() }, ipam, cx).await
-    }
 }
 
 impl Identified for Pool {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{cidr}"];
 
     fn identity(&self) -> Option<Identity> {
         Identity::of(self)

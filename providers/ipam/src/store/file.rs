@@ -9,7 +9,7 @@ use interlock::file::{self, LockedFile};
 use interlock::{Batches, Cx, Guarded, Result, ResultExt};
 
 use super::disk::{self, Stamp};
-use super::{COMMIT_TIMEOUT, Document, parse, render, transfer};
+use super::{COMMIT_TIMEOUT, Document, parse, released, render, transfer};
 use crate::ledger::{Change, Done, Ledger, Record};
 
 pub struct FileStore {
@@ -101,6 +101,11 @@ impl FileStore {
         self.changes.submit(cx, path.as_path(), change, lock, commit).await
     }
 
+    pub async fn was_released(&self, cx: &Cx, claim: &str) -> Result<bool> {
+        let (path, claim) = (file::resolve(&self.path), claim.to_owned());
+        cx.blocking(move || released::has(&path, &claim)).await
+    }
+
     /// Adds whole pools, by the rule of [`transfer::merge`], and tells how many records were new.
     pub(super) async fn receive(&self, cx: &Cx, records: Vec<Record>) -> Result<usize> {
         let path = file::resolve(&self.path);
@@ -143,6 +148,12 @@ impl Memory {
             .map(|change| ledger.apply(change, &mut self.own_claims))
             .map(|done| done.map_err(|error| error.hint(format!("Store: {}", path.display()))))
             .collect();
+        let claims = ledger.take_released();
+        if !claims.is_empty()
+            && let Err(error) = released::record(path, &claims)
+        {
+            tracing::warn!("Cannot record the released claims: {error}");
+        }
         if !ledger.take_touched().is_empty() {
             render::document(&snapshot.document, &mut snapshot.bytes);
             disk::write(file, &snapshot.bytes)?;

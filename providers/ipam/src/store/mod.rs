@@ -8,6 +8,7 @@ mod file;
 mod model;
 mod parse;
 mod postgres;
+mod released;
 mod render;
 #[cfg(test)]
 mod tests;
@@ -71,6 +72,15 @@ impl Store {
         match self {
             Self::File(file) => file.read(cx, look).await,
             Self::Postgres(database) => Box::pin(database.read(cx, look)).await,
+        }
+    }
+
+    /// Whether the block with this claim was released from this store.
+    pub async fn was_released(&self, cx: &Cx, claim: &str) -> Result<bool> {
+        match self {
+            _ if claim.is_empty() => Ok(false),
+            Self::File(file) => file.was_released(cx, claim).await,
+            Self::Postgres(database) => Box::pin(database.was_released(cx, claim)).await,
         }
     }
 

@@ -100,7 +100,7 @@ fn check_contents(in_file: &[Record], in_database: &[Record], script: &Script, p
 fn outcome((_, change, answer): &Call) -> &'static str {
     match (change, answer) {
         (_, Err(refusal)) => refusal,
-        (_, Ok(Done { adopted: true, .. })) => "adopted",
+        (_, Ok(Done { source, .. })) if *source != crate::ledger::Source::New => "adopted",
         (_, Ok(Done { nested: true, .. })) => "nested",
         (Change::Widen { .. }, _) => "widened",
         _ => "done",

@@ -189,6 +189,7 @@ impl Members for MetaFields {
     fn member<'de, M: MapAccess<'de>>(&mut self, key: String, map: &mut M) -> Result<(), M::Error> {
         match key.to_ascii_lowercase().as_str() {
             "claim" => self.known.claim = scalar(map)?,
+            "owner" => self.known.owner = scalar(map)?,
             "name" => self.known.name = scalar(map)?,
             "description" => self.known.description = scalar(map)?,
             _ => self.extras.push((key, map.next_value()?)),

@@ -58,8 +58,12 @@ fn put_record(out: &mut Vec<u8>, key: &str, record: &Record) {
     fields.extras(&record.extras);
 
     let meta = &record.block.meta;
-    let members =
-        [("Claim", &meta.claim), ("Name", &meta.name), ("Description", &meta.description)];
+    let members = [
+        ("Claim", &meta.claim),
+        ("Owner", &meta.owner),
+        ("Name", &meta.name),
+        ("Description", &meta.description),
+    ];
     let members: Vec<_> = members.into_iter().filter(|(_, text)| !text.is_empty()).collect();
     if !members.is_empty() || !record.meta_extras.is_empty() {
         let mut meta = fields.object("Meta");

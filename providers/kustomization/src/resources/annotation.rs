@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use interlock::{Error, Result};
+use interlock::{Error, Result, STAMP_KEY, Stamp};
 use serde_json::Value;
 
 use super::manifest::Manifest;
@@ -18,6 +18,8 @@ pub const KEYS: [&str; 2] = [GZIP, PLAIN];
 
 /// The server's limit on all the keys and values of an object's annotations.
 const LIMIT: usize = 256 << 10;
+/// A dry run has no stamp, and leaves room for one.
+const STAMP_BYTES: usize = STAMP_KEY.len() + Stamp::LENGTH;
 /// The server takes no object near this size.
 const MAX_UNPACKED_BYTES: u64 = 16 << 20;
 
@@ -33,9 +35,15 @@ pub fn last_applied(live: &Value, declared: &Manifest) -> Option<Manifest> {
     })
 }
 
-/// Puts `text` into the annotations of `body`. If it fits in no form, that is an error only when
-/// it `is_needed`.
-pub fn record(body: &mut Value, text: &str, may_pack: bool, is_needed: bool) -> Result<()> {
+/// Puts `text` and `stamp` into the annotations of `body`. If `text` fits in no form, that is an
+/// error only when it `is_needed`.
+pub fn record(
+    body: &mut Value,
+    text: &str,
+    stamp: Option<&Stamp>,
+    may_pack: bool,
+    is_needed: bool,
+) -> Result<()> {
     let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut) else {
         return Ok(());
     };
@@ -43,10 +51,10 @@ pub fn record(body: &mut Value, text: &str, may_pack: bool, is_needed: bool) -> 
         Some(Value::Object(all)) => all,
         _ => serde_json::Map::new(),
     };
-    all.retain(|key, _| !KEYS.contains(&key.as_str()));
+    all.retain(|key, _| !KEYS.contains(&key.as_str()) && key != STAMP_KEY);
     let used: usize =
         all.iter().map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
-    let fits = |key: &str, value: &str| used + key.len() + value.len() <= LIMIT;
+    let fits = |key: &str, value: &str| used + STAMP_BYTES + key.len() + value.len() <= LIMIT;
     if fits(PLAIN, text) {
         all.insert(PLAIN.into(), text.into());
     } else if let Some(packed) = may_pack.then(|| pack(text)).transpose()?.filter(|p| fits(GZIP, p))
@@ -60,6 +68,7 @@ pub fn record(body: &mut Value, text: &str, may_pack: bool, is_needed: bool) -> 
         )
         .hint(format!("Set `server_side_apply`{other_cure}.")));
     }
+    all.extend(stamp.map(|stamp| (STAMP_KEY.to_owned(), stamp.to_string().into())));
     metadata.insert("annotations".into(), all.into());
     Ok(())
 }

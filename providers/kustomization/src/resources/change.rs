@@ -1,6 +1,6 @@
 //! Bringing a live object to its manifest, by a patch or by server-side apply.
 
-use interlock::Result;
+use interlock::{Result, STAMP_KEY};
 use serde_json::{Value, json};
 
 use super::gaps::{self, Forms, Gap};
@@ -60,6 +60,7 @@ impl<'a> Change<'a> {
         let mut ignored = self.options.ignored.clone();
         ignored.extend(SERVER_FIELDS.map(str::to_owned));
         ignored.extend(annotation::KEYS.map(|key| format!("metadata.annotations.{key}")));
+        ignored.push(format!("metadata.annotations.{STAMP_KEY}"));
         // Dropping `replicas` from the manifest is how users hand it over to an autoscaler.
         if self.options.server_side && ownership::is_scaled_by_another(self.live) {
             ignored.push("spec.replicas".to_owned());

@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use interlock::{Backoff, Computed, Cx, Error, Result, Warning};
+use interlock::{Backoff, Cx, Effect, Error, Result, Stamp};
 use interlock_kube::Status;
-use serde_json::Value;
 
-use super::change::Change;
 use super::manifest::{Manifest, text_at};
+use super::remote::{Found, InCluster};
 use super::target::{Run, Target, has_status, unserved};
-use super::{Object, annotation, ready};
+use super::{Object, ready};
 use crate::Kustomize;
 
 pub const POLLS: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(2));
@@ -23,7 +22,7 @@ const PASSING: [&str; 4] = [
 ];
 
 enum Attempt<'a> {
-    Made(Target<'a>, Value),
+    Made(Box<Found<'a>>),
     NotYet(String),
 }
 
@@ -33,69 +32,50 @@ pub async fn create(
     provider: &Kustomize,
     cx: &Cx,
 ) -> Result<Object> {
-    let (mut waiter, mut doubt) = (cx.waiter(Duration::MAX).paced(POLLS), false);
-    let started = Instant::now();
-    let made = async {
-        loop {
-            match attempt(&object, manifest, provider, cx, &mut doubt).await {
-                Ok(Attempt::Made(target, live)) => return Ok((target, live)),
-                Ok(Attempt::NotYet(why)) => waiter.again(why).await?,
-                Err(error) if provider.upcoming.is_worth_retrying(manifest, &error, started) => {
-                    waiter.again(error.summary()).await?;
-                }
-                Err(error) => return Err(waiter.with_last_status(error)),
-            }
-        }
-    };
-    let made: Result<_> = made.await;
     object.drift.fill(std::collections::BTreeMap::new());
-    let (target, live) = made.inspect_err(|_| {
-        // A later refusal, such as a 401, says nothing about the attempt that got no answer. With
-        // no id, the next refresh keeps the object only if it proves to be this manifest's.
-        if doubt {
-            cx.checkpoint(&Object { id: Computed::Null, ..object.clone() });
-        }
-    })?;
+    let wanted = object.clone();
+    let remote = InCluster { wanted: &wanted, manifest, prior: None, provider, cx };
+    let Found { target, live } = cx.create_once(&remote).await?.live;
     object.id.fill(text_at(&live, "/metadata/uid"));
-    cx.checkpoint(&object);
+    if cx.has_checkpoint() {
+        cx.checkpoint(&object);
+    }
     ready::wait(&object, &target, live).await?;
     Ok(object)
+}
+
+/// Waits out the refusals that the run may yet cure. A name in use is a conflict.
+pub async fn write<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Found<'a>> {
+    let (mut waiter, started) = (remote.cx.waiter(Duration::MAX).paced(POLLS), Instant::now());
+    let upcoming = &remote.provider.upcoming;
+    loop {
+        match attempt(remote, stamp).await {
+            Ok(Attempt::Made(found)) => return Ok(*found),
+            Ok(Attempt::NotYet(why)) => waiter.again(why).await?,
+            Err(error) if error.effect() != Effect::Refused => return Err(error),
+            Err(error) if upcoming.is_worth_retrying(remote.manifest, &error, started) => {
+                waiter.again(error.summary()).await?;
+            }
+            Err(error) => return Err(waiter.with_last_status(error)),
+        }
+    }
 }
 
 pub fn passes(status: &Status) -> bool {
     status.code == 404 || PASSING.iter().any(|words| status.message.contains(words))
 }
 
-/// Whether `live` is the result of applying `manifest`.
-pub fn is_from(live: &Value, manifest: &Manifest) -> bool {
-    match annotation::last_applied(live, manifest) {
-        Some(applied) => manifest.means(&applied.text),
-        // Server-side apply leaves out an annotation that is too large.
-        None => super::ownership::was_applied_by_us(live),
-    }
-}
-
-pub fn already_exists(manifest: &Manifest) -> Error {
-    Error::new(format!("{manifest} already exists"))
-        .hint(format!("Import it with the id \"{manifest}\", or set `adopt = true`."))
-}
-
-async fn attempt<'a>(
-    object: &Object,
-    manifest: &'a Manifest,
-    provider: &'a Kustomize,
-    cx: &'a Cx,
-    doubt: &mut bool,
-) -> Result<Attempt<'a>> {
-    let Some(target) = Target::exact(manifest, provider, cx).await? else {
+async fn attempt<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Attempt<'a>> {
+    let InCluster { wanted, manifest, provider, cx, .. } = *remote;
+    let Some(mut target) = Target::exact(manifest, provider, cx).await? else {
         return Ok(Attempt::NotYet(format!("{}; is its CRD applied?", unserved(manifest))));
     };
     if let Some(account) = missing_account(&target).await? {
         return Ok(Attempt::NotYet(format!("Its ServiceAccount {account} does not exist")));
     }
-    match write(object, &target, doubt).await {
-        Ok(Some(live)) => Ok(Attempt::Made(target, live)),
-        Ok(None) => Ok(Attempt::NotYet("An object of that name is being deleted".into())),
+    target.stamp = Some(stamp.clone());
+    match post(wanted, &target).await {
+        Ok(live) => Ok(Attempt::Made(Box::new(Found { target, live }))),
         Err(error) if has_status(&error, |status| passes(status) || status.is_webhook_down()) => {
             Ok(Attempt::NotYet(error.summary().into()))
         }
@@ -103,37 +83,20 @@ async fn attempt<'a>(
     }
 }
 
-async fn write(object: &Object, target: &Target<'_>, doubt: &mut bool) -> Result<Option<Value>> {
-    let (options, manifest) = (object.options(), target.manifest);
+async fn post(object: &Object, target: &Target<'_>) -> Result<serde_json::Value> {
+    let options = object.options();
+    let in_use = || Error::new("Its name is in use").with_effect(Effect::Conflict);
     // Server-side apply would take an existing object without a word.
-    let mut live = if options.server_side { target.get().await? } else { None };
-    if live.is_none() {
-        let error = match target.create(&options, Run::Real, doubt).await {
-            Ok(made) => return Ok(Some(made)),
-            Err(error) => error,
-        };
+    if options.server_side && target.get().await?.is_some() {
+        return Err(in_use());
+    }
+    match target.create(&options, Run::Real).await {
         // A Service that exists is refused first for the ports that it holds itself.
-        if !has_status(&error, |status| matches!(status.code, 409 | 422)) {
-            return Err(error);
+        Err(error) if has_status(&error, |status| status.code == 422) => {
+            Err(if target.get().await?.is_some() { in_use() } else { error })
         }
-        live = target.get().await?;
-        if live.is_none() && has_status(&error, |status| status.reason != "AlreadyExists") {
-            return Err(error);
-        }
+        created => created,
     }
-    let Some(live) = live.filter(|live| live["metadata"]["deletionTimestamp"].is_null()) else {
-        return Ok(None);
-    };
-    if std::mem::take(doubt) && is_from(&live, manifest) {
-        return Ok(Some(live));
-    }
-    if object.adopt != Some(true) {
-        return Err(already_exists(manifest));
-    }
-    let applied = annotation::last_applied(&live, manifest);
-    let adopted = Change::new(target, &live, applied.as_ref(), &options).send(Run::Real).await?;
-    target.cx.warn(Warning::new(format!("Adopted {manifest}, which existed already")));
-    Ok(Some(adopted))
 }
 
 /// A controller deletes a token Secret whose account is not there.

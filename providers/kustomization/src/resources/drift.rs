@@ -97,8 +97,9 @@ impl<'a> Differences<'a> {
                 }
             }
             (Value::Array(items), Value::Array(wanted)) if items.len() == wanted.len() => {
+                let wanted = field_path::items(repaired);
                 for (label, item) in field_path::labels(items).into_iter().zip(items) {
-                    let wanted = field_path::item(repaired, &label).unwrap_or(&Value::Null);
+                    let wanted = wanted.get(&label).copied().unwrap_or(&Value::Null);
                     self.descend(Step::Item { label, live: item }, item, wanted);
                 }
             }

@@ -3,7 +3,7 @@
 //! A list item goes by its `name` if all items of the list have different ones, or else by its
 //! position. A key is written as it is, dots and all.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use interlock::{Error, Result};
 use serde_json::Value;
@@ -70,9 +70,10 @@ pub fn labels(items: &[Value]) -> Vec<String> {
         .unwrap_or_else(|| (0..items.len()).map(|index| index.to_string()).collect())
 }
 
-pub fn item<'a>(list: &'a Value, label: &str) -> Option<&'a Value> {
-    let items = list.as_array()?;
-    items.get(labels(items).iter().position(|other| other == label)?)
+/// The items of `list`, by label.
+pub fn items(list: &Value) -> HashMap<String, &Value> {
+    let items = list.as_array().map_or(&[][..], Vec::as_slice);
+    labels(items).into_iter().zip(items).collect()
 }
 
 /// Gives each ignored field of `wanted` its live value, unless its declared value has changed.
@@ -106,9 +107,11 @@ fn keep_below<'a>(
                 }
             }
         }
-        (Value::Array(items), _) => {
-            for (label, wanted) in labels(items).into_iter().zip(items) {
-                if let (original, Some(live)) = (item(original, &label), item(live, &label)) {
+        (Value::Array(wanted), _) => {
+            let (originals, lives) = (items(original), items(live));
+            for (label, wanted) in labels(wanted).into_iter().zip(wanted) {
+                if let Some(&live) = lives.get(&label) {
+                    let original = originals.get(&label).copied();
                     descend(Step::Item { label, live }, wanted, original, live);
                 }
             }

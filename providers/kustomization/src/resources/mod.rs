@@ -4,7 +4,6 @@ mod aliases;
 mod annotation;
 mod change;
 mod create;
-mod delete;
 mod drift;
 mod field_path;
 mod gaps;
@@ -15,6 +14,7 @@ mod plan;
 mod read;
 mod ready;
 mod redaction;
+mod remote;
 mod replacement;
 mod rights;
 mod target;
@@ -28,11 +28,12 @@ use std::time::Duration;
 
 use interlock::check::{not_blank, one_of};
 use interlock::{
-    Computed, Config, Cx, Identified, Model, Operation, Plan, Redaction, Resource, Result,
-    ResultExt, Set, duration,
+    Computed, Config, Cx, Identified, Model, Name, Operation, Plan, Redaction, Resource, Result,
+    ResultExt, Set, Timeouts,
 };
 
 use self::manifest::Manifest;
+use self::remote::InCluster;
 use self::target::Options;
 pub use self::upcoming::Upcoming;
 use crate::Kustomize;
@@ -40,7 +41,7 @@ use crate::id::ObjectId;
 
 /// One Kubernetes object, patched as `kubectl apply` would. The plan checks each change with a dry
 /// run, and replaces the object if a field that cannot change does.
-#[derive(Clone, Model)]
+#[derive(Clone, Default, Model)]
 pub struct Object {
     /// The object as JSON, such as an element of a data source's `manifests`. Plans and
     /// state show a placeholder for each value of a Secret.
@@ -81,22 +82,9 @@ pub struct Object {
     /// The object's `metadata.uid`.
     #[tf(optional, stable)]
     id: Computed<String>,
-    /// Limits on each operation, its waits included.
+    /// Limits on each operation, its waits included: 5 minutes by default, and 10 for a delete.
     #[tf(block(single))]
     timeouts: Option<Timeouts>,
-}
-
-#[derive(Clone, Model)]
-struct Timeouts {
-    /// The default is `5m`.
-    #[tf(check = duration::check)]
-    create: Option<String>,
-    /// The default is `5m`.
-    #[tf(check = duration::check)]
-    update: Option<String>,
-    /// The default is `10m`.
-    #[tf(check = duration::check)]
-    delete: Option<String>,
 }
 
 impl Object {
@@ -130,6 +118,12 @@ impl Resource for Object {
         config.expect_one_of(Self::ATTR.sensitive_manifest, Self::ATTR.manifest)
     }
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        let (hidden, shown) =
+            (values.get(Self::ATTR.sensitive_manifest), values.get(Self::ATTR.manifest));
+        Some(remote::name(&Manifest::read(&hidden.known().or(shown.known())?).ok()?))
+    }
+
     async fn plan(plan: &mut Plan<Self>, provider: &Kustomize, cx: &Cx) -> Result<()> {
         plan::refine(plan, provider, cx).await
     }
@@ -152,9 +146,9 @@ impl Resource for Object {
 
     async fn delete(self, provider: &Kustomize, cx: &Cx) -> Result<()> {
         let manifest = self.declared(cx)?;
-        delete::delete(&self, &manifest, provider, cx)
-            .await
-            .context(format!("Cannot delete {manifest}"))
+        let remote =
+            InCluster { wanted: &self, manifest: &manifest, prior: Some(&self), provider, cx };
+        cx.delete_held(&remote).await.context(format!("Cannot delete {manifest}"))
     }
 
     async fn import(id: &str, provider: &Kustomize, cx: &Cx) -> Result<Self> {
@@ -162,18 +156,8 @@ impl Resource for Object {
     }
 
     fn timeout(&self, operation: Operation) -> Option<Duration> {
-        let timeouts = self.timeouts.as_ref();
-        let (given, minutes) = match operation {
-            Operation::Create => (timeouts.and_then(|all| all.create.as_deref()), 5),
-            Operation::Update => (timeouts.and_then(|all| all.update.as_deref()), 5),
-            Operation::Delete => (timeouts.and_then(|all| all.delete.as_deref()), 10),
-            Operation::Read => (None, 5),
-        };
-        Some(
-            given
-                .and_then(|text| duration::parse(text).ok())
-                .unwrap_or(Duration::from_mins(minutes)),
-        )
+        let minutes = if operation == Operation::Delete { 10 } else { 5 };
+        Timeouts::limit(&self.timeouts, operation, Duration::from_mins(minutes))
     }
 }
 

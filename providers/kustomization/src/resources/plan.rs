@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::change::Change;
 use super::manifest::Manifest;
 use super::read::IMPORTED;
+use super::remote::{Found, InCluster};
 use super::replacement::{self, Reason, Rule};
 use super::target::{Options, Run, Target, has_status};
 use super::{Object, create, kinds, redaction, rights, update};
@@ -41,7 +42,7 @@ pub async fn refine(plan: &mut Plan<Object>, provider: &Kustomize, cx: &Cx) -> R
     plan.replace(Object::ATTR.drift);
     let mut warning = Warning::new(format!("{manifest} must be replaced")).hint(reason.fields);
     // An apply refreshes nothing, and plans an object again only if it was to be updated.
-    if provider.refreshed.with(|ids| ids.is_empty()) {
+    if !provider.has_refreshed.with(|has| *has) {
         warning = warning.hint(
             "If this is an apply, its manifest was not known when the plan was made, and the CLI \
              now refuses the change. The object is untouched: plan again.",
@@ -172,7 +173,7 @@ impl Review<'_> {
     }
 
     fn is_in_state(&self) -> bool {
-        self.provider.refreshed.with(|ids| ids.contains(&self.manifest.to_string()))
+        self.cx.is_in_state(&super::remote::name(self.manifest))
     }
 
     /// The CLI plans a create for an object that exists when it is tainted, named in `-replace` or
@@ -183,11 +184,7 @@ impl Review<'_> {
             Some(data) if !self.allows_data_loss() => data,
             _ => return Ok(()),
         };
-        let error = if self.is_in_state() {
-            Error::new(format!("This run would delete {manifest} and create it again"))
-        } else {
-            create::already_exists(manifest)
-        };
+        let error = Error::new(format!("This run would delete {manifest} and create it again"));
         Err(error.hint(format!(
             "Replacing the {} deletes {data}. To keep one that is in state, `untaint` it, or give \
              its new address in a `moved` block. To replace it, set `allow_data_loss = true`.",
@@ -201,19 +198,18 @@ impl Review<'_> {
             return Ok(());
         };
         let Some(live) = namesake(&target, options).await? else { return Ok(()) };
-        let is_in_state = self.is_in_state();
-        let adopts = self.plan.get(Object::ATTR.adopt);
-        if !is_in_state && (adopts == Maybe::Known(true) || adopts.is_unknown()) {
+        if self.is_in_state() {
+            let is_leaving = live["metadata"]["deletionTimestamp"].is_string();
+            return if is_leaving { Ok(()) } else { self.permit_recreation(&live) };
+        }
+        let adopt = self.plan.get(Object::ATTR.adopt);
+        if adopt.is_unknown() {
             return Ok(());
         }
-        if live["metadata"]["deletionTimestamp"].is_null() {
-            self.permit_recreation(&live)?;
-        }
-        if !is_in_state {
-            let outcome = "Unless this run deletes it first, the apply will fail.";
-            self.cx.warn(create::already_exists(manifest).hint(outcome));
-        }
-        Ok(())
+        let wanted = &Object { adopt: adopt.known(), ..Object::default() };
+        let Self { provider, cx, .. } = *self;
+        let remote = InCluster { wanted, manifest, prior: None, provider, cx };
+        cx.check_namesake(&remote, &Found { target, live })
     }
 
     /// Lets through what the same run may yet cure, such as a missing namespace, CRD, webhook or
@@ -248,7 +244,7 @@ async fn namesake(target: &Target<'_>, options: &Options) -> Result<Option<Value
         return Ok(Some(live));
     }
     let verbs: &[&str] = if options.server_side { &["create", "patch"] } else { &["create"] };
-    match target.create(options, Run::Dry, &mut false).await {
+    match target.create(options, Run::Dry).await {
         Ok(_) => Ok(None),
         Err(error) if has_status(&error, |status| status.reason == "AlreadyExists") => {
             target.get().await

@@ -1,11 +1,12 @@
 //! Refreshing and importing.
 
-use interlock::{Computed, Cx, Error, Result, ResultExt, Warning};
+use interlock::{Computed, Cx, Error, Result, ResultExt, STAMP_KEY, Warning};
 use serde_json::{Value, json};
 
 use super::manifest::{Manifest, text_at};
+use super::remote::{Found, InCluster};
 use super::target::Target;
-use super::{Object, annotation, create, drift};
+use super::{Object, annotation, drift};
 use crate::Kustomize;
 use crate::id::ObjectId;
 use crate::settings::Access;
@@ -33,18 +34,15 @@ pub async fn refresh(mut object: Object, provider: &Kustomize, cx: &Cx) -> Resul
         ));
         return Ok(Some(object));
     };
-    let keep = || provider.refreshed.with(|ids| ids.insert(declared.to_string()));
+    provider.has_refreshed.with(|has| *has = true);
     if matches!(provider.access, Access::Unknown) {
         cx.warn(Warning::new("Not refreshed: the provider's cluster is not known until apply"));
-        keep();
         return Ok(Some(object));
     }
-    let found =
-        Target::find(&declared, provider, cx).await.context(format!("Cannot read {declared}"))?;
-    let Some((target, live)) = found.filter(|(_, live)| is_own(&object, &declared, live)) else {
-        return Ok(None);
-    };
-    keep();
+    let held = object.clone();
+    let remote = InCluster { wanted: &held, manifest: &declared, prior: Some(&held), provider, cx };
+    let found = cx.read_held(&remote).await.context(format!("Cannot read {declared}"))?;
+    let Some(Found { target, live }) = found else { return Ok(None) };
     object.id.set(text_at(&live, "/metadata/uid"));
     match annotation::last_applied(&live, &declared)
         .filter(|applied| !declared.means(&applied.text))
@@ -58,11 +56,6 @@ pub async fn refresh(mut object: Object, provider: &Kustomize, cx: &Cx) -> Resul
         None => {}
     }
     Ok(Some(object))
-}
-
-/// A create that lost its reply leaves no id, and may have met somebody else's object.
-pub fn is_own(object: &Object, declared: &Manifest, live: &Value) -> bool {
-    object.id.known().is_some() || create::is_from(live, declared)
 }
 
 pub async fn import(id: ObjectId, provider: &Kustomize, cx: &Cx) -> Result<Object> {
@@ -82,21 +75,7 @@ pub async fn import(id: ObjectId, provider: &Kustomize, cx: &Cx) -> Result<Objec
             live.to_string()
         }
     };
-    Ok(Object {
-        manifest: Some(text),
-        sensitive_manifest: None,
-        wait: false,
-        wait_for: None,
-        adopt: None,
-        server_side_apply: None,
-        force_conflicts: None,
-        on_drift: None,
-        ignore_fields: None,
-        allow_data_loss: None,
-        drift: Computed::Null,
-        id: Computed::Known(uid),
-        timeouts: None,
-    })
+    Ok(Object { manifest: Some(text), id: Computed::Known(uid), ..Object::default() })
 }
 
 fn strip_server_fields(live: &mut Value) {
@@ -104,6 +83,7 @@ fn strip_server_fields(live: &mut Value) {
         ("", &["status"][..]),
         ("/metadata", &SERVER_METADATA),
         ("/metadata/annotations", &annotation::KEYS),
+        ("/metadata/annotations", &[STAMP_KEY]),
     ] {
         if let Some(Value::Object(map)) = live.pointer_mut(pointer) {
             map.retain(|key, _| !keys.contains(&key.as_str()));

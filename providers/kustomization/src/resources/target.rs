@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Cx, Error, Result, ResultExt, Warning, bail};
+use interlock::{Cx, Effect, Error, Removal, Result, ResultExt, Stamp, Warning, bail};
 use interlock_kube::{Cluster, Kind, Method, Reply, Request, Status, api_route};
 use serde_json::{Value, json};
 
@@ -34,6 +34,8 @@ pub struct Target<'a> {
     pub cx: &'a Cx,
     pub provider: &'a Kustomize,
     pub kind: Kind,
+    /// What a write puts on the object.
+    pub stamp: Option<Stamp>,
 }
 
 pub fn has_status(error: &Error, test: impl FnOnce(&Status) -> bool) -> bool {
@@ -74,7 +76,7 @@ impl<'a> Target<'a> {
             (false, false) => {
                 bail!("{kind} is not namespace scoped but has metadata.namespace set; remove it")
             }
-            _ => Ok(Some(Self { manifest, cluster, cx, provider, kind: found })),
+            _ => Ok(Some(Self { manifest, cluster, cx, provider, kind: found, stamp: None })),
         }
     }
 
@@ -102,7 +104,7 @@ impl<'a> Target<'a> {
                 found => found,
             };
             let Some(kind) = found else { return Ok(None) };
-            let target = Self { manifest, cluster, cx, provider, kind };
+            let target = Self { manifest, cluster, cx, provider, kind, stamp: None };
             match target.get().await {
                 Err(error) if is_unserved(&error) => retrier.after(error).await?,
                 live => return Ok(live?.map(|live| (target, live))),
@@ -123,15 +125,15 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Makes the object. `doubt` is set if a failure may have made it all the same.
-    pub async fn create(&self, options: &Options, run: Run, doubt: &mut bool) -> Result<Value> {
+    /// Asks once for the object, since only a look can tell what became of a lost request.
+    pub async fn create(&self, options: &Options, run: Run) -> Result<Value> {
         let body = self.body(aliases::stored_form(self.manifest), options)?;
         let request = if options.server_side {
             self.applying(&body, options.force)
         } else {
             self.posting(&body)
         };
-        self.send(request, run, doubt).await
+        self.send(request, run).await
     }
 
     /// What a new object made from `object` would be. Nothing is stored, and no warning shown.
@@ -141,12 +143,12 @@ impl<'a> Target<'a> {
     }
 
     pub async fn patch(&self, content_type: &'static str, body: &Value, run: Run) -> Result<Value> {
-        self.send(self.patching(content_type, body), run, &mut false).await
+        self.send(self.patching(content_type, body).idempotent(), run).await
     }
 
     /// Sends `body` by server-side apply.
     pub async fn apply(&self, body: &Value, force: bool, run: Run) -> Result<Value> {
-        match self.send(self.applying(body, force), run, &mut false).await {
+        match self.send(self.applying(body, force).idempotent(), run).await {
             Err(error)
                 if has_status(&error, |status| status.code == 409 && !status.causes.is_empty()) =>
             {
@@ -168,24 +170,26 @@ impl<'a> Target<'a> {
         object_in(&request.send(self.cx).await?).map(Some)
     }
 
-    /// Asks for the object with this uid to go, and tells whether it has gone already.
-    pub async fn delete(&self, uid: &str) -> Result<bool> {
-        let id = &self.manifest.id;
+    /// Asks for `live` to go, unless it has changed: another state may have adopted it.
+    pub async fn delete(&self, live: &Value) -> Result<Removal> {
+        let (id, metadata) = (&self.manifest.id, &live["metadata"]);
+        let unchanged =
+            json!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
         // Without a policy, a Job's pods would stay behind.
-        let options = json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}});
+        let options = json!({"propagationPolicy": "Background", "preconditions": unchanged});
         let request =
             self.cluster.request(Method::DELETE, &self.kind.object(&id.namespace, &id.name));
         let request =
             request.body("application/json", &options).idempotent().retry_limit(Duration::MAX);
         match self.noting_route(request.send(self.cx).await) {
-            Err(error) if has_status(&error, |status| status.is_missing(&id.name)) => Ok(true),
-            // Another object has its name by now, or the kind is going: the next look tells which.
-            Err(error)
-                if is_unserved(&error) || has_status(&error, |status| status.code == 409) =>
-            {
-                Ok(false)
+            Err(error) if has_status(&error, |status| status.is_missing(&id.name)) => {
+                Ok(Removal::Done)
             }
-            reply => Ok(object_in(&reply?)?["kind"] == "Status"),
+            // The kind may be going, which the next look tells.
+            Err(error) if is_unserved(&error) => Err(error.with_effect(Effect::Conflict)),
+            Err(error) => Err(error),
+            Ok(reply) if object_in(&reply)?["kind"] == "Status" => Ok(Removal::Done),
+            Ok(_) => Ok(Removal::Begun),
         }
     }
 
@@ -195,6 +199,7 @@ impl<'a> Target<'a> {
         annotation::record(
             &mut body,
             &self.manifest.text,
+            self.stamp.as_ref(),
             self.provider.gzip,
             !options.server_side,
         )?;
@@ -245,13 +250,12 @@ impl<'a> Target<'a> {
         self.patching("application/apply-patch+yaml", body).query("force", &force.to_string())
     }
 
-    async fn send(&self, request: Request<'_>, run: Run, doubt: &mut bool) -> Result<Value> {
+    async fn send(&self, request: Request<'_>, run: Run) -> Result<Value> {
         let request = match run {
             Run::Dry => request.dry_run(),
-            // A patch sets values, and a second create is refused for its name.
-            Run::Real => request.idempotent().retry_limit(Duration::MAX),
+            Run::Real => request.retry_limit(Duration::MAX),
         };
-        let reply = self.noting_route(request.send_noting_doubt(self.cx, doubt).await)?;
+        let reply = self.noting_route(request.send(self.cx).await)?;
         for warning in reply.warnings() {
             self.cx.warn(
                 Warning::new(format!("The API server warns about {}", self.manifest)).hint(warning),

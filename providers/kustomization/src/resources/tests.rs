@@ -18,7 +18,7 @@ fn a_manifest_comes_back_from_its_annotation_at_any_size() {
             (0..random.usize(1..40)).map(|_| random.char('\0'..='\u{2100}')).collect();
         let manifest = config_map(&word.repeat(random.usize(..600_000) / word.len()));
         let mut live = manifest.value.clone();
-        annotation::record(&mut live, &manifest.text, true, true).unwrap();
+        annotation::record(&mut live, &manifest.text, None, true, true).unwrap();
         let stored = live["metadata"]["annotations"].as_object().unwrap();
         packed += usize::from(stored.contains_key(annotation::KEYS[0]));
         assert_eq!(stored.len(), 1);

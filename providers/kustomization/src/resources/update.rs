@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use interlock::{Cx, Error, Result};
+use interlock::{Cx, Effect, Error, Result, Stamp};
 use interlock_kube::Status;
 use serde_json::Value;
 
@@ -10,6 +10,7 @@ use super::change::Change;
 use super::create::POLLS;
 use super::manifest::Manifest;
 use super::read::IMPORTED;
+use super::remote::{Found, InCluster};
 use super::target::{Options, Run, Target, has_status, is_unserved, unserved};
 use super::{Object, annotation, ready};
 use crate::Kustomize;
@@ -49,11 +50,26 @@ pub async fn update(
             Error::new("The manifest now names another object").hint("Plan again to replace it.")
         );
     }
-    let mut waiter = cx.waiter(Duration::MAX).paced(POLLS);
-    let options = options_after(prior, object.options());
-    let started = Instant::now();
+    let remote = InCluster { wanted: &object, manifest, prior: Some(prior), provider, cx };
+    let Found { target, live } = cx.update_held(&remote).await?;
+    cx.remove_private(IMPORTED)?;
+    cx.checkpoint(&object);
+    ready::wait(&object, &target, live).await?;
+    Ok(object)
+}
+
+/// Brings `found` to the manifest, and waits out the refusals that the run may yet cure.
+pub async fn write<'a>(
+    remote: &InCluster<'a>,
+    found: Found<'a>,
+    stamp: &Stamp,
+) -> Result<Found<'a>> {
+    let InCluster { wanted, manifest, prior, provider, cx } = *remote;
+    let (mut waiter, started) = (cx.waiter(Duration::MAX).paced(POLLS), Instant::now());
+    let options = prior.map_or(wanted.options(), |prior| options_after(prior, wanted.options()));
+    let mut fresh = found.target.is_at_declared_version().then_some(found.live);
     loop {
-        let Some(target) = Target::exact(manifest, provider, cx).await? else {
+        let Some(mut target) = Target::exact(manifest, provider, cx).await? else {
             // A version may yet be added, but the objects of a deleted CRD do not come back.
             if Target::find(manifest, provider, cx).await?.is_none() {
                 return Err(deleted());
@@ -61,26 +77,31 @@ pub async fn update(
             waiter.again(format!("{}; is its CRD applied?", unserved(manifest))).await?;
             continue;
         };
+        target.stamp = Some(stamp.clone());
         let changed = async {
-            let live = target.get().await?.ok_or_else(deleted)?;
-            let original = last_applied(&target, &live, prior);
+            let live = match fresh.take() {
+                Some(live) => live,
+                None => target.get().await?.ok_or_else(deleted)?,
+            };
+            let original = match prior {
+                Some(prior) => last_applied(&target, &live, prior),
+                None => annotation::last_applied(&live, manifest),
+            };
             Change::new(&target, &live, original.as_ref(), &options).send(Run::Real).await
         };
         match changed.await {
-            Ok(live) => {
-                if cx.private(IMPORTED) == Some(true) {
-                    cx.set_private(IMPORTED, &false)?;
-                }
-                cx.checkpoint(&object);
-                return ready::wait(&object, &target, live).await.map(|()| object);
-            }
+            Ok(live) => return Ok(Found { target, live }),
+            Err(error) if lost_a_race(&error, manifest) => return Err(error),
             Err(error)
                 if is_unserved(&error)
                     || has_status(&error, Status::is_webhook_down)
-                    || lost_a_race(&error, manifest)
                     || provider.upcoming.is_worth_retrying(manifest, &error, started) =>
             {
                 waiter.again(error.summary()).await?
+            }
+            // A clash over who manages a field would come back.
+            Err(error) if error.effect() == Effect::Conflict => {
+                return Err(error.with_effect(Effect::Refused));
             }
             Err(error) => return Err(error),
         }

@@ -13,6 +13,8 @@ pub struct Address {
     pub full_name: Value,
     /// The parts of its name that the route lacks, for a GET or DELETE.
     pub query: Vec<(&'static str, String)>,
+    /// What a DELETE adds to the query.
+    pub delete_query: &'static [(&'static str, &'static str)],
     /// Whether its bodies hold secrets.
     pub confidential: bool,
 }
@@ -33,6 +35,7 @@ impl Address {
             name: name.to_owned(),
             full_name,
             query: Vec::new(),
+            delete_query: &[],
             confidential: false,
         }
     }
@@ -85,6 +88,7 @@ impl ClusterName<'_> {
         let route = [&self.provisioner_route()[..], &["tanzukubernetesclusters"]].concat();
         Address {
             confidential: true,
+            delete_query: &[("force", "false")],
             ..Address::new("tanzuKubernetesCluster", &route, self.parent(), self.name)
         }
     }

@@ -6,7 +6,7 @@ use interlock::{Cx, Result, bail};
 use interlock_http::Method;
 use serde_json::{Map, Value};
 
-use super::{Address, Api, ClusterName, Sparse};
+use super::{Address, Api, ClusterName, sparse};
 use crate::json::{list, text};
 
 const MAX_PAGES: usize = 1000;
@@ -41,7 +41,7 @@ impl Page {
 impl Api {
     /// Every item or an error, since an item that is left out would count as gone.
     async fn all(&self, cx: &Cx, route: &[&str], scope: &[(&str, String)]) -> Result<Vec<Value>> {
-        let incomplete = || Sparse(format!("whole list of {}", route.join("/")));
+        let incomplete = || sparse(format!("whole list of {}", route.join("/")));
         let mut items: Vec<Value> = Vec::new();
         let mut total = 0;
         for _ in 0..MAX_PAGES {
@@ -61,7 +61,7 @@ impl Api {
             items.extend(page.items);
             let distinct: HashSet<&Value> = items.iter().map(|item| &item["fullName"]).collect();
             if distinct.len() < items.len() || (is_last && items.len() < total) {
-                return Err(incomplete().into());
+                return Err(incomplete());
             }
             if items.len() >= total {
                 return Ok(items);

@@ -2,20 +2,20 @@
 
 mod address;
 mod lists;
+mod object;
 
-use std::fmt;
 use std::time::Duration;
 
-use interlock::{Cx, Error, Result, Secret, bail};
-use interlock_http::{Client, Failure, Method, Reply, Request, Verdict, Written};
+use interlock::{Cx, Effect, Error, Result, Secret, bail};
+use interlock_http::{Client, Failure, Method, Reply, Request, Verdict};
 use serde_json::{Value, json};
 
 use crate::json::{self, text};
 pub use address::{Address, ClusterName};
+pub use object::{Object, Role, stamp};
 
 /// How long a write that the service keeps putting off is tried.
 const BUSY_LIMIT: Duration = Duration::from_secs(15 * 60);
-const CONFLICT_LIMIT: Duration = Duration::from_secs(120);
 const MODIFIED: &str = "the object has been modified";
 /// What the service says while a cluster is not ready for a change.
 const PASSING_REFUSALS: [&str; 3] =
@@ -31,17 +31,10 @@ pub struct Kubeconfig {
     pub encoded: Secret,
 }
 
-/// A successful reply that lacks the object, named here, which it should hold.
-#[derive(Debug)]
-pub struct Sparse(pub String);
-
-impl fmt::Display for Sparse {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "The service's reply holds no {}", self.0)
-    }
+/// The error for a successful reply that lacks `what`. The service gives such replies in passing.
+pub fn sparse(what: String) -> Error {
+    Error::new(format!("The service's reply holds no {what}")).with_effect(Effect::Transient)
 }
-
-impl std::error::Error for Sparse {}
 
 fn says(reply: &Reply, words: &str) -> bool {
     ["message", "error"].iter().any(|member| text(&reply.member(member)).contains(words))
@@ -55,25 +48,13 @@ pub fn verdict(reply: &Reply) -> Option<Verdict> {
     is_put_off(reply).then_some(Verdict::Retry)
 }
 
-pub fn has_status(error: &Error, status: u16) -> bool {
-    Failure::reply(error).is_some_and(|reply| reply.status() == status)
-}
-
-/// The error for a name that is in use, with the command that adopts its object.
-pub fn taken(type_name: &str, id: &str) -> Error {
-    Error::new(format!("{id} already exists")).hint(format!(
-        "If it is this resource's, left by a run that was killed, run the following with the resource's \
-         address. Otherwise choose another name.\n\n  terraform import '{type_name}.<name>' '{id}'"
-    ))
-}
-
 fn open(address: &Address, reply: &Reply) -> Result<Value> {
     let object = reply
         .json::<Value>()?
         .get_mut(address.envelope)
         .map(Value::take)
         .filter(|object| object.is_object() && !json::is_empty(object));
-    object.ok_or_else(|| Sparse(format!("{} {:?}", address.envelope, address.name)).into())
+    object.ok_or_else(|| sparse(format!("{} {:?}", address.envelope, address.name)))
 }
 
 /// Sends a write again for as long as the service says that it is not ready for it.
@@ -151,39 +132,15 @@ impl Api {
         self.get(cx, address).await?.ok_or_else(missing)
     }
 
-    /// Creates an object whose name is known to be free; only then does finding it after a lost
-    /// reply prove it ours. `may_exist` is called once it may, so that the caller can checkpoint.
-    pub async fn create(
-        &self,
-        cx: &Cx,
-        address: &Address,
-        mut object: Value,
-        may_exist: impl Fn() + Sync,
-    ) -> Result<Value> {
+    async fn create(&self, cx: &Cx, address: &Address, mut object: Value) -> Result<Value> {
         json::object_at(&mut object, &[])["fullName"] = address.full_name.clone();
         let body = json!({ address.envelope: object });
-        let was_lost = interlock::Guarded::new(false);
-        let check = async |cx: Cx| {
-            was_lost.with(|lost| *lost = true);
-            may_exist();
-            self.get(&cx, address).await
-        };
-        let send =
-            async || self.about(Method::POST, address)?.json(&body).send_checked(cx, &check).await;
-        let created = match patiently(cx, send).await {
-            Ok(Written::Found(live)) => return Ok(live),
-            Ok(Written::Replied(reply)) => {
-                open(address, &reply).ok().filter(|live| live["meta"]["uid"].is_string())
-            }
-            // The first request took the name after all.
-            Err(error) if has_status(&error, 409) && was_lost.with(|lost| *lost) => None,
-            Err(error) => return Err(error),
-        };
-        may_exist();
-        match created {
-            Some(live) => Ok(live),
-            None => self.existing(cx, address).await,
-        }
+        let send = async || self.about(Method::POST, address)?.json(&body).send(cx).await;
+        let created = open(address, &patiently(cx, send).await?).and_then(|live| {
+            let has_uid = live["meta"]["uid"].is_string();
+            has_uid.then_some(live).ok_or_else(|| sparse("uid".to_owned()))
+        });
+        created.map_err(|error| error.with_effect(Effect::InDoubt))
     }
 
     /// A POST that the service may have seen before.
@@ -193,48 +150,33 @@ impl Api {
         Failure::absent_if(sent, |reply| reply.status() == 409).map(drop)
     }
 
-    /// Applies `edit` to a fresh copy, again after every conflict, and says whether that changed
-    /// it. `tidy` first takes out what must not be sent back.
-    pub async fn update(
-        &self,
-        cx: &Cx,
-        address: &Address,
-        tidy: fn(&mut Value),
-        mut edit: impl FnMut(&mut Value),
-    ) -> Result<bool> {
-        let is_conflict = |reply: &Reply| reply.status() == 409 || says(reply, MODIFIED);
-        let (mut conflicts, mut refusals) = (cx.retrier(CONFLICT_LIMIT), cx.retrier(BUSY_LIMIT));
-        let mut may_have_written = false;
+    /// `object` has the version that it was made from, so it is refused if that is no longer current.
+    async fn replace(&self, cx: &Cx, address: &Address, object: &Value) -> Result<()> {
+        let body = json!({ address.envelope: object });
+        let mut refusals = cx.retrier(BUSY_LIMIT);
         loop {
-            let mut live = self.existing(cx, address).await?;
-            json::remove(&mut live, "status");
-            tidy(&mut live);
-            let mut object = live.clone();
-            edit(&mut object);
-            if object == live {
-                return Ok(may_have_written);
-            }
-            let request =
-                self.about(Method::PUT, address)?.json(&json!({ address.envelope: object }));
-            // Every retry needs the version of a new read.
-            let Err(error) =
-                request.rule(|reply| is_put_off(reply).then_some(Verdict::Fail)).send(cx).await
-            else {
-                return Ok(true);
-            };
-            may_have_written |= Failure::is_uncertain(&error);
+            let request = self.about(Method::PUT, address)?.json(&body);
+            let request = request.rule(|reply| is_put_off(reply).then_some(Verdict::Fail));
+            let Err(error) = request.send(cx).await else { return Ok(()) };
             match Failure::reply(&error) {
-                Some(reply) if says(reply, "nothing to update") => return Ok(may_have_written),
-                Some(reply) if is_conflict(reply) => conflicts.after(error).await?,
+                Some(reply) if says(reply, "nothing to update") => return Ok(()),
+                Some(reply) if says(reply, MODIFIED) => {
+                    return Err(error.with_effect(Effect::Conflict));
+                }
                 Some(reply) if is_put_off(reply) => refusals.after(error).await?,
-                _ if Failure::is_uncertain(&error) => conflicts.after(error).await?,
                 _ => return Err(error),
             }
         }
     }
 
     pub async fn delete(&self, cx: &Cx, address: &Address) -> Result<()> {
-        let send = async || self.about(Method::DELETE, address)?.idempotent().send(cx).await;
+        let send = async || {
+            let mut request = self.about(Method::DELETE, address)?.idempotent();
+            for (name, value) in address.delete_query {
+                request = request.query(name, value);
+            }
+            request.send(cx).await
+        };
         let sent = patiently(cx, send).await;
         match self.unless_gone(cx, address, sent).await? {
             Some(reply) => reply.expect_from_api(),

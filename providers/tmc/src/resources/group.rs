@@ -1,11 +1,13 @@
 //! `tanzu-mission-control_cluster_group`, as a resource and as a data source.
 
 use interlock::check::not_blank;
-use interlock::{Computed, Cx, DataSource, Identified, Model, Resource, Result, ResultExt};
+use interlock::{
+    Computed, Config, Cx, DataSource, Identified, Model, Name, Plan, Resource, Result, ResultExt,
+};
 use serde_json::{Value, json};
 
 use crate::Tmc;
-use crate::api::{Address, taken};
+use crate::api::{Address, Object, Role};
 use crate::json::{apply_changes, text};
 use crate::meta::Meta;
 
@@ -25,7 +27,16 @@ pub struct Group {
     meta: Computed<Meta>,
 }
 
+fn name(group: &str) -> Name {
+    Name::new("Cluster group", group)
+}
+
 impl Group {
+    fn at<'a>(&'a self, tmc: &'a Tmc) -> Object<'a> {
+        Object::new(&tmc.api, Address::group(&self.name), name(&self.name), Role::Whole)
+            .known_as(self.id.known())
+    }
+
     fn to_json(&self) -> Value {
         json!({ "meta": Meta::to_json(&self.meta) })
     }
@@ -47,35 +58,40 @@ impl Resource for Group {
     const TYPE_NAME: &str = TYPE_NAME;
     const LEGACY: bool = true;
 
-    async fn create(self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let address = Address::group(&self.name);
-        if tmc.api.get(cx, &address).await?.is_some() {
-            return Err(taken(TYPE_NAME, &self.name).at(Self::ATTR.name));
+    fn name(values: &Config<Self>) -> Option<Name> {
+        Some(name(&values.get(Self::ATTR.name).known()?))
+    }
+
+    async fn plan(plan: &mut Plan<Self>, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        match plan.get(Self::ATTR.name).known() {
+            Some(name) if plan.is_create() => {
+                cx.check_name(&Self { name, ..Self::default() }.at(tmc)).await.at(Self::ATTR.name)
+            }
+            _ => Ok(()),
         }
-        let mut object = json!({});
-        apply_changes(&mut object, &Value::Null, &self.to_json());
-        let live = tmc.api.create(cx, &address, object, || cx.checkpoint(&self)).await?;
-        Ok(self.absorb(&live))
+    }
+
+    async fn create(self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
+        let edit = |live: &mut Value| apply_changes(live, &Value::Null, &self.to_json());
+        let checkpoint = || cx.checkpoint(&self);
+        let created = cx.create_once(&self.at(tmc).edited(&edit).checkpointed(&checkpoint)).await?;
+        Ok(self.absorb(&created.live))
     }
 
     async fn read(self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
-        Ok(tmc.api.get(cx, &Address::group(&self.name)).await?.map(|live| self.absorb(&live)))
+        let live = cx.read_held(&self.at(tmc)).await?;
+        Ok(live.map(|live| self.absorb(&live)))
     }
 
     async fn update(self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let edit = |live: &mut Value| apply_changes(live, &prior.to_json(), &self.to_json());
-        tmc.api.update(cx, &Address::group(&self.name), |_| {}, edit).await?;
+        cx.update_held(&prior.at(tmc).edited(&edit)).await?;
         cx.checkpoint(&self);
         self.refreshed(tmc, cx).await
     }
 
     async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
-        tmc.api.delete(cx, &Address::group(&self.name)).await
-    }
-
-    async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let identity = Identity { name: id.trim().to_owned() };
-        Self::locate(identity, tmc, cx).await.hint("The import ID is the group's name.")
+        cx.begin_delete(&self.at(tmc)).await.map(drop)
     }
 }
 
@@ -87,6 +103,7 @@ pub struct Identity {
 
 impl Identified for Group {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{name}"];
 
     fn identity(&self) -> Option<Identity> {
         Some(Identity { name: self.name.clone() })

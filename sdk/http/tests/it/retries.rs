@@ -25,7 +25,7 @@ async fn a_write_is_sent_again_only_if_it_did_not_happen() {
         let server = Server::scripted([fault, ok("")]).await;
         let result = server.client().post(&["a"]).send(&cx()).await;
         assert_eq!(
-            (server.count("POST"), result.is_err_and(|e| Failure::is_uncertain(&e))),
+            (server.count("POST"), result.is_err_and(|e| e.effect() == interlock::Effect::InDoubt)),
             (sent, uncertain)
         );
     }
@@ -127,5 +127,8 @@ async fn a_stalled_write_ends_as_uncertain() {
     let server = Server::start(|_, _| std::future::pending()).await;
     let client = builder(&server.url).timeout(Duration::from_millis(200)).build().unwrap();
     let error = client.post(&["a"]).send(&cx()).await.err().unwrap();
-    assert!(Failure::is_uncertain(&error) && error.summary().contains("no reply within 200ms"));
+    assert!(
+        error.effect() == interlock::Effect::InDoubt
+            && error.summary().contains("no reply within 200ms")
+    );
 }

@@ -2,7 +2,6 @@
 //! provider, and how. It contacts nothing.
 
 mod report;
-mod state;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -12,8 +11,8 @@ use std::process::ExitCode;
 use interlock_core::codec::json;
 
 use self::report::{Finding, Report};
-use self::state::{Block, Instance, Mode};
 use super::Catalog;
+use super::state_file::{self, Block, Instance, Mode};
 use crate::schema::Type;
 use crate::{Provider, Result, StoredInstance, Value, bail};
 
@@ -40,8 +39,8 @@ fn check<P: Provider>(arguments: &[OsString]) -> Result<Report> {
     };
     let catalog = Catalog::<P>::build();
     let mut report = Report::new(P::TYPE_NAME, P::UPSTREAM);
-    for block in state::read(file)? {
-        if block.provider().rsplit('/').next() != Some(P::TYPE_NAME) {
+    for block in state_file::read(file)? {
+        if !block.is_of(P::TYPE_NAME) {
             continue;
         }
         let obstacle = match examine(&catalog, &block) {

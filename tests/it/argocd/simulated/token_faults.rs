@@ -105,3 +105,31 @@ fn ctrl_c_during_a_mint_leaves_no_token_unowned() -> Result<()> {
     assert!(agreed(&sim, &ws)?.len() < 5, "the run was not cut short");
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn a_mint_outlasts_a_killed_cli_and_its_token_is_reported_and_freed() -> Result<()> {
+    use interlock_test::Blow;
+    use interlock_test::cargo::Providers;
+
+    let (sim, mut ws) = simulated(Cli::Tofu, token("t", "web", ""))?;
+    let mints = sim.hold_requests(route::CREATE_TOKEN);
+    let apply = ws.spawn_apply(&[])?;
+    mints.wait_for(1)?;
+    let ending = std::thread::spawn(move || apply.end_with(Blow::KillCli));
+    // With nothing on its way, a provider leaves within two seconds.
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert!(!ending.is_finished(), "the provider hung up on the mint");
+    mints.open();
+    ending.join().ok().context("the wait panicked")??;
+    let lost = sim.token_ids().pop().context("no token was minted")?;
+
+    mentions(&ws.apply_with(&["-json"])?.warnings(), &["killed run", &lost, "never expires"])?;
+    let (address, login) = (format!("server_addr={}", sim.addr()), sim.session("ops")?);
+    let arguments = ["leftovers", "--free", &address, "plain_text=true", "terraform.tfstate"];
+    let program = Providers::for_tests()?.get("argocd")?;
+    let freed = ws.env("ARGOCD_AUTH_TOKEN", login).run_program(&program, &arguments)?.success()?;
+    mentions(&freed.stdout, &["Freed 1", &lost])?;
+    assert_eq!(agreed(&sim, &ws)?.len(), 1);
+    Ok(())
+}

@@ -16,10 +16,9 @@ fn an_existing_object_is_refused_until_it_is_adopted_or_imported() -> Result<()>
 
     site.declare(&ours("taken"), "")?;
     site.declare(&ours("taken-server-side"), "server_side_apply = true")?;
-    let refused = site.ws.spawn_apply(&["-json"])?.wait()?.failure()?;
+    let refused = site.ws.try_run(&["plan", "-json"])?.failure()?;
     for name in ["taken", "taken-server-side"] {
-        let advice = ["already exists", &format!("\"_/ConfigMap/adoption/{name}\""), "adopt"];
-        expect_about(&refused.warnings(), name, &advice)?;
+        let advice = ["already exists", &format!("'_/ConfigMap/adoption/{name}'"), "adopt"];
         expect_about(&refused.errors(), name, &advice)?;
         assert_eq!(site.live(&ours(name))?["data"], json!({"theirs": "2"}));
     }
@@ -66,4 +65,29 @@ fn objects_import_by_identity() -> Result<()> {
         json!({"group": "apps", "kind": "Deployment", "namespace": "identities", "name": "web"});
     assert_eq!(site.ws.state()?.instance(&address("web"))?["identity"], expected);
     crate::identity::expect_round_trip(&site.ws)
+}
+
+#[test]
+fn only_the_state_that_holds_an_object_deletes_it() -> Result<()> {
+    let (site, map) = (Site::new("holders")?, config_map("shared", json!({"by": "old"})));
+    site.declare(&map, "")?;
+    site.apply()?;
+    let mut rival = Workspace::new(Cli::Tofu, &[PROVIDER])?;
+    rival.env("KUBECONFIG_PATH", site.plane.kubeconfig());
+    rival.write("map.json", site.placed(&map).to_string())?;
+    let adopting = |label| {
+        let arguments = r#"manifest = file("map.json"); adopt = true"#;
+        interlock_test::hcl::resource("kustomization_resource", label, arguments)
+    };
+    rival.config(adopting("a"))?;
+    mentions(&rival.apply_with(&["-json"])?.warnings(), &["another Terraform state", "Adopted"])?;
+    let spared = site.ws.run(&["destroy", "-auto-approve", "-refresh=false"])?;
+    mentions(&spared.text(), &["was not deleted"])?;
+
+    rival.config(adopting("b"))?;
+    mentions(&rival.apply_error()?, &["`moved`"])?;
+    assert!(site.exists(&map)?);
+    rival.run(&["destroy", "-auto-approve", "-refresh=false"])?;
+    assert!(!site.exists(&map)?);
+    Ok(())
 }

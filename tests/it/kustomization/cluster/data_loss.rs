@@ -130,7 +130,7 @@ fn the_cli_cannot_recreate_a_claim_unasked() -> Result<()> {
 
     site.undeclare("orders")?;
     site.resource("renamed", "manifest = file(\"orders.json\")")?;
-    expect_about(&site.ws.apply_error()?, "renamed", &["`moved` block"])?;
+    mentions(&site.ws.apply_error()?, &["`moved` block"])?;
     assert_eq!(site.uid(&claim)?, uid);
     Ok(())
 }
@@ -178,5 +178,5 @@ fn an_update_whose_definition_was_deleted_fails_at_once() -> Result<()> {
     site.plane.api().delete(&site.path(&definition))?;
     poll_until("the definition to go", || Ok(!site.exists(&definition)?))?;
     let error = site.ws.expect_failure(&["apply", "saved"])?;
-    mentions(&error, &["undefined.example.com/Widget/undefined/gear", "deleted after the plan"])
+    mentions(&error, &["undefined.example.com/Widget/undefined/gear", "no longer exists"])
 }

@@ -81,17 +81,15 @@ fn a_refresh_follows_the_annotation_and_survives_its_loss() -> Result<()> {
         with(&site.kubeconfig()?, json!({"current-context": "other"})).to_string(),
     )?;
     site.ws.env("KUBECONFIG_PATH", "config").env("KUBECONFIG_CONTEXT", "loopback");
-    let maps =
-        ["reapplied", "recreated", "damaged"].map(|name| config_map(name, json!({"a": "1"})));
-    let ([reapplied, recreated, damaged], owner) = (&maps, job("owner"));
+    let maps = ["reapplied", "replaced", "damaged"].map(|name| config_map(name, json!({"a": "1"})));
+    let ([reapplied, replaced, damaged], owner) = (&maps, job("owner"));
     site.declare_all(maps.iter().chain([&owner]))?;
     site.apply()?;
 
     let theirs = with(reapplied, json!({"data": {"a": "2", "b": "3"}}));
     site.ws.write("theirs.json", site.placed(&theirs).to_string())?;
     site.plane.kubectl(&["apply", "-f", &site.ws.path("theirs.json").to_string_lossy()])?;
-    site.plane.api().delete(&site.path(recreated))?;
-    site.create(recreated)?;
+    site.plane.api().call("PUT", &site.path(replaced), &site.placed(replaced))?;
     let annotations = json!({LAST_APPLIED: "{", GZIP: "not base64"});
     site.edit(damaged, "operator", json!({"metadata": {"annotations": annotations}}))?;
     let reference =
@@ -103,6 +101,6 @@ fn a_refresh_follows_the_annotation_and_survives_its_loss() -> Result<()> {
 
     mentions(&site.apply()?.stdout, &["0 added, 1 changed, 1 destroyed"])?;
     assert_eq!(site.live(reapplied)?["data"], reapplied["data"]);
-    site.uid(recreated)?;
+    site.uid(replaced)?;
     poll_until("what the Job owned to go", || Ok(!site.exists(&dependent)?))
 }

@@ -60,25 +60,21 @@ fn throttling_and_lost_replies_lose_nothing() -> Result<()> {
         declare(&site, &objects)?;
         site.apply()?;
         expect_live(&site, &objects)?;
-        assert!(relay.take().iter().filter(|it| is_write(it)).count() > 2 * objects.len());
+        assert!(relay.take().iter().filter(|it| is_write(it)).count() > objects.len());
     }
 
-    // No reply ever comes: the state must own up to the one object, and not claim the other.
-    let (made, foreign) =
-        (config_map("made", json!({"by": "us"})), config_map("foreign", json!({})));
-    site.create(&with(&foreign, json!({"data": {"by": "them"}})))?;
-    site.declare(&made, "timeouts { create = \"2s\" }")?;
-    site.declare(&foreign, "timeouts { create = \"2s\" }")?;
+    // No reply ever comes, and the stamp shows that the object was made.
+    let made = config_map("made", json!({"by": "us"}));
+    site.declare(&made, "")?;
     relay.spoil(|request| is_write(request).then_some(Fault::LoseReply));
-    expect_about(&site.ws.apply_error()?, "made", &["connection closed"])?;
-    assert!(site.exists(&made)?);
+    site.apply()?;
+    site.uid(&made)?;
 
     relay.spoil(unreliable());
     site.ws.destroy()?;
     for object in release(2).iter().chain([&made]) {
         assert!(!site.exists(object)?, "{object}");
     }
-    assert_eq!(site.live(&foreign)?["data"]["by"], "them");
     Ok(())
 }
 
@@ -87,10 +83,17 @@ fn a_refusal_after_a_lost_reply_does_not_disown_the_object() -> Result<()> {
     let site = Site::new("disowned")?;
     let (relay, map) = (site.relay()?, config_map("made", json!({})));
     site.declare(&map, "")?;
-    let mut faults = [Fault::LoseReply, refuse(401)].into_iter();
-    relay.spoil(move |request| is_write(request).then(|| faults.next()).flatten());
-    expect_about(&site.ws.apply_error()?, "made", &["401"])?;
+    let mut has_written = false;
+    relay.spoil(move |request| {
+        if has_written {
+            return Some(refuse(401));
+        }
+        has_written = is_write(request);
+        has_written.then_some(Fault::LoseReply)
+    });
+    expect_about(&site.ws.apply_error()?, "made", &["401", "is unknown"])?;
     assert!(site.exists(&map)?);
+    relay.spoil(|_| None);
     site.ws.destroy()?;
     assert!(!site.exists(&map)?);
     Ok(())

@@ -116,6 +116,13 @@ impl Account {
     }
 }
 
+/// Those that the caller may read.
+pub fn list(cluster: &Cluster, caller: &Caller) -> Value {
+    let names: Vec<String> = cluster.accounts.lock().by_name.keys().cloned().collect();
+    let items: Vec<_> = names.iter().filter_map(|name| get(cluster, caller, name).ok()).collect();
+    json!({"items": items})
+}
+
 pub fn get(cluster: &Cluster, caller: &Caller, name: &str) -> Result<Value> {
     caller.require("accounts", "get", name)?;
     let mut account = cluster.accounts.lock().get(name)?.clone();

@@ -23,6 +23,7 @@ enum Call<'a> {
     DeleteProject(&'a str),
     CreateToken((&'a str, &'a str)),
     DeleteToken((&'a str, &'a str), &'a str),
+    ListAccounts,
     GetAccount(&'a str),
     CreateAccountToken(&'a str),
     DeleteAccountToken(&'a str, &'a str),
@@ -70,6 +71,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> Option<Call<'a>> {
         ("DELETE", ["v1", "projects", name, "roles", role, "token", iat]) => {
             Call::DeleteToken((name, role), iat)
         }
+        ("GET", ["v1", "account"]) => Call::ListAccounts,
         ("GET", ["v1", "account", name]) => Call::GetAccount(name),
         ("POST", ["v1", "account", name, "token"]) => Call::CreateAccountToken(name),
         ("DELETE", ["v1", "account", name, "token", id]) => Call::DeleteAccountToken(name, id),
@@ -108,6 +110,7 @@ async fn run(
             let id = request.parameter("id").unwrap_or_default();
             tokens::delete(replica, who?, role, iat, &id).await?
         }
+        Call::ListAccounts => accounts::list(cluster, who?),
         Call::GetAccount(name) => accounts::get(cluster, who?, name)?,
         Call::CreateAccountToken(name) => accounts::create_token(cluster, who?, name, body)?,
         Call::DeleteAccountToken(name, id) => accounts::delete_token(cluster, who?, name, id)?,

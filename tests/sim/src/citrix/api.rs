@@ -18,6 +18,7 @@ pub struct Call<'a> {
 impl Call<'_> {
     pub fn answer(&self, site: &mut Site, path: &[&str]) -> Result<Reply> {
         match (&*self.request.method, path) {
+            ("GET", ["Jobs"]) => Ok(collection(site.jobs.of_customer(self.customer))),
             ("GET", ["Jobs", id]) => site.jobs.get(self.customer, id),
             ("GET", ["Jobs", id, "Results"]) => site.jobs.results(self.customer, id),
             ("POST", ["Jobs", id, "$cancel"]) => site.jobs.cancel(self.customer, id),

@@ -152,6 +152,10 @@ impl Jobs {
         self.all.iter().filter(|job| job.kind == kind).map(Job::served).collect()
     }
 
+    pub fn of_customer(&self, customer: &str) -> impl Iterator<Item = Value> {
+        self.all.iter().filter(move |job| job.customer == customer).map(Job::served)
+    }
+
     /// Whether a running job is about to make a pool of this name.
     pub fn reserves(&self, name: &str) -> bool {
         self.running.iter().any(|&at| match &self.all[at].work {

@@ -1,6 +1,6 @@
 //! The service's routes.
 
-use interlock::{Cx, Result, random_uuid};
+use interlock::{Cx, Result};
 use interlock_http::{Client, Reply};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Wanted<'a> {
     pub name: &'a str,
     pub description: &'a str,
+    /// Any free text that the service keeps with an item will do for the stamp.
+    pub tag: String,
 }
 
 /// An item as the service has it.
@@ -17,6 +19,7 @@ pub struct Live {
     pub id: String,
     pub name: String,
     pub description: String,
+    pub tag: Option<String>,
     pub status: String,
 }
 
@@ -24,9 +27,12 @@ pub struct Api(pub Client);
 
 impl Api {
     pub async fn create(&self, cx: &Cx, item: &Wanted<'_>) -> Result<Live> {
-        // The key makes a repeat harmless. For a service that takes none, use `send_checked`.
-        let request = self.0.post(&["items"]).header("Idempotency-Key", &random_uuid()?);
-        request.json(item).idempotent().send(cx).await?.json()
+        self.0.post(&["items"]).json(item).send(cx).await?.json()
+    }
+
+    pub async fn find(&self, cx: &Cx, name: &str) -> Result<Option<Live>> {
+        let items: Vec<Live> = self.0.get(&["items"]).query("name", name).send(cx).await?.json()?;
+        Ok(items.into_iter().find(|item| item.name == name))
     }
 
     pub async fn get(&self, cx: &Cx, id: &str) -> Result<Option<Live>> {

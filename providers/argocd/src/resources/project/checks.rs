@@ -87,24 +87,14 @@ pub fn validate(config: &Config<Project>, cx: &Cx) {
     }
 }
 
-/// The error for a name that another project has.
-pub fn taken(name: &str) -> Error {
-    Error::new(format!("Project {name:?} already exists")).hint(format!(
-        "Choose another name, import it with the ID {name}, or set `adopt = true` to take it over."
-    ))
-}
-
 pub fn in_spec(path: &Path) -> Path {
     Project::ATTR.spec.path().join(interlock::Step::Index(0)).concat(path)
 }
 
 /// Points a refusal at the part of the configuration that the server's message is about.
-pub fn blame(error: Error, name: &str) -> Error {
+pub fn blame(error: Error) -> Error {
     let message = api::message(&error).to_lowercase();
     let metadata = Project::ATTR.metadata;
-    if message.contains("existing project spec is different") {
-        return taken(name).at(metadata.then(Metadata::ATTR.name));
-    }
     let attr = Spec::ATTR;
     let topics = [
         ("permission denied", Path::root()),

@@ -2,6 +2,7 @@
 
 mod checks;
 mod overlay;
+mod remote;
 mod spec;
 mod support;
 mod window;
@@ -10,15 +11,16 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use interlock::{
-    Computed, Config, Cx, Error, Identified, Model, Plan, Resource, Result, ResultExt, Step,
-    Warning,
+    Computed, Config, Cx, Error, Identified, Model, Name, Plan, Resource, Result, ResultExt,
+    STAMP_KEY, Step,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::ArgoCd;
-use crate::api::{Api, Creation};
-use checks::{blame, check_project_name, taken};
+use crate::api::project_name;
+use checks::check_project_name;
+use remote::Server;
 use spec::Spec;
 
 /// How long a plan waits for a server that the same run may yet install.
@@ -78,10 +80,12 @@ struct LiveMetadata {
     generation: Option<i64>,
 }
 
-/// Whether a key is one that Kubernetes or Argo CD keeps, and that `ours` does not manage.
+/// Whether a key is one that Kubernetes, Argo CD or the SDK keeps, and that `ours` does not manage.
 fn is_theirs(key: &str, ours: &Option<Strings>) -> bool {
     let domain = key.split('/').next().unwrap_or_default();
-    (domain.ends_with("kubernetes.io") || key == "notified.notifications.argoproj.io")
+    (domain.ends_with("kubernetes.io")
+        || key == "notified.notifications.argoproj.io"
+        || key == STAMP_KEY)
         && !ours.as_ref().is_some_and(|ours| ours.contains_key(key))
 }
 
@@ -142,27 +146,6 @@ impl Project {
         support::expect_kept(&wanted, &self.spec)?;
         Ok(self)
     }
-
-    /// Says what a create will do about a project that has the name already. The plan cannot fail
-    /// on it, since the plan of a replacement is that of a create too.
-    async fn warn_of_namesake(plan: &Plan<Self>, api: &Api, cx: &Cx) -> Result<()> {
-        let attr = Self::ATTR.metadata.then(Metadata::ATTR.name);
-        let Some(name) = plan.get(attr.clone()).known() else { return Ok(()) };
-        let Some(live) = api.project(cx, &name).await? else { return Ok(()) };
-        if live["metadata"]["deletionTimestamp"].is_string() {
-            return Ok(());
-        }
-        let warning = if plan.get(Self::ATTR.adopt).known() == Some(true) {
-            Warning::new(format!("Project {name:?} already exists and will be adopted")).hint(
-                "Its spec, labels and annotations will be replaced by this resource's, which \
-                 revokes the tokens of roles that are not listed. A destroy will delete it.",
-            )
-        } else {
-            taken(&name).hint("The apply will fail, unless it first destroys that project.")
-        };
-        cx.warn(warning.at(attr));
-        Ok(())
-    }
 }
 
 impl Resource for Project {
@@ -185,6 +168,10 @@ impl Resource for Project {
         Ok(())
     }
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        Some(project_name(&values.get(Self::ATTR.metadata.then(Metadata::ATTR.name)).known()?))
+    }
+
     fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
         checks::validate(config, cx);
         Ok(())
@@ -205,46 +192,30 @@ impl Resource for Project {
         {
             support::expect_version(&spec, version)?;
         }
-        if plan.is_create() {
-            api.if_answered(Self::warn_of_namesake(plan, api, cx).await)?;
+        let attr = Self::ATTR.metadata.then(Metadata::ATTR.name);
+        let adopt = plan.get(Self::ATTR.adopt);
+        if plan.is_create()
+            && !adopt.is_unknown()
+            && let Some(name) = plan.get(attr.clone()).known()
+            && let Some(Some(live)) = api.if_answered(api.project(cx, &name).await)?
+        {
+            let metadata = Metadata { name, ..Metadata::default() };
+            let named = Self { metadata, adopt: adopt.known(), ..Self::default() };
+            cx.check_namesake(&Server::writing(api, None, &named), &live).at(attr)?;
         }
         Ok(())
     }
 
     async fn create(self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let (api, name) = (&argo.api(cx).await?, self.metadata.name.clone());
+        let api = &argo.api(cx).await?;
         support::check(&self.spec, api, cx).await?;
-        let mut document = json!({ "metadata": { "name": name } });
-        if let Some(namespace) = self.metadata.namespace.known() {
-            document["metadata"]["namespace"] = namespace.as_str().into();
-        }
-        self.write(&Metadata::default(), &mut document)?;
-        let checkpoint =
-            || cx.checkpoint(&Self { id: Computed::Known(name.clone()), ..self.clone() });
-        let created = api.create_project(cx, &name, &document, checkpoint).await;
-        let project = match created.map_err(|error| blame(error, &name))? {
-            Creation::Made(project) => {
-                checkpoint();
-                project
-            }
-            // No checkpoint: a failure would taint the project, and the next apply delete it.
-            Creation::Taken if self.adopt == Some(true) => {
-                let edit = |live: &mut Value| self.write(&Metadata::default(), live);
-                let adopted = api.update_project(cx, &name, edit).await;
-                let project = adopted.map_err(|error| blame(error, &name))?;
-                let warning = Warning::new(format!("Adopted project {name:?}"));
-                cx.warn(warning.hint("Destroying this resource will delete it."));
-                project
-            }
-            Creation::Taken => {
-                return Err(taken(&name).at(Self::ATTR.metadata.then(Metadata::ATTR.name)));
-            }
-        };
-        self.written(&project)
+        let created = cx.create_once(&Server::writing(api, None, &self)).await?;
+        self.written(&created.live)
     }
 
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
-        let Some(live) = argo.api(cx).await?.project(cx, &self.metadata.name).await? else {
+        let api = &argo.api(cx).await?;
+        let Some(live) = cx.read_held(&Server::refreshing(api, &self)).await? else {
             return Ok(None);
         };
         self.absorb(&live)?;
@@ -252,19 +223,15 @@ impl Resource for Project {
     }
 
     async fn update(self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let (api, name) = (&argo.api(cx).await?, &self.metadata.name);
+        let api = &argo.api(cx).await?;
         support::check(&self.spec, api, cx).await?;
-        let live = api.update_project(cx, name, |live| self.write(&prior.metadata, live)).await;
-        let live = live.map_err(|error| blame(error, name))?;
+        let live = cx.update_held(&Server::writing(api, Some(&prior), &self)).await?;
         self.written(&live)
     }
 
     async fn delete(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        argo.api(cx).await?.delete_project(cx, &self.metadata.name).await
-    }
-
-    async fn import(id: &str, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        Self::locate(Identity { name: id.trim().to_owned() }, argo, cx).await
+        let api = &argo.api(cx).await?;
+        cx.begin_delete(&Server::writing(api, Some(&self), &self)).await.map(drop)
     }
 }
 
@@ -276,6 +243,7 @@ pub struct Identity {
 
 impl Identified for Project {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{name}"];
 
     fn identity(&self) -> Option<Identity> {
         Some(Identity { name: self.metadata.name.clone() })

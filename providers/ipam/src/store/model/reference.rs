@@ -6,7 +6,7 @@
 use std::net::IpAddr;
 
 use crate::cidr::Cidr;
-use crate::ledger::{Block, Change, Done, Meta, Request, Wanted};
+use crate::ledger::{Block, Change, Done, Meta, Request, Source, Wanted};
 
 /// A refusal is a phrase that the real error must contain.
 pub type Answer<T = Done> = Result<T, &'static str>;
@@ -80,7 +80,7 @@ fn require(condition: bool, refusal: &'static str) -> Answer<()> {
 }
 
 fn done(cidr: Cidr) -> Done {
-    Done { cidr, adopted: false, nested: false }
+    Done { cidr, source: Source::New, nested: false }
 }
 
 impl Reference {
@@ -138,14 +138,21 @@ impl Reference {
             }
         };
         let is_pool = matches!(wanted, Wanted::Pool(_));
+        let is_own = |held: &Block| !meta.owner.is_empty() && held.meta.owner == meta.owner;
+        let may_take = |held: &Block| adopt || is_own(held);
         match self.held.iter_mut().filter(is_earlier).collect::<Vec<_>>().as_mut_slice() {
             [] => self.take(&wanted, meta),
             [held] if is_pool && held.parent.is_some() => {
                 Ok(Done { nested: true, ..done(held.cidr) })
             }
-            [held] if adopt && !self.claims[process].contains(&held.meta.claim) => {
+            [held] if may_take(held) && !self.claims[process].contains(&held.meta.claim) => {
+                let source = match &*held.meta.owner {
+                    "" => Source::NoOwner,
+                    _ if is_own(held) => Source::EarlierRun,
+                    _ => Source::AnotherOwner,
+                };
                 held.meta = meta;
-                Ok(Done { adopted: true, ..done(held.cidr) })
+                Ok(Done { source, ..done(held.cidr) })
             }
             _ => Err(if is_pool { "already exists" } else { "is already held by" }),
         }

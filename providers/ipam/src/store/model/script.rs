@@ -81,7 +81,8 @@ impl Script {
 
     fn meta(&mut self, claim: String) -> Meta {
         const TEXTS: [&str; 5] = ["", "", "office", "it's \"{a,b}\" \\ $1", "é\n🌐"];
+        let owner = ["", "a", "b", "c"][self.rng.usize(..4)].to_owned();
         let mut text = || TEXTS[self.rng.usize(..TEXTS.len())].to_owned();
-        Meta { claim, name: text(), description: text() }
+        Meta { claim, owner, name: text(), description: text() }
     }
 }

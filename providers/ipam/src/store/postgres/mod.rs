@@ -4,6 +4,7 @@ mod address;
 mod connect;
 mod libpq;
 mod location;
+mod released;
 mod session;
 mod table;
 #[cfg(test)]
@@ -89,6 +90,14 @@ impl PostgresStore {
         let found = look(&link.replica.ledger);
         self.idle.with(|idle| *idle = Some(link));
         Ok(found)
+    }
+
+    pub async fn was_released(&self, cx: &Cx, claim: &str) -> Result<bool> {
+        let _turn = cx.lock(self.name()).await?;
+        let (link, was_released) =
+            self.connected(cx, |link| link.finds_released(cx, claim)).await?;
+        self.idle.with(|idle| *idle = Some(link));
+        Ok(was_released)
     }
 
     pub async fn change(&self, cx: &Cx, change: Change) -> Result<Done> {
@@ -279,6 +288,15 @@ impl Link {
         self.replica.catch_up(&self.session.client, cx, &location).await.map(|()| self)
     }
 
+    async fn finds_released(self, cx: &Cx, claim: &str) -> Attempt<(Self, bool)> {
+        let client = &self.session.client;
+        let was_released = match locate(client, cx, self.schema_choice).await? {
+            Location::Table(table) => released::has(client, cx, &table, claim).await?,
+            Location::Vacant(_) | Location::NoSchema => false,
+        };
+        Ok((self, was_released))
+    }
+
     async fn begin(self, cx: &Cx, wait: Duration) -> Attempt<Transaction> {
         table::begin(&self.session.client, cx, wait).await?;
         // The lock is the whole database's, so two first writers cannot each make a table.
@@ -318,6 +336,10 @@ impl Transaction {
             }
         };
         let is_written = replica.write(client, cx, table, &touched).await?;
+        let claims = replica.ledger.take_released();
+        if is_written && !claims.is_empty() {
+            released::record(client, cx, table, &claims).await?;
+        }
         tracing::debug!(rows = touched.len(), is_written, "Wrote the store");
         contested.append(&mut touched);
         Ok(is_written.then_some(result))

@@ -1,10 +1,8 @@
 //! Naming a cluster, and finding it by that name.
 
-use std::str::FromStr;
+use interlock::{Computed, Cx, Identified, Model, Result};
 
-use interlock::{Computed, Cx, Error, Identified, Model, Result, bail, text};
-
-use super::{Cluster, Names, variables, write};
+use super::{Cluster, Names, change, variables};
 use crate::Tmc;
 use crate::api::ClusterName;
 
@@ -18,22 +16,9 @@ pub struct Identity {
     name: String,
 }
 
-/// Reads an import ID.
-impl FromStr for Identity {
-    type Err = Error;
-
-    fn from_str(id: &str) -> Result<Self> {
-        let Some(parts) = text::split(id.trim(), '/').filter(|[_, _, name]| !name.contains('/'))
-        else {
-            bail!("Write the import ID as management cluster/provisioner/name");
-        };
-        let [management_cluster_name, provisioner_name, name] = parts.map(str::to_owned);
-        Ok(Self { management_cluster_name, provisioner_name, name })
-    }
-}
-
 impl Identified for Cluster {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = &["{management_cluster_name}/{provisioner_name}/{name}"];
 
     fn identity(&self) -> Option<Identity> {
         let Names { management_cluster_name, provisioner_name, name, .. } = self.names.clone();
@@ -55,7 +40,7 @@ impl Identified for Cluster {
             let variables = &mut cluster.spec.topology.cluster_variables;
             *variables = class.declared(&variables::parse(variables)?).to_string();
         }
-        write::record_nothing(&cluster, cx)?;
+        change::record_nothing(&cluster, cx)?;
         Ok(cluster)
     }
 }

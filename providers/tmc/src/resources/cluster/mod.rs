@@ -1,5 +1,6 @@
 //! `tanzu-mission-control_tanzu_kubernetes_cluster`.
 
+mod change;
 mod checks;
 mod import;
 mod spec;
@@ -11,12 +12,13 @@ use std::time::Duration;
 
 use interlock::check::{between, not_blank};
 use interlock::{
-    Computed, Cx, Error, Identified, Interruption, Model, Operation, Plan, Resource, Result,
-    ResultExt,
+    Computed, Config, Cx, Error, Interruption, Model, Name, Operation, Origin, Plan, Resource,
+    Result, ResultExt,
 };
+use serde_json::Value;
 
 use crate::Tmc;
-use crate::api::{Address, Api, ClusterName, Sparse, taken};
+use crate::api::{Api, ClusterName, Object, Role, sparse};
 use crate::meta::Meta;
 pub use spec::Spec;
 use spec::Take;
@@ -76,6 +78,24 @@ pub struct TimeoutPolicy {
 }
 
 impl Names {
+    fn of(values: &Config<Cluster>) -> Option<Self> {
+        let (values, attr) = (values.part::<Self>(), Self::ATTR);
+        Some(Self {
+            id: Computed::Null,
+            management_cluster_name: values.get(attr.management_cluster_name).known()?,
+            provisioner_name: values.get(attr.provisioner_name).known()?,
+            name: values.get(attr.name).known()?,
+        })
+    }
+
+    fn full_name(&self) -> Name {
+        Name::new("Cluster", self.borrow().id())
+    }
+
+    fn at<'a>(&self, api: &'a Api) -> Object<'a> {
+        Object::new(api, self.borrow().cluster(), self.full_name(), Role::Whole)
+    }
+
     pub fn borrow(&self) -> ClusterName<'_> {
         ClusterName {
             management_cluster: &self.management_cluster_name,
@@ -123,16 +143,32 @@ impl Cluster {
         self.pool_names().filter(|name| other.pool_names().all(|kept| kept != *name)).collect()
     }
 
+    fn at<'a>(&'a self, api: &'a Api) -> Object<'a> {
+        self.names.at(api).known_as(Meta::uid(&self.meta))
+    }
+
     /// Only a 404 for the cluster's own object means that it is gone.
-    async fn refreshed(mut self, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
+    async fn refreshed(self, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
+        match api.get(cx, &self.names.borrow().cluster()).await? {
+            Some(live) => self.absorb(&live, take, api, cx).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn absorb(
+        mut self,
+        live: &Value,
+        take: Take,
+        api: &Api,
+        cx: &Cx,
+    ) -> Result<Option<Self>> {
         let name = self.names.borrow();
-        let Some(live) = api.get(cx, &name.cluster()).await? else { return Ok(None) };
         if !live["spec"]["topology"].is_object() {
-            return Err(Sparse(format!("topology for cluster {:?}", name.name)).into());
+            return Err(sparse(format!("topology for cluster {:?}", name.name)));
         }
         let Some(pools) = api.pools(cx, name).await? else {
             return match api.get(cx, &name.cluster()).await? {
-                Some(_) => Err(Sparse(format!("node pools for cluster {:?}", name.name)).into()),
+                Some(_) => Err(sparse(format!("node pools for cluster {:?}", name.name))),
                 None => Ok(None),
             };
         };
@@ -140,6 +176,7 @@ impl Cluster {
         self.names.id.set(name.id());
         Meta::absorb(&mut self.meta, &live["meta"]);
         self.spec.absorb(&live["spec"], take);
+        self.spec.topology.recover_pools(&pools, cx);
         self.spec.topology.absorb_pools(&pools, take);
         let served = kubeconfig
             .map(|found| found.encoded.expose().to_owned())
@@ -156,21 +193,21 @@ impl Cluster {
 
     /// Writes the pools, waits, and returns what the service then has. After a failure the
     /// checkpoint has that instead.
-    async fn finish(mut writer: Writer<'_>, prior: Option<&Self>) -> Result<Self> {
+    async fn finish(mut writer: Writer<'_>) -> Result<Self> {
         let (api, wanted, cx) = (writer.api, writer.wanted, writer.cx);
+        let before = writer.actual.clone();
         let mut failures = writer.pools().await;
-        let outcome = match failures.pop() {
-            Some(last) => Err(cx.check().err().unwrap_or_else(|| {
+        let interruption = failures.extract_if(.., |it| it.find::<Interruption>().is_some()).last();
+        let outcome = match interruption.or_else(|| failures.pop()) {
+            Some(last) => {
                 failures.into_iter().for_each(|failure| cx.error(failure));
-                last
-            })),
+                Err(last)
+            }
             None => {
                 let policy = wanted.policy();
                 let goal = Goal {
                     pools: wanted.pool_names().collect(),
-                    removed_pools: prior
-                        .map(|prior| prior.pools_not_in(wanted))
-                        .unwrap_or_default(),
+                    removed_pools: before.pools_not_in(wanted),
                     kubeconfig: policy.wait_for_kubeconfig
                         && wanted.spec.kubeconfig.known().is_none_or(String::is_empty),
                     doubt: writer.doubt,
@@ -192,18 +229,21 @@ impl Cluster {
 
     async fn make(&self, api: &Api, cx: &Cx) -> Result<Self> {
         let name = self.names.borrow();
-        let _writing = cx.lock(("cluster", name.id())).await?;
-        let namesake = Watch::new(api, name, &self.policy().limit(cx))
-            .until_gone(|phase| phase == "DELETING")
-            .await;
-        if namesake.context("Cannot tell whether the cluster's name is free")?.is_some() {
-            return Err(taken(TYPE_NAME, &name.id()).at(Names::ATTR.name));
-        }
         let mut writer =
             Writer { api, wanted: self, actual: Self::default(), doubt: Duration::ZERO, cx };
-        writer.cluster(true).await?;
-        Watch::new(api, name, cx).until_set_up().await?;
-        Self::finish(writer, None).await
+        let mut has_pools = false;
+        if writer.create_cluster().await? != Origin::Made {
+            let pools = api.pools(cx, name).await?.unwrap_or_default();
+            has_pools = !pools.is_empty();
+            // Those that are still wanted are resumed one by one, and these are deleted.
+            let topology = &mut writer.actual.spec.topology;
+            topology.recover_pools(&pools, cx);
+            topology.nodepool.retain(|pool| self.pool_names().all(|name| name != pool.name));
+        }
+        if !has_pools {
+            Watch::new(api, name, cx).until_set_up().await?;
+        }
+        Self::finish(writer).await
     }
 }
 
@@ -212,7 +252,16 @@ impl Resource for Cluster {
     const TYPE_NAME: &str = TYPE_NAME;
     const LEGACY: bool = true;
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        Some(Names::of(values)?.full_name())
+    }
+
     async fn plan(plan: &mut Plan<Self>, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        if plan.is_create()
+            && let Some(names) = Names::of(&plan.values())
+        {
+            cx.check_name(&names.at(&tmc.api)).await.at(Names::ATTR.name)?;
+        }
         checks::against_class(plan, tmc, cx).await
     }
 
@@ -223,7 +272,8 @@ impl Resource for Cluster {
     }
 
     async fn read(self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
-        self.refreshed(Take::Ours, &tmc.api, cx).await
+        let Some(live) = cx.read_held(&self.at(&tmc.api)).await? else { return Ok(None) };
+        self.absorb(&live, Take::Ours, &tmc.api, cx).await
     }
 
     async fn update(self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
@@ -232,7 +282,6 @@ impl Resource for Cluster {
         if interlock::fulfils(&same_but_for_policy, &self) {
             return Ok(same_but_for_policy);
         }
-        let _writing = cx.lock(("cluster", self.names.borrow().id())).await?;
         let mut writer = Writer {
             api: &tmc.api,
             wanted: &self,
@@ -240,24 +289,17 @@ impl Resource for Cluster {
             doubt: Duration::ZERO,
             cx,
         };
-        writer.cluster(false).await?;
-        Self::finish(writer, Some(&prior)).await
+        writer.update_cluster().await?;
+        Self::finish(writer).await
     }
 
     async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
         let (name, policy) = (self.names.borrow(), self.policy());
-        let _writing = cx.lock(("cluster", name.id())).await?;
-        tmc.api
-            .delete(cx, &Address { query: vec![("force", "false".to_owned())], ..name.cluster() })
-            .await?;
-        let waited = Watch::new(&tmc.api, name, &policy.limit(cx)).until_gone(|_| true).await;
+        let cluster = self.at(&tmc.api);
+        let Some(doomed) = cx.begin_delete(&cluster).await? else { return Ok(()) };
+        let waited = policy.limit(cx).await_gone(&cluster, &doomed).await;
         // The CLIs do not say which resource a failed destroy is about.
-        let summary = format!("Cluster {} is still being deleted", name.id());
-        policy.forgive(waited.map(drop), &summary, cx)
-    }
-
-    async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        Self::locate(id.parse()?, tmc, cx).await
+        policy.forgive(waited, &format!("Cluster {} is still being deleted", name.id()), cx)
     }
 
     /// `timeout_policy` limits the waits, and every write has a limit of its own.

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use interlock::check::{between, not_blank};
-use interlock::{Computed, Model, Result, bail};
+use interlock::{Computed, Cx, Model, Result, Stamp, bail};
 use serde_json::{Value, json};
 
 use super::variables::{self, from_list, prune};
+use crate::api::stamp;
 use crate::json::{is_empty, list, text};
 use crate::meta::Tags;
 
@@ -276,6 +277,18 @@ impl Topology {
             (meta.uid, meta.resource_version) =
                 (Computed::Known(String::new()), Computed::Known(String::new()));
         });
+    }
+
+    /// Adds the pools that a killed run made for this resource.
+    pub fn recover_pools(&mut self, live: &[Value], cx: &Cx) {
+        for pool in live {
+            let name = text(&pool["fullName"]["name"]);
+            let is_ours = stamp(pool).and_then(Stamp::parse).is_some_and(|it| cx.owns_part(&it));
+            let is_leaving = pool["status"]["phase"] == "DELETING";
+            if is_ours && !is_leaving && self.nodepool.iter().all(|known| known.name != name) {
+                self.nodepool.push(Pool { name, ..Pool::default() });
+            }
+        }
     }
 
     /// Keeps our pools in our order; one that is gone is dropped.

@@ -3,41 +3,16 @@
 use std::time::{Duration, Instant};
 
 use interlock::{Backoff, Cx, Error, Result, Waiter, bail};
-use interlock_http::Failure;
 use serde_json::Value;
 
 use crate::api::{Api, ClusterName};
-use crate::json::{members, text};
+use crate::status::describe;
 
 const POLLS: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(5));
 /// Pools that are written during set-up race with it, and nothing says when it ends.
 const SET_UP: Duration = Duration::from_secs(30);
 const SET_UP_POLLS: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(10));
 const READY: &str = "READY";
-
-/// The phase, the health and the conditions that do not hold.
-fn describe(what: &str, object: &Value) -> String {
-    let status = &object["status"];
-    let failing =
-        members(&status["conditions"]).filter(|(_, condition)| condition["status"] != "TRUE");
-    let failing = failing.map(|(name, condition)| {
-        let words = [text(&condition["reason"]), text(&condition["message"])]
-            .into_iter()
-            .filter(|text| !text.is_empty());
-        format!(
-            "; {name} is {}{}",
-            text(&condition["status"]),
-            words.map(|words| format!(": {words}")).collect::<String>()
-        )
-    });
-    let health =
-        status["health"].as_str().map(|health| format!(" and {health}")).unwrap_or_default();
-    format!(
-        "{what} is {}{health}{}",
-        status["phase"].as_str().unwrap_or("in no phase yet"),
-        failing.collect::<String>()
-    )
-}
 
 fn phase(object: &Value) -> &str {
     object["status"]["phase"]
@@ -73,25 +48,9 @@ impl<'a> Watch<'a> {
         Self { api, cluster, cx, wait: cx.waiter(Duration::MAX).paced(POLLS) }
     }
 
-    /// A poll that fails in passing, or gives a reply with nothing in it, does not end the wait.
-    async fn poll<T, F: Future<Output = Result<T>>>(&mut self, poll: impl Fn() -> F) -> Result<T> {
-        loop {
-            match poll().await {
-                Err(error)
-                    if Failure::may_pass(&error)
-                        || error.find::<crate::api::Sparse>().is_some() =>
-                {
-                    self.wait.again(error).await?
-                }
-                Err(error) => return Err(self.wait.with_last_status(error)),
-                polled => return polled,
-            }
-        }
-    }
-
     async fn object(&mut self) -> Result<Option<Value>> {
         let (api, cx, address) = (self.api, self.cx, self.cluster.cluster());
-        self.poll(|| api.get(cx, &address)).await
+        self.wait.poll(|| api.get(cx, &address)).await
     }
 
     pub async fn until_set_up(&self) -> Result<()> {
@@ -118,25 +77,13 @@ impl<'a> Watch<'a> {
         self.cx.check()
     }
 
-    /// Returns at once if there is no such cluster, or with the cluster if it is not `awaited`.
-    pub async fn until_gone(&mut self, awaited: fn(&str) -> bool) -> Result<Option<Value>> {
-        loop {
-            match self.object().await? {
-                Some(cluster) if awaited(phase(&cluster)) => {
-                    self.wait.again(describe("the cluster", &cluster)).await?
-                }
-                other => return Ok(other),
-            }
-        }
-    }
-
     pub async fn until_ready(&mut self, goal: &Goal<'_>) -> Result<()> {
         let (api, cx, cluster, overview) =
             (self.api, self.cx, self.cluster, self.cluster.overview());
         let (started, mut has_moved) = (Instant::now(), false);
         loop {
             let in_doubt = |has_moved: bool| !has_moved && started.elapsed() < goal.doubt;
-            let Some(view) = self.poll(|| api.get(cx, &overview)).await? else {
+            let Some(view) = self.wait.poll(|| api.get(cx, &overview)).await? else {
                 self.object().await?.ok_or_else(|| Error::new("The cluster has been deleted"))?;
                 self.wait.again("the cluster is not registered yet").await?;
                 continue;
@@ -152,7 +99,7 @@ impl<'a> Watch<'a> {
                 continue;
             }
 
-            let pools = self.poll(|| api.pools(cx, cluster)).await?.unwrap_or_default();
+            let pools = self.wait.poll(|| api.pools(cx, cluster)).await?.unwrap_or_default();
             let pool = |name: &str| pools.iter().find(|pool| pool["fullName"]["name"] == name);
             has_moved |=
                 goal.pools.iter().filter_map(|name| pool(name)).any(|pool| !is_settled(pool));
@@ -199,6 +146,7 @@ impl<'a> Watch<'a> {
         let (api, cx, cluster) = (self.api, self.cx, self.cluster);
         loop {
             match self
+                .wait
                 .poll(|| api.kubeconfig(cx, cluster))
                 .await?
                 .map(|found| found.status)

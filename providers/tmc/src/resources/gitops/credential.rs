@@ -51,6 +51,8 @@ struct SshKey {
 
 impl Kind for Credential {
     const TYPE_NAME: &str = "tanzu-mission-control_repository_credential";
+    const NOUN: &str = "Repository credential";
+    const IS_NAMESPACED: bool = false;
     const ENVELOPE: &str = "sourceSecret";
     const COLLECTION: &[&str] = &["fluxcd", "sourcesecrets"];
     const SECRET: bool = true;

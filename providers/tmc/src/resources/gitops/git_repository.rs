@@ -76,6 +76,7 @@ fn check_url(url: &str) -> Result<()> {
 
 impl Kind for GitRepository {
     const TYPE_NAME: &str = "tanzu-mission-control_git_repository";
+    const NOUN: &str = "Git repository";
     const ENVELOPE: &str = "gitRepository";
     const COLLECTION: &[&str] = &["fluxcd", "gitrepositories"];
 
@@ -100,6 +101,10 @@ impl Kind for GitRepository {
             git_implementation: spec["gitImplementation"].as_str().unwrap_or(GO_GIT).to_owned(),
             r#ref: Some(reference).filter(|reference| !reference.given().is_empty()),
         };
+    }
+
+    fn namespace_in(values: &interlock::Config<Self>) -> Option<String> {
+        values.part::<Namespaced>().get(Namespaced::ATTR.namespace_name).known()
     }
 
     fn namespaced(&mut self) -> Option<&mut Namespaced> {

@@ -1,7 +1,7 @@
 //! Naming an object of a cluster or group, and finding it by that name.
 
 use interlock::text::given;
-use interlock::{Cx, Error, Identified, Model, Result, bail};
+use interlock::{Cx, Identified, Model, Result, bail};
 
 use super::scope::{ATTACHED, Scope};
 use super::{Kind, Scoped};
@@ -50,31 +50,19 @@ impl Identity {
     }
 }
 
-/// Reads an import ID.
-pub fn parse(id: &str, is_namespaced: bool) -> Result<Identity> {
-    let malformed = || {
-        let names = if is_namespaced { "NAMESPACE/NAME" } else { "NAME" };
-        Error::new(format!(
-            "Write the import ID as cluster/MANAGEMENT_CLUSTER/PROVISIONER/CLUSTER/{names} or cluster_group/GROUP/{names}"
-        ))
-    };
-    let parts: Vec<&str> = id.trim().split('/').collect();
-    let (scope, names) = match parts[..] {
-        ["cluster", management_cluster, provisioner, name, ref names @ ..] => {
-            (Scope::of_cluster(ClusterName { management_cluster, provisioner, name }), names)
-        }
-        ["cluster_group", name, ref names @ ..] => (Scope::of_group(name), names),
-        _ => return Err(malformed()),
-    };
-    match (is_namespaced, names) {
-        (true, [namespace, name]) => Ok(Identity::new(&scope, Some(namespace), name)),
-        (false, [name]) => Ok(Identity::new(&scope, None, name)),
-        _ => Err(malformed()),
-    }
-}
-
 impl<K: Kind> Identified for Scoped<K> {
     type Identity = Identity;
+    const IMPORT_ID: &[&str] = if K::IS_NAMESPACED {
+        &[
+            "cluster/{management_cluster_name}/{provisioner_name}/{cluster_name}/{namespace_name}/{name}",
+            "cluster_group/{cluster_group_name}/{namespace_name}/{name}",
+        ]
+    } else {
+        &[
+            "cluster/{management_cluster_name}/{provisioner_name}/{cluster_name}/{name}",
+            "cluster_group/{cluster_group_name}/{name}",
+        ]
+    };
 
     fn identity(&self) -> Option<Identity> {
         Some(Identity::new(&self.common.scope, self.namespace().as_deref(), &self.common.name))

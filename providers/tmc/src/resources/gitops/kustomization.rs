@@ -44,6 +44,7 @@ struct Source {
 
 impl Kind for Kustomization {
     const TYPE_NAME: &str = "tanzu-mission-control_kustomization";
+    const NOUN: &str = "Kustomization";
     const ENVELOPE: &str = "kustomization";
     const COLLECTION: &[&str] = &["fluxcd", "kustomizations"];
 
@@ -64,6 +65,10 @@ impl Kind for Kustomization {
                 namespace: text(&spec["source"]["namespace"]),
             },
         };
+    }
+
+    fn namespace_in(values: &interlock::Config<Self>) -> Option<String> {
+        values.part::<Namespaced>().get(Namespaced::ATTR.namespace_name).known()
     }
 
     fn namespaced(&mut self) -> Option<&mut Namespaced> {

@@ -11,11 +11,13 @@ mod secret;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use interlock::check::length;
-use interlock::{Catalog, Computed, Config, Cx, Identified, Model, Resource, Result, ResultExt};
+use interlock::{
+    Catalog, Computed, Config, Cx, Model, Name, Origin, Plan, Resource, Result, ResultExt,
+};
 use serde_json::{Value, json};
 
 use crate::Tmc;
-use crate::api::{Address, Api, taken};
+use crate::api::{Address, Api, Object, Role};
 use crate::json::{Strings, apply_changes, is_empty, members, object_at, remove, text};
 use crate::meta::Meta;
 use scope::Scope;
@@ -31,6 +33,9 @@ pub fn register(catalog: &mut Catalog<Tmc>) {
 /// What differs between the types. The model's doc comment describes the resource.
 trait Kind: Model + Clone + Default {
     const TYPE_NAME: &'static str;
+    /// What messages call it.
+    const NOUN: &'static str;
+    const IS_NAMESPACED: bool = true;
     const ENVELOPE: &'static str;
     const COLLECTION: &'static [&'static str];
     /// Whether the spec's `data` is secret. Replies blank it, so every write carries all of it.
@@ -39,6 +44,10 @@ trait Kind: Model + Clone + Default {
     fn spec(&self) -> Value;
     fn absorb(&mut self, spec: &Value);
     fn namespaced(&mut self) -> Option<&mut Namespaced>;
+
+    fn namespace_in(_values: &Config<Self>) -> Option<String> {
+        None
+    }
 
     fn validate(_config: &Config<Self>) -> Result<()> {
         Ok(())
@@ -113,6 +122,28 @@ impl<K: Kind> Scoped<K> {
 
     fn address(&self) -> Result<Address> {
         Ok(Address { confidential: K::SECRET, ..self.sibling(K::ENVELOPE, K::COLLECTION)? })
+    }
+
+    /// The resource with no more than its names, if they are known.
+    fn named_by(values: &Config<Self>) -> Option<Self> {
+        let (common, mut named) = (values.part::<Common>(), Self::default());
+        named.common.name = common.get(Common::ATTR.name).known()?;
+        named.common.scope = common.get(Common::ATTR.scope).known()?;
+        if let Some(namespaced) = named.kind.namespaced() {
+            namespaced.namespace_name = K::namespace_in(&values.part::<K>())?;
+        }
+        Some(named)
+    }
+
+    fn full_name(&self) -> Result<Name> {
+        let parts =
+            [Some(self.common.scope.id()?), self.namespace(), Some(self.common.name.clone())];
+        Ok(Name::new(K::NOUN, parts.into_iter().flatten().collect::<Vec<_>>().join("/")))
+    }
+
+    fn at<'a>(&'a self, api: &'a Api) -> Result<Object<'a>> {
+        let object = Object::new(api, self.address()?, self.full_name()?, Role::Whole);
+        Ok(object.known_as(self.common.id.known()))
     }
 
     fn export_address(&self) -> Result<Address> {
@@ -192,26 +223,38 @@ impl<K: Kind> Resource for Scoped<K> {
         K::validate(&config.part::<K>())
     }
 
+    fn name(values: &Config<Self>) -> Option<Name> {
+        Self::named_by(values)?.full_name().ok()
+    }
+
+    async fn plan(plan: &mut Plan<Self>, tmc: &Tmc, cx: &Cx) -> Result<()> {
+        match Self::named_by(&plan.values()) {
+            Some(named) if plan.is_create() => {
+                cx.check_name(&named.at(&tmc.api)?).await.at(Common::ATTR.name)
+            }
+            _ => Ok(()),
+        }
+    }
+
     async fn create(mut self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let (api, address) = (&tmc.api, self.address()?);
+        let api = &tmc.api;
         if K::COLLECTION.contains(&"fluxcd") {
             self.enable_delivery(tmc, cx).await?;
         }
-        if api.get(cx, &address).await?.is_some() {
-            let parts = [Some(self.common.scope.id()?), self.namespace(), Some(address.name)];
-            let id = parts.into_iter().flatten().collect::<Vec<_>>().join("/");
-            return Err(taken(K::TYPE_NAME, &id).at(Common::ATTR.name));
-        }
-        let mut object = Value::Null;
-        self.write(None, &mut object);
-        let live = api.create(cx, &address, object, || cx.checkpoint(&self)).await?;
-        self.absorb(live);
-        self.set_export(false, api, cx).await?;
+        let (edit, checkpoint) =
+            (|live: &mut Value| self.write(None, live), || cx.checkpoint(&self));
+        let created =
+            cx.create_once(&self.at(api)?.edited(&edit).checkpointed(&checkpoint)).await?;
+        self.absorb(created.live);
+        let was_exported = created.origin != Origin::Made
+            && self.is_exported().is_some()
+            && api.get(cx, &self.export_address()?).await?.is_some();
+        self.set_export(was_exported, api, cx).await?;
         Ok(self)
     }
 
     async fn read(mut self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
-        let Some(live) = tmc.api.get(cx, &self.address()?).await? else { return Ok(None) };
+        let Some(live) = cx.read_held(&self.at(&tmc.api)?).await? else { return Ok(None) };
         self.absorb(live);
         let address = self.export_address()?;
         if let Some(export) = self.kind.export() {
@@ -222,24 +265,25 @@ impl<K: Kind> Resource for Scoped<K> {
 
     async fn update(mut self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let (api, address) = (&tmc.api, self.address()?);
-        if (self.kind.spec(), Meta::to_json(&self.common.meta))
-            != (prior.kind.spec(), Meta::to_json(&prior.common.meta))
-        {
-            api.update(cx, &address, |_| {}, |live| self.write(Some(&prior), live)).await?;
-        }
+        let has_changes = (self.kind.spec(), Meta::to_json(&self.common.meta))
+            != (prior.kind.spec(), Meta::to_json(&prior.common.meta));
+        let edit = |live: &mut Value| {
+            if has_changes {
+                self.write(Some(&prior), live);
+            }
+        };
+        cx.update_held(&prior.at(api)?.edited(&edit)).await?;
         self.set_export(prior.is_exported() == Some(true), api, cx).await?;
         self.absorb(api.existing(cx, &address).await?);
         Ok(self)
     }
 
     async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
-        if self.is_exported().is_some() {
+        let object = self.at(&tmc.api)?;
+        // The export of a secret that has become someone else's is theirs too.
+        if self.is_exported().is_some() && !cx.is_lost(&object).await? {
             tmc.api.delete(cx, &self.export_address()?).await?;
         }
-        tmc.api.delete(cx, &self.address()?).await
-    }
-
-    async fn import(id: &str, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        Self::locate(import::parse(id, Self::default().namespace().is_some())?, tmc, cx).await
+        cx.begin_delete(&object).await.map(drop)
     }
 }

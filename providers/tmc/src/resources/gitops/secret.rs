@@ -60,6 +60,7 @@ fn check_opaque(values: &BTreeMap<String, Secret>) -> Result<()> {
 
 impl Kind for KubernetesSecret {
     const TYPE_NAME: &str = "tanzu-mission-control_kubernetes_secret";
+    const NOUN: &str = "Secret";
     const ENVELOPE: &str = "secret";
     const COLLECTION: &[&str] = &["secrets"];
     const SECRET: bool = true;
@@ -110,6 +111,10 @@ impl Kind for KubernetesSecret {
             }
             None => {}
         }
+    }
+
+    fn namespace_in(values: &interlock::Config<Self>) -> Option<String> {
+        values.part::<Namespaced>().get(Namespaced::ATTR.namespace_name).known()
     }
 
     fn namespaced(&mut self) -> Option<&mut Namespaced> {

@@ -53,7 +53,7 @@ fn an_item_is_imported(cli: Cli) -> Result<()> {
     let (_mock, ws) = start(cli)?;
     ws.apply()?;
     ws.run(&["state", "rm", ITEM])?;
-    mentions(&ws.expect_failure(&["import", ITEM, "item-9"])?, &["non-existent"])?;
+    mentions(&ws.expect_failure(&["import", ITEM, "item-9"])?, &["no item item-9"])?;
     ws.import(ITEM, "item-1")?;
     ws.expect_no_changes()
 }
@@ -82,6 +82,19 @@ fn a_failed_create_is_neither_doubled_nor_forgotten(cli: Cli) -> Result<()> {
     Ok(())
 }
 
+fn a_killed_create_is_finished_by_the_next_apply(cli: Cli) -> Result<()> {
+    let (mock, ws) = start(cli)?;
+    mock.store.with(|store| store.stalls = true);
+    let mut apply = ws.spawn_apply(&[])?;
+    apply.wait_until("the item", || Ok(!mock.items().is_empty()))?;
+    apply.kill()?;
+
+    mock.store.with(|store| store.stalls = false);
+    ws.apply()?;
+    assert_eq!(mock.items(), ["item-1 first: Made by Terraform"]);
+    ws.expect_no_changes()
+}
+
 fn the_token_is_needed_and_never_logged(cli: Cli) -> Result<()> {
     let (_mock, mut ws) = start(cli)?;
     mentions(&ws.env_remove(TOKEN_VARIABLE).apply_error()?, &[TOKEN_VARIABLE])?;
@@ -98,6 +111,7 @@ both_clis!(
     an_item_is_imported,
     only_an_item_that_is_gone_is_made_again,
     a_failed_create_is_neither_doubled_nor_forgotten,
+    a_killed_create_is_finished_by_the_next_apply,
     the_token_is_needed_and_never_logged,
 );
 

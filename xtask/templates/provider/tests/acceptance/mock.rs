@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::extract::{Path, Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
 use axum::{Json, Router};
 use interlock::Guarded;
 use serde_json::{Value, json};
@@ -25,8 +25,9 @@ pub struct Store {
     pub loses_a_reply: bool,
     /// Let pending items fail instead of becoming ready.
     pub fails_set_up: bool,
-    /// The id that each idempotency key got.
-    ids: BTreeMap<String, String>,
+    /// Keep pending items pending.
+    pub stalls: bool,
+    made: usize,
 }
 
 type Shared = Arc<Guarded<Store>>;
@@ -45,7 +46,7 @@ impl Mock {
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
         let url = format!("http://{}", listener.local_addr()?);
         let routes = Router::new()
-            .route("/items", post(create))
+            .route("/items", get(list).post(create))
             .route("/items/{id}", get(read).put(update).delete(delete))
             .fallback(async || error(StatusCode::NOT_FOUND, "no such route"))
             .layer(from_fn(authorise))
@@ -78,14 +79,19 @@ async fn authorise(request: Request, next: Next) -> Response {
     }
 }
 
-async fn create(store: State<Shared>, headers: HeaderMap, Json(mut item): Json<Value>) -> Reply {
-    let key = headers.get("idempotency-key").and_then(|key| key.to_str().ok());
-    let key = key.ok_or_else(|| error(StatusCode::BAD_REQUEST, "no idempotency key"))?;
+async fn list(store: State<Shared>) -> Json<Value> {
+    Json(store.with(|store| store.items.values().cloned().collect()))
+}
+
+async fn create(store: State<Shared>, Json(mut item): Json<Value>) -> Reply {
     store.with(|store| {
-        let next = format!("item-{}", store.ids.len() + 1);
-        let id = store.ids.entry(key.into()).or_insert(next);
+        if store.items.values().any(|other| other["name"] == item["name"]) {
+            return Err(error(StatusCode::CONFLICT, "the name is taken"));
+        }
+        store.made += 1;
+        let id = format!("item-{}", store.made);
         (item["id"], item["status"]) = (json!(id), json!("pending"));
-        let item = store.items.entry(id.clone()).or_insert(item);
+        let item = store.items.entry(id).or_insert(item);
         if std::mem::take(&mut store.loses_a_reply) {
             return Err(error(StatusCode::BAD_GATEWAY, "the reply was lost"));
         }
@@ -98,7 +104,7 @@ async fn read(store: State<Shared>, Path(id): Path<String>) -> Reply {
     store.with(|store| {
         let item = store.items.get_mut(&id).ok_or_else(missing)?;
         let reply = Json(item.clone());
-        if item["status"] == "pending" {
+        if item["status"] == "pending" && !store.stalls {
             item["status"] = json!(if store.fails_set_up { "failed" } else { "ready" });
         }
         Ok(reply)
@@ -108,7 +114,7 @@ async fn read(store: State<Shared>, Path(id): Path<String>) -> Reply {
 async fn update(store: State<Shared>, Path(id): Path<String>, Json(new): Json<Value>) -> Reply {
     store.with(|store| {
         let item = store.items.get_mut(&id).ok_or_else(missing)?;
-        item["description"] = new["description"].clone();
+        (item["description"], item["tag"]) = (new["description"].clone(), new["tag"].clone());
         Ok(Json(item.clone()))
     })
 }

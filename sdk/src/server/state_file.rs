@@ -1,4 +1,4 @@
-//! The parts of a state file that `check` needs.
+//! The parts of a state file that `check` and `leftovers` need.
 
 use std::io::{IsTerminal, Read};
 use std::path::Path;
@@ -46,6 +46,9 @@ pub struct Instance {
     #[serde(default)]
     pub schema_version: i64,
     pub attributes: Option<Box<RawValue>>,
+    /// In base64.
+    #[serde(default)]
+    pub private: String,
 }
 
 impl Block {
@@ -53,6 +56,10 @@ impl Block {
         let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
         let mode = if self.mode == Mode::Data { "data." } else { "" };
         format!("{module}{mode}{}.{}", self.type_name, self.name)
+    }
+
+    pub fn is_of(&self, provider_type: &str) -> bool {
+        self.provider().rsplit('/').next() == Some(provider_type)
     }
 
     /// `HOST/NAMESPACE/TYPE`, out of `module.m.provider["HOST/NAMESPACE/TYPE"].alias`.

@@ -1,0 +1,241 @@
+//! Creating an object once, however often the run is killed on the way.
+
+use std::time::Duration;
+
+use super::record::UNFINISHED;
+use super::{Adoption, Name, Purpose, RETRY_LIMIT, Remote, look, stamp_of};
+use crate::{Backoff, Cx, Effect, Error, Result, Stamp, Warning};
+
+/// How long a plan waits for a service that the same run may yet set up.
+const PREVIEW_LIMIT: Duration = Duration::from_secs(10);
+/// How long a namesake's deletion is awaited if the call has no deadline.
+const DELETION_LIMIT: Duration = Duration::from_secs(60 * 60);
+pub(super) const DELETION_POLLS: Backoff =
+    Backoff::new(Duration::from_millis(100), Duration::from_secs(3));
+/// How often a create may conflict with something that no look finds.
+const MOST_BLIND_CONFLICTS: u32 = 2;
+
+/// The result of [`Cx::create_once`].
+pub struct Created<L> {
+    /// The object, which may not be ready yet.
+    pub live: L,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+/// Where the object of a create came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// This call made it.
+    Made,
+    /// An earlier run for this state made it.
+    Resumed,
+    /// It was someone else's, and `adopt` is set.
+    Adopted,
+}
+
+impl Cx {
+    /// Makes the object, or resumes one that has this owner's stamp. It waits for a namesake that
+    /// is being deleted, and fails on any other.
+    pub async fn create_once<R: Remote>(&self, remote: &R) -> Result<Created<R::Live>> {
+        let _turn = self.lock(&remote.name()).await?;
+        let stamp = self.stamp_for_create(remote)?;
+        let mut retrier = self.retrier(RETRY_LIMIT);
+        let mut origin = if self.has_private(UNFINISHED) { Origin::Resumed } else { Origin::Made };
+        let mut must_look = origin == Origin::Resumed || !remote.refuses_twins();
+        let (mut in_doubt, mut blind_conflicts) = (None, 0);
+        loop {
+            let namesake = if must_look { self.lasting_namesake(remote).await } else { Ok(None) };
+            let namesake = namesake.map_err(|error| match &in_doubt {
+                Some(lost) => error.hint(format!("The outcome of its create is unknown: {lost}")),
+                None => error,
+            })?;
+            let is_blind = must_look && namesake.is_none();
+            let written = match namesake {
+                None => {
+                    origin = Origin::Made;
+                    remote.create(&stamp, self).await
+                }
+                Some(live)
+                    if in_doubt.is_some() && stamp_of::<R>(&live).as_ref() == Some(&stamp) =>
+                {
+                    Ok(live)
+                }
+                Some(live) => {
+                    origin = self.take_over(remote, &live, &stamp).inspect_err(|_| {
+                        // The name is another's, so a create in doubt was not carried out.
+                        if !remote.is_part() {
+                            self.forget_checkpoint();
+                        }
+                    })?;
+                    remote.settle(self).await?;
+                    remote.update(live, &stamp, Purpose::TakeOver, self).await
+                }
+            };
+            let failure = match written {
+                Ok(live) => return Ok(self.conclude(remote, Created { live, origin })),
+                Err(failure) => failure,
+            };
+            match failure.effect() {
+                Effect::InDoubt => {
+                    in_doubt = Some(failure.clone());
+                    // A failed create is tainted, which must not happen to what was there before.
+                    if origin == Origin::Made {
+                        remote.checkpoint(self);
+                    }
+                }
+                Effect::Conflict if !is_blind => {}
+                Effect::Conflict if blind_conflicts < MOST_BLIND_CONFLICTS => blind_conflicts += 1,
+                _ => return Err(failure),
+            }
+            retrier.after(failure).await?;
+            remote.settle(self).await?;
+            must_look = true;
+        }
+    }
+
+    /// Whether this run has met `name` in the state.
+    pub fn is_in_state(&self, name: &Name) -> bool {
+        self.run().names.is_in_state(name)
+    }
+
+    /// For the plan of a create: fails if the apply would, on the name. A service that does not
+    /// answer is left to the apply.
+    pub async fn check_name<R: Remote>(&self, remote: &R) -> Result<()> {
+        if self.is_in_state(&remote.name()) || self.run().names.is_applying() {
+            return Ok(());
+        }
+        match look(remote, &self.with_timeout(PREVIEW_LIMIT)).await {
+            Ok(Some(live)) => self.check_namesake(remote, &live),
+            Ok(None) => Ok(()),
+            Err(error) => {
+                tracing::debug!("Cannot tell whether {} exists: {error}", remote.name());
+                self.check()
+            }
+        }
+    }
+
+    /// Like [`check_name`](Self::check_name), for a plan that has already found `live`.
+    pub fn check_namesake<R: Remote>(&self, remote: &R, live: &R::Live) -> Result<()> {
+        let name = remote.name();
+        if self.is_in_state(&name) || R::facts(live).deletion.is_some() {
+            return Ok(());
+        }
+        match self.claim_on(remote, live) {
+            Ok(Origin::Adopted) => self.warn(
+                Warning::new(format!("{name} already exists and will be adopted"))
+                    .hint(self.whose::<R>(live))
+                    .hint("The apply brings it to this configuration, and a destroy deletes it."),
+            ),
+            Ok(_) => self.warn(
+                Warning::new("An earlier run will be resumed")
+                    .hint(format!("{name} was made for this state, which lacks it.")),
+            ),
+            Err(taken) => return self.refuse_name(&name, taken),
+        }
+        Ok(())
+    }
+
+    /// Fails a plan with `taken`, unless this run's refresh has dropped `name`. A destroy first
+    /// plans to create such an object again, and must get past that.
+    pub fn refuse_name(&self, name: &Name, taken: Error) -> Result<()> {
+        if !self.run().names.is_dropped(name) {
+            return Err(taken.hint("To destroy the other resources, pass -refresh=false."));
+        }
+        self.warn(taken);
+        Ok(())
+    }
+
+    /// The stamp is recorded first, so that it reaches state with any checkpoint.
+    fn stamp_for_create(&self, remote: &impl Remote) -> Result<Stamp> {
+        if remote.is_part() {
+            return self.new_stamp();
+        }
+        let stamp = match self.recorded_stamp() {
+            Some(stamp) if self.has_private(UNFINISHED) => stamp,
+            _ => self.new_stamp()?,
+        };
+        self.record_stamp(&stamp)?;
+        self.notes(|notes| notes.is_resumable = true);
+        Ok(stamp)
+    }
+
+    /// The object that has the name and is not being deleted.
+    async fn lasting_namesake<R: Remote>(&self, remote: &R) -> Result<Option<R::Live>> {
+        let limit = self.time_left().map_or(DELETION_LIMIT, |_| Duration::MAX);
+        let mut waiter = self.waiter(limit).paced(DELETION_POLLS);
+        let mut found = look(remote, self).await?;
+        while let Some(status) = found.as_ref().and_then(|live| R::facts(live).deletion) {
+            waiter.again(format!("an object of that name is being deleted; {status}")).await?;
+            found = waiter.poll(|| look(remote, self)).await?;
+        }
+        Ok(found)
+    }
+
+    fn take_over<R: Remote>(&self, remote: &R, live: &R::Live, ours: &Stamp) -> Result<Origin> {
+        if stamp_of::<R>(live).as_ref() == Some(ours) {
+            return Ok(Origin::Resumed);
+        }
+        self.claim_on(remote, live)
+    }
+
+    /// On what ground a create may have `live`.
+    fn claim_on<R: Remote>(&self, remote: &R, live: &R::Live) -> Result<Origin> {
+        let name = remote.name();
+        match stamp_of::<R>(live) {
+            Some(stamp) if remote.is_part() && self.owns_part(&stamp) => Ok(Origin::Resumed),
+            Some(stamp) if self.run().ownership.has_issued(&stamp) => Err(name.declared_twice()),
+            Some(stamp) if self.is_own(&stamp) => Ok(Origin::Resumed),
+            _ if remote.adoption() == Adoption::On => Ok(Origin::Adopted),
+            _ => Err(self.taken(remote, live)),
+        }
+    }
+
+    fn taken<R: Remote>(&self, remote: &R, live: &R::Live) -> Error {
+        let error = Error::new(format!("{} already exists", remote.name()));
+        if remote.is_part() {
+            return error.hint(
+                "It was made elsewhere. Delete it there, choose another name, or import the \
+                 resource again.",
+            );
+        }
+        let adopt = match remote.adoption() {
+            Adoption::Unsupported => "",
+            _ => " set `adopt = true`,",
+        };
+        let type_name = self.notes(|notes| notes.type_name.clone());
+        error.hint(self.whose::<R>(live)).hint(format!(
+            "Choose another name,{adopt} or import it with this resource's address:\n\n  \
+             terraform import '{type_name}.<name>' '{}'",
+            remote.import_id(live)
+        ))
+    }
+
+    fn whose<R: Remote>(&self, live: &R::Live) -> &'static str {
+        match stamp_of::<R>(live) {
+            Some(_) => "It has the stamp of another Terraform state.",
+            None => "It has no owner's stamp.",
+        }
+    }
+
+    fn conclude<R: Remote>(&self, remote: &R, created: Created<R::Live>) -> Created<R::Live> {
+        let name = remote.name();
+        // What was someone else's is not tainted by a later failure. Its stamp resumes it.
+        if created.origin != Origin::Adopted {
+            remote.checkpoint(self);
+        }
+        match created.origin {
+            Origin::Made => {}
+            Origin::Resumed if remote.is_part() => {}
+            Origin::Resumed => self.warn(
+                Warning::new("Resumed an earlier run")
+                    .hint(format!("{name} was there already, and is now as configured.")),
+            ),
+            Origin::Adopted => self.warn(
+                Warning::new(format!("Adopted {name}, which existed already"))
+                    .hint("Any other state has lost it. Destroying this resource deletes it."),
+            ),
+        }
+        created
+    }
+}

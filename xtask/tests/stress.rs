@@ -23,13 +23,25 @@ fn stress(providers: &Path, args: &str) -> Result<Output> {
 #[test]
 fn every_provider_survives_a_round_under_each_cli() -> Result<()> {
     let ipam = Providers::for_tests()?.get("ipam")?;
-    let output = stress(ipam.parent().context("no folder")?, "--seed 202 --rounds 2 --items 4")?;
+    let output = stress(
+        ipam.parent().context("no folder")?,
+        "--seed 202 --rounds 2 --items 4 --only faults",
+    )?;
     let report = output.success()?.stdout;
     let faults: Vec<_> = report.lines().filter(|line| line.starts_with("  faults:")).collect();
     assert_eq!(faults.len(), 5, "{report}");
     let some_fired = |line: &&str| line.contains(|digit| ('1'..='9').contains(&digit));
     assert!(faults.iter().all(some_fired), "{report}");
     mentions(&report, &["Every check passed"])
+}
+
+#[test]
+fn every_provider_finishes_killed_runs() -> Result<()> {
+    let ipam = Providers::for_tests()?.get("ipam")?;
+    let arguments = "--seed 201 --rounds 1 --items 6 --only kills";
+    let report = stress(ipam.parent().context("no folder")?, arguments)?.success()?.stdout;
+    assert_eq!(report.matches(", 1 renames, ").count(), 5, "{report}");
+    mentions(&report, &["Kill", "Every check passed"])
 }
 
 #[test]
@@ -42,7 +54,8 @@ fn a_provider_that_leaks_fails_with_a_way_to_repeat_it() -> Result<()> {
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
 
     let report = stress(folder.path(), "ipam --seed 2 --rounds 1 --items 1")?.failure()?.stdout;
-    let repeat = "cargo xtask stress ipam --seed 2 --rounds 1 --items 1 --cli terraform";
+    let repeat =
+        "cargo xtask stress ipam --seed 2 --rounds 1 --items 1 --cli terraform --only faults";
     mentions(&report, &["FAILED in round 1, seed 2", "secret: ", "is shown after", repeat])?;
     let kept =
         report.lines().find_map(|line| line.strip_prefix("  Kept: ")).context("no folder")?;

@@ -1,6 +1,7 @@
 //! `cargo xtask stress`: random changes under random faults, checked at the service.
 
 mod checks;
+mod kills;
 mod round;
 mod service;
 mod services;
@@ -40,6 +41,17 @@ pub struct Options {
     /// terraform or tofu [default: each in turn]
     #[arg(long, value_parser = host::parse)]
     cli: Option<Cli>,
+    /// Play one half of each round [default: both]
+    #[arg(long)]
+    only: Option<Half>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Half {
+    /// Faults at the service, an outside writer and Ctrl-C
+    Faults,
+    /// Killed runs, a lost folder, a rename and a rival state
+    Kills,
 }
 
 fn minutes(text: &str) -> Result<Duration> {
@@ -88,7 +100,13 @@ fn stress(
         let cli = options.cli.unwrap_or(Cli::ALL[(seed % 2) as usize]);
         let round = Round { subject, seed, cli, items: options.items.into() };
         tally.rounds += 1;
-        let result = round.play(binaries, &mut servers, &mut tally);
+        let mut result = Ok(());
+        if options.only != Some(Half::Kills) {
+            result = round.play(binaries, &mut servers, &mut tally);
+        }
+        if result.is_ok() && options.only != Some(Half::Faults) {
+            result = kills::play(&round, binaries, &mut servers, &mut tally);
+        }
         tally.time = started.elapsed();
         let is_done = options.rounds.map_or(tally.time >= options.minutes, |n| tally.rounds >= n);
         if result.is_err() || is_done {

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
 use interlock_sim::{ANY, Call};
 use interlock_test::cargo::{self, Providers};
-use interlock_test::{Cli, Output, Workspace, mirror, poll_until};
+use interlock_test::{Cli, Output, State, Workspace, mirror, poll_until};
 use serde_json::{Value, json};
 
 use super::checks::{self, Held};
@@ -21,7 +21,7 @@ use super::wishes::Wishes;
 
 const LOG: &str = "trace.log";
 const PASSPHRASE: &str = "open-sesame-";
-const APPLY: [&str; 4] = ["apply", "-auto-approve", "-json", "-parallelism=50"];
+pub const APPLY: [&str; 4] = ["apply", "-auto-approve", "-json", "-parallelism=50"];
 const PLAN: [&str; 3] = ["plan", "-json", "-parallelism=50"];
 
 pub struct Round<'a> {
@@ -42,6 +42,24 @@ struct Play<'a> {
     is_destroying: bool,
     runs: usize,
     tally: &'a mut Tally,
+}
+
+/// The objects that `state` stands for.
+pub fn held(state: &State, service: &dyn Service) -> Result<Vec<Held>> {
+    let mut held = Vec::new();
+    for address in state.addresses() {
+        let (instance, kind) = (state.instance(address)?, address.split('.').next());
+        let private = BASE64_STANDARD.decode(text(&instance["private"]))?;
+        let private: Value = serde_json::from_slice(&private).unwrap_or_default();
+        for (keys, is_retiring) in [
+            (service.held(kind.unwrap_or_default(), &instance["attributes"]), false),
+            (service.retiring(&private), true),
+        ] {
+            let each = |key| Held { address: address.to_owned(), key, is_retiring };
+            held.extend(keys.into_iter().map(each));
+        }
+    }
+    Ok(held)
 }
 
 impl Round<'_> {
@@ -71,7 +89,7 @@ impl Round<'_> {
             let kept = play.keep().map(|folder| folder.display().to_string());
             anyhow!(
                 "{error:#}\n  Repeat: cargo xtask stress {provider} --seed {seed} --rounds 1 \
-                 --items {items} --cli {cli}\n  Kept: {}",
+                 --items {items} --cli {cli} --only faults\n  Kept: {}",
                 kept.unwrap_or_else(|error| format!("nothing ({error:#})"))
             )
         })
@@ -184,28 +202,11 @@ impl Play<'_> {
 
         // A write goes on at the service after its connection was cut.
         poll_until("the service's last calls", || Ok(self.calls().all(|it| it.ended.is_some())))?;
-        let (live, held) = (self.service.live()?, self.held()?);
+        let (live, held) = (self.service.live()?, held(&self.ws.state()?, &*self.service)?);
         checks::nothing_doubled(&live, &held)?;
         checks::nothing_leaked(&live, &held, &self.deeds)?;
         checks::outside_work_intact(&live, &self.deeds)?;
         Ok((live, held))
-    }
-
-    fn held(&self) -> Result<Vec<Held>> {
-        let (state, mut held) = (self.ws.state()?, Vec::new());
-        for address in state.addresses() {
-            let (instance, kind) = (state.instance(address)?, address.split('.').next());
-            let private = BASE64_STANDARD.decode(text(&instance["private"]))?;
-            let private: Value = serde_json::from_slice(&private).unwrap_or_default();
-            for (keys, is_retiring) in [
-                (self.service.held(kind.unwrap_or_default(), &instance["attributes"]), false),
-                (self.service.retiring(&private), true),
-            ] {
-                let each = |key| Held { address: address.to_owned(), key, is_retiring };
-                held.extend(keys.into_iter().map(each));
-            }
-        }
-        Ok(held)
     }
 
     fn tainted(&self) -> Result<Vec<String>> {

@@ -26,6 +26,13 @@ pub struct Live {
     pub text: String,
 }
 
+impl Live {
+    /// The part of its id that stays when it is resumed.
+    pub fn lasting_id(&self) -> &str {
+        self.id.split(' ').next().unwrap_or_default()
+    }
+}
+
 /// An item as configuration, and as the objects that should come of it.
 #[derive(Default)]
 pub struct Declared {
@@ -70,6 +77,11 @@ pub trait Service {
     /// The ids of replaced objects that a resource has yet to delete, from its private state.
     fn retiring(&self, _private: &Value) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether a create cannot tell the object from others, so that a killed run leaves it behind.
+    fn is_nameless(&self, _object: &Live) -> bool {
+        false
     }
 
     /// Writes as another tool would, with `mark` as a name. `None` if it lost a race.

@@ -12,7 +12,7 @@ pub struct Tally {
     pub rounds: u64,
     /// Applies and destroys under faults.
     pub runs: usize,
-    /// Creates, updates and deletes that those runs began.
+    /// Creates, updates and deletes that those runs, killed runs and their reruns began.
     pub operations: usize,
     /// Requests that reached the service or its relay, in any run.
     pub calls: usize,
@@ -25,6 +25,14 @@ pub struct Tally {
     pub gave_up: usize,
     /// Creates that ended in an error and left their resource in state, tainted.
     pub in_doubt: usize,
+    /// The runs that each kind of blow ended.
+    pub blows: BTreeMap<String, usize>,
+    pub lost_folders: usize,
+    pub renames: usize,
+    /// Objects that a rerun took up.
+    pub resumed: usize,
+    /// Nameless objects that a rerun reported and the `leftovers` command freed.
+    pub leftovers: usize,
 }
 
 impl fmt::Display for Tally {
@@ -41,6 +49,15 @@ impl fmt::Display for Tally {
             write!(f, "{} {}, ", self.faults.get(&trouble).unwrap_or(&0), trouble.name())?;
         }
         writeln!(f, "{} expired tokens", self.expired_tokens)?;
+        write!(f, "  kills: ")?;
+        for (blow, count) in &self.blows {
+            write!(f, "{count} {blow}, ")?;
+        }
+        let Self { lost_folders, renames, resumed, leftovers, .. } = self;
+        writeln!(
+            f,
+            "{lost_folders} lost folders, {renames} renames, {resumed} resumed, {leftovers} leftovers"
+        )?;
         write!(
             f,
             "  {} outside writes, {} interrupts, {} creates left tainted, {} other runs failed",

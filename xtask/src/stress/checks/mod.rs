@@ -8,6 +8,8 @@ use interlock_test::Output;
 
 use super::service::{Deed, Live};
 
+const STAMP_LENGTH: usize = 49;
+
 /// An object that state stands for.
 #[derive(Clone, Debug)]
 pub struct Held {
@@ -19,7 +21,7 @@ pub struct Held {
 }
 
 impl Held {
-    fn is(&self, object: &Live) -> bool {
+    pub fn is(&self, object: &Live) -> bool {
         self.key == object.id || self.key == object.name
     }
 }
@@ -92,6 +94,38 @@ pub fn outside_work_intact(live: &[Live], deeds: &[Deed]) -> Result<()> {
             }
             Deed::Removed => {}
         }
+    }
+    Ok(())
+}
+
+pub fn leftovers_reported(rerun: &Output, leftovers: &[&Live]) -> Result<()> {
+    let warnings = rerun.warnings();
+    // A long list is cut short, and then only counted.
+    if warnings.contains(&format!("left {} objects behind", leftovers.len())) {
+        return Ok(());
+    }
+    for object in leftovers {
+        let id = object.lasting_id();
+        ensure!(
+            warnings.contains(&format!("{id} (")),
+            "silence: {} ({id}) is left behind",
+            object.name
+        );
+    }
+    Ok(())
+}
+
+/// Every object is still there, with the same stamp.
+pub fn untouched(before: &[Live], after: &[Live]) -> Result<()> {
+    let stamp = |object: &Live| {
+        let mut words = object.text.split('"');
+        words
+            .find(|word| word.len() == STAMP_LENGTH && word.find('-') == Some(16))
+            .map(str::to_owned)
+    };
+    for object in before {
+        let is_same = |it: &Live| it.id == object.id && stamp(it) == stamp(object);
+        ensure!(after.iter().any(is_same), "rival: {} was taken or deleted", object.name);
     }
     Ok(())
 }

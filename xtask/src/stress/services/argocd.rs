@@ -111,6 +111,10 @@ impl Service for Site {
         list(&private["superseded"]).map(|pair| text(&pair[0])).collect()
     }
 
+    fn is_nameless(&self, object: &Live) -> bool {
+        object.name.starts_with("token of ")
+    }
+
     fn meddle(&self, mark: &str, rng: &mut Rng) -> Result<Option<Deed>> {
         let ours = self.projects().into_iter().filter(|name| !name.starts_with(OUTSIDE));
         let (Some(name), action @ 1..) = (rng.choice(Vec::from_iter(ours)), rng.u8(..8)) else {

@@ -40,7 +40,8 @@ struct Cluster {
 
 pub fn start(servers: &mut Servers, weather: &Weather, seed: u64) -> Result<Box<dyn Service>> {
     let plane = once(&mut servers.plane, ControlPlane::start)?;
-    let (api, namespace) = (plane.api(), format!("round-{seed}"));
+    servers.namespaces += 1;
+    let (api, namespace) = (plane.api(), format!("round-{seed}-{}", servers.namespaces));
     api.call("POST", "/api/v1/namespaces", &json!({"metadata": {"name": namespace}}))?;
     let accounts = format!("/api/v1/namespaces/{namespace}/serviceaccounts");
     api.call("POST", &accounts, &json!({"metadata": {"name": "robot"}}))?;
@@ -139,7 +140,8 @@ impl Service for Cluster {
         for collection in COLLECTIONS {
             live.extend(self.objects(collection)?.iter().map(|object| {
                 let metadata = &object["metadata"];
-                let labels = metadata["labels"].to_string();
+                let stamp = &metadata["annotations"]["interlock.terraform/stamp"];
+                let labels = format!("{} {stamp}", metadata["labels"]);
                 Live { id: text(&metadata["uid"]), name: text(&metadata["name"]), text: labels }
             }));
         }

@@ -41,6 +41,7 @@ pub fn of(provider: &str) -> Result<&'static Subject> {
 #[derive(Default)]
 pub struct Servers {
     plane: Option<Rc<ControlPlane>>,
+    namespaces: usize,
     postgres: Option<Rc<Postgres>>,
 }
 

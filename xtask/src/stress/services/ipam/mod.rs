@@ -114,6 +114,10 @@ impl Service for Store {
         vec![format!("{cidr} {}", text(&attributes["claim"]).trim_end_matches("-unconfirmed"))]
     }
 
+    fn is_nameless(&self, object: &Live) -> bool {
+        !object.name.starts_with("pool-")
+    }
+
     /// Takes the block that the provider would take next.
     fn meddle(&self, _: &str, _: &mut Rng) -> Result<Option<Deed>> {
         let taken = self.add_child(SHARED, |pool| {

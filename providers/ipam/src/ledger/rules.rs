@@ -176,7 +176,7 @@ impl Ledger {
             }
             self.remove(cidr);
             let claim = block.meta.confirmed_claim();
-            // Anything else was not made by this provider, and could not be written down safely.
+            // Anything else was not made by this provider, and could break a line of the record.
             if !claim.is_empty() && claim.bytes().all(|byte| byte.is_ascii_hexdigit()) {
                 self.released.push(claim);
             }

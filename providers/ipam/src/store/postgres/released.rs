@@ -7,28 +7,45 @@ use tokio_postgres::types::Type;
 
 use super::session::{Attempt, SILENCE, ask};
 
-fn table_beside(store: &str) -> String {
-    let schema = store.rsplit_once('.').map_or("public", |(schema, _)| schema);
-    format!("{schema}.interlock_released")
+/// A statement that fails would end the release's transaction, so the rights are checked first.
+const RIGHTS: &str =
+    "SELECT to_regclass($1) IS NULL AND has_schema_privilege(to_regnamespace($2), 'CREATE'),
+    (SELECT bool_and(has_table_privilege(to_regclass($1), needed))
+        FROM unnest(ARRAY['SELECT', 'INSERT', 'DELETE']) AS needed)";
+
+fn schema_of(store: &str) -> &str {
+    store.rsplit_once('.').map_or("public", |(schema, _)| schema)
 }
 
-/// Part of the release's transaction. The ledger gives only claims of hex digits.
+fn table_beside(store: &str) -> String {
+    format!("{}.interlock_released", schema_of(store))
+}
+
+/// Part of the release's transaction.
 pub async fn record(client: &Client, cx: &Cx, store: &str, claims: &[String]) -> Attempt<()> {
-    let (table, claims) = (table_beside(store), claims.join(","));
-    let body = format!(
-        "BEGIN
-            BEGIN
-                CREATE TABLE IF NOT EXISTS {table}
-                    (claim text PRIMARY KEY, released timestamptz NOT NULL DEFAULT now());
-            EXCEPTION WHEN insufficient_privilege THEN NULL;
-            END;
-            DELETE FROM {table} WHERE released < now() - interval '90 days';
-            INSERT INTO {table} (claim) SELECT unnest('{{{claims}}}'::text[]) ON CONFLICT DO NOTHING;
-        EXCEPTION WHEN insufficient_privilege OR undefined_table THEN NULL;
-        END"
+    let (table, schema) = (table_beside(store), schema_of(store));
+    let rights = ask(
+        cx,
+        SILENCE,
+        client.query_typed(RIGHTS, &[(&table, Type::TEXT), (&schema, Type::TEXT)]),
+    )
+    .await?;
+    let holds =
+        |column: usize| rights.first().is_some_and(|row| row.try_get(column).unwrap_or(false));
+    let (may_create, may_write) = (holds(0), holds(1));
+    if may_create {
+        let sql = format!(
+            "CREATE TABLE {table} (claim text PRIMARY KEY, released timestamptz NOT NULL DEFAULT now())"
+        );
+        ask(cx, SILENCE, client.batch_execute(&sql)).await?;
+    } else if !may_write {
+        return Ok(());
+    }
+    let sql = format!(
+        "WITH expired AS (DELETE FROM {table} WHERE released < now() - interval '90 days')
+         INSERT INTO {table} (claim) SELECT unnest($1) ON CONFLICT DO NOTHING"
     );
-    let sql = format!("DO E'{}'", body.replace('\\', r"\\").replace('\'', "''"));
-    ask(cx, SILENCE, client.batch_execute(&sql)).await
+    ask(cx, SILENCE, client.query_typed(&sql, &[(&claims, Type::TEXT_ARRAY)])).await.map(drop)
 }
 
 pub async fn has(client: &Client, cx: &Cx, store: &str, claim: &str) -> Attempt<bool> {

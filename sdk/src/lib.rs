@@ -11,7 +11,6 @@ mod batches;
 mod contact;
 mod cx;
 mod data_source;
-pub mod duration;
 mod ephemeral;
 pub mod file;
 mod flights;
@@ -45,10 +44,10 @@ pub use flights::Flights;
 pub use function::Function;
 pub use identity::Identified;
 pub use interlock_core::{
-    Attr, Attribute, Computed, Effect, Error, Maybe, Model, Number, Path, Result, ResultExt, Set,
-    Step, Value, Warning, bail, check,
+    Attr, Attribute, Computed, Effect, Error, JsonText, Maybe, Model, Number, Partial, Path,
+    Result, ResultExt, Set, Step, Value, Warning, bail, check, duration, mapping,
 };
-pub use interlock_derive::Model;
+pub use interlock_derive::{Choice, Model};
 pub use interlock_sync::Access;
 pub use leftovers::Stamped;
 pub use lifecycle::{Adoption, Created, Facts, Name, Origin, Purpose, Remote, Removal, STAMP_KEY};
@@ -59,7 +58,7 @@ pub use redaction::{Redacted, Redaction};
 pub use resource::{Operation, Resource};
 pub use retry::Retrier;
 pub use secret::{Secret, random_hex, random_uuid};
-pub use server::{Catalog, run_command, serve};
+pub use server::{Catalog, check_catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
 pub use switching::{Coverage, StoredInstance, Upstream};
 pub use timeouts::Timeouts;
@@ -69,7 +68,10 @@ pub use wait::{Backoff, Waiter};
 /// What the derive builds. Providers need it only to implement [`Attribute`] by hand.
 pub mod schema {
     pub use interlock_core::{
-        Block, CanBeComputed, CanBeOmitted, Field, FieldBuilder, HasPart, Presence, Schema,
-        SingleBlock, Syntax, Type,
+        Block, CanBeComputed, CanBeOmitted, Collection, Field, FieldBuilder, Group, GroupRule,
+        HasPart, Presence, Rules, Schema, SchemaCell, SingleBlock, Syntax, Type, choose,
+        is_omitted,
     };
+
+    pub use crate::plan::model_check;
 }

@@ -2,11 +2,13 @@
 
 use std::marker::PhantomData;
 use std::mem::take;
+use std::sync::Arc;
 
 use interlock_core::plan::{Mode, Planned};
+use interlock_core::{Check, type_of};
 
 use crate::schema::HasPart;
-use crate::{Attr, Attribute, Error, Maybe, Model, Path, Result, Value};
+use crate::{Attr, Error, Maybe, Model, Path, Result, Value};
 
 /// The values of an `M`, any of which may be unknown: its configuration, or a plan or state.
 pub struct Config<M> {
@@ -32,6 +34,11 @@ impl<M> Config<M> {
         attr.read(&self.value)
     }
 
+    /// How many elements the list has; none if that is unknown.
+    pub fn count<E>(&self, attr: Attr<M, Vec<E>>) -> usize {
+        self.value.at(&attr.path()).elements().len()
+    }
+
     /// Fails if both or neither are set. An unknown value passes until it is known.
     pub fn expect_one_of<A, B>(&self, a: Attr<M, A>, b: Attr<M, B>) -> Result<()> {
         let is_set = |path: &Path| match self.value.at(path) {
@@ -46,6 +53,11 @@ impl<M> Config<M> {
             _ => Ok(()),
         }
     }
+}
+
+/// Makes `#[tf(validate = ...)]` a test of a dynamic value.
+pub fn model_check<M: Model>(check: fn(&Config<M>) -> Result<()>) -> Check {
+    Arc::new(move |object| check(&Config::new(object.clone())))
 }
 
 /// The change that the SDK has planned for an `M`.
@@ -128,6 +140,11 @@ impl<M: Model> Plan<M> {
         self.put(&attr.path(), attr.encode(&value));
     }
 
+    /// Plans that a computed attribute has no value.
+    pub fn set_null<T>(&mut self, attr: Attr<M, T>) {
+        self.put(&attr.path(), Value::Null);
+    }
+
     /// Leaves the value of a computed attribute to the apply, which makes this an update.
     pub fn set_unknown<T>(&mut self, attr: Attr<M, T>) {
         self.put(&attr.path(), Value::Unknown);
@@ -154,12 +171,12 @@ impl<M: Model> Plan<M> {
 
 /// Whether `found` is what `wanted` asks for: alike but for spelling and for what `wanted` leaves unknown.
 pub fn fulfils<M: Model>(found: &M, wanted: &M) -> bool {
-    interlock_core::plan::fulfils(&M::ty(), found.to_object(), &wanted.to_object())
+    interlock_core::plan::fulfils(&type_of::<M>(), found.to_object(), &wanted.to_object())
 }
 
 /// Whether going from `found` to `wanted` changes a `replace` field.
 pub fn replaces<M: Model>(found: &M, wanted: &M) -> bool {
     let (found, mut wanted) = (found.to_object(), wanted.to_object());
-    interlock_core::plan::clear_unknowns(&M::ty(), &mut wanted);
-    !interlock_core::plan::plan(&M::ty(), &found, &wanted, Mode::Strict).replace.is_empty()
+    interlock_core::plan::clear_unknowns(&type_of::<M>(), &mut wanted);
+    !interlock_core::plan::plan(&type_of::<M>(), &found, &wanted, Mode::Strict).replace.is_empty()
 }

@@ -1,8 +1,12 @@
 //! Managed resources.
 
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use crate::{Config, Cx, Model, Name, Plan, Provider, Redaction, Result, Value, bail};
+use crate::{Config, Cx, Error, Model, Name, Plan, Provider, Redaction, Result, Value, bail};
 
 /// The time that a call gets unless its type says otherwise.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
@@ -66,14 +70,14 @@ pub trait Resource: Model {
     ) -> impl Future<Output = Result<Option<Self>>> + Send;
 
     /// Changes the object from `prior` to `self`. After an error, state holds the last
-    /// checkpoint, or else `prior`.
+    /// checkpoint, or else `prior`. Only a type whose arguments all have `replace` can do without.
     fn update(
         self,
         _prior: Self,
         _provider: &Self::Provider,
         _cx: &Cx,
     ) -> impl Future<Output = Result<Self>> + Send {
-        async { bail!("{} cannot be updated in place; apply with -replace", Self::TYPE_NAME) }
+        NoUpdate(PhantomData)
     }
 
     /// Removes the object. One that is already gone is a success.
@@ -95,8 +99,16 @@ pub trait Resource: Model {
         Ok(())
     }
 
+    /// Refines the SDK's plan from the configuration and the state alone, as with a conditional
+    /// replacement. It runs before [`plan`](Self::plan), and also while the provider's settings
+    /// are unknown.
+    fn plan_offline(_plan: &mut Plan<Self>, _cx: &Cx) -> Result<()> {
+        Ok(())
+    }
+
     /// Refines the SDK's plan, or checks it against the service. It runs for every plan but a
     /// destroy, and again during apply, when it must not change a value that it planned as known.
+    /// It cannot run while the provider's settings are unknown.
     fn plan(
         _plan: &mut Plan<Self>,
         _provider: &Self::Provider,
@@ -121,4 +133,26 @@ pub trait Resource: Model {
     fn timeout(&self, _operation: Operation) -> Option<Duration> {
         Some(DEFAULT_TIMEOUT)
     }
+}
+
+/// The future of the default [`Resource::update`]. The catalog recognises it by its type.
+struct NoUpdate<R>(PhantomData<fn() -> R>);
+
+impl<R: Resource> Future for NoUpdate<R> {
+    type Output = Result<R>;
+
+    fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Result<R>> {
+        let summary = format!("{} cannot be updated in place; apply with -replace", R::TYPE_NAME);
+        Poll::Ready(Err(Error::new(summary)))
+    }
+}
+
+/// Whether `R` has an `update` of its own.
+pub(crate) fn has_update<R: Resource>() -> bool {
+    fn future_of<R: Resource, F: 'static>(
+        _update: impl Fn(R, R, &'static R::Provider, &'static Cx) -> F,
+    ) -> TypeId {
+        TypeId::of::<F>()
+    }
+    future_of::<R, _>(R::update) != TypeId::of::<NoUpdate<R>>()
 }

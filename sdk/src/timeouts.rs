@@ -2,20 +2,17 @@
 
 use std::time::Duration;
 
-use crate::{Model, Operation, duration};
+use crate::{Model, Operation};
 
 /// How long each operation may take, its waits included.
 #[derive(Clone, Default, Model)]
 pub struct Timeouts {
     /// The limit on a create, such as `"30m"`.
-    #[tf(check = duration::check)]
-    create: Option<String>,
+    create: Option<Duration>,
     /// The limit on an update.
-    #[tf(check = duration::check)]
-    update: Option<String>,
+    update: Option<Duration>,
     /// The limit on a delete.
-    #[tf(check = duration::check)]
-    delete: Option<String>,
+    delete: Option<Duration>,
 }
 
 impl Timeouts {
@@ -23,11 +20,11 @@ impl Timeouts {
     /// else `usual`.
     pub fn limit(block: &Option<Self>, operation: Operation, usual: Duration) -> Option<Duration> {
         let given = block.as_ref().and_then(|block| match operation {
-            Operation::Create => block.create.as_deref(),
-            Operation::Update => block.update.as_deref(),
-            Operation::Delete => block.delete.as_deref(),
+            Operation::Create => block.create,
+            Operation::Update => block.update,
+            Operation::Delete => block.delete,
             Operation::Read => None,
         });
-        Some(given.and_then(|text| duration::parse(text).ok()).unwrap_or(usual))
+        Some(given.unwrap_or(usual))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::mapping::Codec;
 use crate::{Computed, Error, Maybe, Number, Presence, Result, Schema, Set, Step, Type, Value};
 
 /// A struct that is a resource, a provider block or an object inside one. Derive it.
@@ -12,10 +13,20 @@ use crate::{Computed, Error, Maybe, Number, Presence, Result, Schema, Set, Step,
 pub trait Model: Sized + Send + Sync + 'static {
     /// The fields and their rules.
     fn schema() -> Schema;
+    /// The schema before its recursive fields are unrolled, which is how other models hold it.
+    #[doc(hidden)]
+    fn declared_schema() -> Schema {
+        Self::schema()
+    }
     /// Reads the struct from an object.
     fn from_object(object: &Value) -> Result<Self>;
     /// Writes the struct as an object.
     fn to_object(&self) -> Value;
+}
+
+/// The type of a whole resource, data source or provider block.
+pub fn type_of<M: Model>() -> Type {
+    Type::Object(M::schema())
 }
 
 /// A model that has the fields of `P`, through `#[tf(flatten)]`.
@@ -24,7 +35,7 @@ pub trait HasPart<P> {}
 /// A type that a field of a [`Model`] can have.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a Terraform attribute",
-    note = "use String, Secret, bool, an integer, f64, Number or a `#[derive(Model)]` struct",
+    note = "use String, Secret, bool, an integer, f64, Number, Duration, JsonText, a `#[derive(Choice)]` enum or a `#[derive(Model)]` struct",
     note = "wrap it in Option, Computed, Maybe, Vec, Set or BTreeMap<String, _> as needed"
 )]
 pub trait Attribute: Sized + 'static {
@@ -34,6 +45,14 @@ pub trait Attribute: Sized + 'static {
     const PRESENCE: Presence = Presence::Required;
     /// Whether the CLI hides the value.
     const SENSITIVE: bool = false;
+    /// Whether `""` means that there is no value, as it does in state that SDKv2 wrote.
+    const BLANK_IS_NULL: bool = false;
+    /// The only texts allowed, unless this is empty.
+    const CHOICES: &'static [&'static str] = &[];
+    /// Gives equal results for two spellings of one value, and null for an invalid one.
+    const MEANING: Option<fn(&Value) -> Value> = None;
+    /// Converts the value to and from the service's JSON.
+    const CODEC: Option<Codec> = None;
 
     /// The Terraform type.
     fn ty() -> Type;
@@ -60,6 +79,23 @@ pub trait CanBeOmitted {}
 impl<T> CanBeOmitted for Maybe<T> {}
 impl<T> CanBeOmitted for Option<T> {}
 
+/// Whether `value` leaves an optional `A` out.
+pub fn is_omitted<A: Attribute>(value: &Value) -> bool {
+    value.is_null() || (A::BLANK_IS_NULL && value.as_str() == Some(""))
+}
+
+/// The one of `variants` that `value` names. They are in the order of [`Attribute::CHOICES`].
+pub fn choose<A: Attribute, const N: usize>(value: &Value, variants: [A; N]) -> Result<A> {
+    let text = String::decode(value)?;
+    match A::CHOICES.iter().zip(variants).find(|(name, _)| **name == text) {
+        Some((_, variant)) => Ok(variant),
+        None => Err(Error::new(format!(
+            "expected one of {}, but found {text:?}",
+            A::CHOICES.join(", ")
+        ))),
+    }
+}
+
 fn expected(what: &str, found: &Value) -> Error {
     Error::new(format!("expected {what}, but found {}", found.kind()))
 }
@@ -69,7 +105,7 @@ impl<M: Model> Attribute for M {
     type Plain = Self;
 
     fn ty() -> Type {
-        Type::Object(M::schema())
+        Type::Object(M::declared_schema())
     }
 
     fn decode(value: &Value) -> Result<Self> {
@@ -213,7 +249,7 @@ impl<T: Attribute> Attribute for Option<T> {
     }
 
     fn decode(value: &Value) -> Result<Self> {
-        if value.is_null() { Ok(None) } else { T::decode(value).map(Some) }
+        if is_omitted::<T>(value) { Ok(None) } else { T::decode(value).map(Some) }
     }
 
     fn encode(&self) -> Value {
@@ -233,6 +269,9 @@ macro_rules! three_way {
             }
 
             fn decode(value: &Value) -> Result<Self> {
+                if is_omitted::<T>(value) {
+                    return Ok(Self::Null);
+                }
                 Ok(match Maybe::decode_with(value, T::decode)? {
                     Maybe::Unknown => Self::Unknown,
                     Maybe::Null => Self::Null,

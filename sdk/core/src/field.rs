@@ -1,8 +1,10 @@
 //! One attribute or block, and the typed builder that the derive calls.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::{Attribute, Block, Model, Result, SingleBlock, Type, Value};
+use crate::mapping::ApiField;
+use crate::{Attribute, Block, Model, Result, Set, SingleBlock, Type, Value};
 
 /// Who gives a field its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,14 +86,71 @@ pub struct Field {
     pub env_unless: &'static [&'static str],
     /// What to use instead.
     pub deprecated: Option<&'static str>,
+    /// The only texts allowed, unless this is empty.
+    pub choices: &'static [&'static str],
+    /// Its place in the service's JSON.
+    pub api: ApiField,
     pub(crate) canonical: Option<Canonical>,
     pub(crate) checks: Vec<Check>,
+    pub(crate) element_checks: Vec<Check>,
+    pub(crate) recursion: Option<Recursion>,
+}
+
+/// The type of a field that leads back to its own model, before it is unrolled.
+#[derive(Clone, Copy)]
+pub(crate) struct Recursion {
+    pub ty: fn() -> Type,
+    /// The field exists wherever fewer recursive fields than this lie above it.
+    pub depth: usize,
+}
+
+/// A list, set or map, whose elements `#[tf(each = ...)]` can test.
+#[diagnostic::on_unimplemented(
+    message = "`each` is for lists, sets and maps, and `{Self}` is none",
+    note = "write `check` to test a single value"
+)]
+pub trait Collection {
+    /// The type of its elements.
+    type Element: Attribute;
+}
+
+impl<T: Attribute> Collection for Vec<T> {
+    type Element = T;
+}
+
+impl<T: Attribute> Collection for Set<T> {
+    type Element = T;
+}
+
+impl<T: Attribute> Collection for BTreeSet<T> {
+    type Element = T;
+}
+
+impl<T: Attribute> Collection for BTreeMap<String, T> {
+    type Element = T;
 }
 
 impl Field {
     /// Whether this is written as a block.
     pub fn is_block(&self) -> bool {
         matches!(self.syntax, Syntax::Block { .. })
+    }
+
+    /// Whether this is one block at most, which state holds in a list or set.
+    pub fn is_lone_block(&self) -> bool {
+        matches!(self.syntax, Syntax::Block { max: Some(1), .. })
+            && !matches!(self.ty, Type::Object(_))
+    }
+
+    /// Whether a change to this field, or to something in it, can force replacement.
+    pub fn can_force_replacement(&self) -> bool {
+        let holds_one = self.ty.nested().is_some_and(|schema| schema.has_replace_field);
+        self.presence != Presence::Computed && (self.replace || holds_one)
+    }
+
+    /// Runs this field's checks on a known value.
+    pub fn check(&self, value: &Value) -> Result<()> {
+        self.checks.iter().try_for_each(|check| check(value))
     }
 
     /// Whether `value` makes a choice. Null, `false`, blank text, no blocks and whatever is
@@ -130,16 +189,33 @@ impl FieldBuilder<()> {
         let mut builder = FieldBuilder::new(name, A::ty(), A::Plain::decode, A::Plain::encode);
         builder.field.presence = A::PRESENCE;
         builder.field.sensitive = A::SENSITIVE;
+        builder.field.choices = A::Plain::CHOICES;
+        builder.field.api.codec = A::Plain::CODEC;
+        if let Some(meaning) = A::Plain::MEANING {
+            builder.field.canonical = Some(Arc::new(meaning));
+        }
         if builder.field.ty.nested().is_none() {
             // Catches a fraction in an integer or a null in a list before apply does.
-            builder = builder.check(|_| Ok(()));
+            builder.field.checks.push(Arc::new(|value| A::decode(value).map(drop)));
         }
         builder
     }
 
     /// Blocks held in a `B`.
     pub fn block<B: Block>(name: &'static str) -> FieldBuilder<B::Plain> {
-        let mut builder = FieldBuilder::new(name, B::ty(), B::decode_plain, B::encode_plain);
+        Self::block_of::<B>(name, B::ty())
+    }
+
+    /// Blocks that lead back to their own model, at most `depth` times.
+    pub fn recursive_block<B: Block>(name: &'static str, depth: usize) -> FieldBuilder<B::Plain> {
+        // The type is a placeholder until the schema is unrolled.
+        let mut builder = Self::block_of::<B>(name, Type::Bool);
+        builder.field.recursion = Some(Recursion { ty: B::ty, depth });
+        builder
+    }
+
+    fn block_of<B: Block>(name: &'static str, ty: Type) -> FieldBuilder<B::Plain> {
+        let mut builder = FieldBuilder::new(name, ty, B::decode_plain, B::encode_plain);
         builder.field.presence = match B::MIN {
             _ if B::COMPUTED => Presence::OptionalComputed,
             0 => Presence::Optional,
@@ -186,8 +262,12 @@ impl<T: 'static> FieldBuilder<T> {
             env: None,
             env_unless: &[],
             deprecated: None,
+            choices: &[],
+            api: ApiField::named(name),
             canonical: None,
             checks: Vec::new(),
+            element_checks: Vec::new(),
+            recursion: None,
         };
         Self { field, decode, encode }
     }
@@ -209,6 +289,16 @@ impl<T: 'static> FieldBuilder<T> {
         self
     }
 
+    /// Adds a test that each element must pass once it is known, even if others are not.
+    #[must_use]
+    pub fn each(mut self, check: impl Fn(&T::Element) -> Result<()> + Send + Sync + 'static) -> Self
+    where
+        T: Collection,
+    {
+        self.field.element_checks.push(Arc::new(move |value| check(&T::Element::decode(value)?)));
+        self
+    }
+
     /// Makes two values equivalent when `canonical` maps them to the same non-null result.
     #[must_use]
     pub fn canonical<C: Attribute>(
@@ -227,6 +317,24 @@ impl<T: 'static> FieldBuilder<T> {
     pub fn min(mut self, count: usize) -> Self {
         if let Syntax::Block { min, .. } = &mut self.field.syntax {
             *min = count;
+        }
+        self
+    }
+
+    /// Allows at most `count` blocks.
+    #[must_use]
+    pub fn max(mut self, count: usize) -> Self {
+        if let Syntax::Block { max, .. } = &mut self.field.syntax {
+            *max = Some(count);
+        }
+        self
+    }
+
+    /// Makes state hold the blocks in a set rather than a list.
+    #[must_use]
+    pub fn set(mut self) -> Self {
+        if let Type::List(element) = self.field.ty {
+            self.field.ty = Type::Set(element);
         }
         self
     }

@@ -1,141 +1,187 @@
-//! Types, and the objects that carry a provider's rules.
+//! The fields of an object with their rules. A schema is built once and then shared.
 
-use serde_json::json;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
-use crate::{Field, Value};
+use crate::mapping::Codec;
+use crate::{Check, Field, Group, GroupRule, Presence, Syntax, Value};
 
-/// The type of a value.
+/// The suffix that marks the write-only form of another argument.
+const WRITE_ONLY_SUFFIX: &str = "_wo";
+
+/// The fields of a resource, provider block or nested object. Clones share them.
 #[derive(Clone)]
+pub struct Schema(Arc<Rules>);
+
+/// What a [`Schema`] holds.
+#[derive(Clone, Default)]
 #[non_exhaustive]
-pub enum Type {
-    /// Text.
-    String,
-    /// An exact number.
-    Number,
-    /// A bool.
-    Bool,
-    /// An ordered collection.
-    List(Box<Type>),
-    /// An unordered collection without duplicates.
-    Set(Box<Type>),
-    /// A collection with string keys.
-    Map(Box<Type>),
-    /// Named fields, each with its own type and rules.
-    Object(Schema),
-}
-
-impl Type {
-    /// The schema of this object, or of the objects in this collection.
-    pub fn nested(&self) -> Option<&Schema> {
-        match self {
-            Self::Object(schema) => Some(schema),
-            Self::List(element) | Self::Set(element) | Self::Map(element) => element.nested(),
-            _ => None,
-        }
-    }
-
-    /// The type as the protocol writes it.
-    pub fn to_json(&self) -> serde_json::Value {
-        match self {
-            Self::String => json!("string"),
-            Self::Number => json!("number"),
-            Self::Bool => json!("bool"),
-            Self::List(element) => json!(["list", element.to_json()]),
-            Self::Set(element) => json!(["set", element.to_json()]),
-            Self::Map(element) => json!(["map", element.to_json()]),
-            Self::Object(schema) => {
-                let fields = schema.fields.iter().map(|f| (f.name.to_owned(), f.ty.to_json()));
-                json!(["object", fields.collect::<serde_json::Map<_, _>>()])
-            }
-        }
-    }
-
-    /// Calls `visit` for every field of every object in `value`, outermost first.
-    pub fn visit(&self, value: &Value, visit: &mut impl FnMut(&Field, &Value)) {
-        match (self, value) {
-            (Self::Object(schema), Value::Map(_)) => {
-                for field in &schema.fields {
-                    visit(field, value.get(field.name));
-                    field.ty.visit(value.get(field.name), visit);
-                }
-            }
-            (Self::List(ty) | Self::Set(ty), Value::List(elements)) => {
-                elements.iter().for_each(|element| ty.visit(element, visit));
-            }
-            (Self::Map(ty), Value::Map(entries)) => {
-                entries.values().for_each(|entry| ty.visit(entry, visit));
-            }
-            _ => {}
-        }
-    }
-
-    /// Lets `edit` change every field of every object in `value`, outermost first.
-    pub fn edit(&self, value: &mut Value, edit: &mut impl FnMut(&Field, &mut Value)) {
-        match (self, &mut *value) {
-            (Self::Object(schema), Value::Map(members)) => {
-                for field in &schema.fields {
-                    if let Some(member) = members.get_mut(field.name) {
-                        edit(field, member);
-                        field.ty.edit(member, edit);
-                    }
-                }
-            }
-            (Self::List(ty) | Self::Set(ty), Value::List(elements)) => {
-                elements.iter_mut().for_each(|element| ty.edit(element, edit));
-                *value = self.collect(std::mem::take(elements));
-            }
-            (Self::Map(ty), Value::Map(entries)) => {
-                entries.values_mut().for_each(|entry| ty.edit(entry, edit));
-            }
-            _ => {}
-        }
-    }
-
-    /// A value of this list or set type.
-    pub(crate) fn collect(&self, elements: Vec<Value>) -> Value {
-        match self {
-            Self::Set(_) => Value::set(elements),
-            _ => Value::List(elements),
-        }
-    }
-
-    pub(crate) fn kind(&self) -> &'static str {
-        match self {
-            Self::String => "a string",
-            Self::Number => "a number",
-            Self::Bool => "a bool",
-            Self::List(_) => "a list",
-            Self::Set(_) => "a set",
-            Self::Map(_) => "a map",
-            Self::Object(_) => "an object",
-        }
-    }
-}
-
-/// The fields of a resource, provider block or nested object.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Schema {
+pub struct Rules {
     /// Markdown for the docs.
     pub description: &'static str,
     /// The fields, as declared.
     pub fields: Vec<Field>,
+    /// The rules on which fields may be set together.
+    pub groups: Vec<Group>,
+    /// Converts the whole object to and from the service's JSON.
+    pub codec: Option<Codec>,
+    /// Tests of the whole object, which may hold unknown values.
+    pub(crate) checks: Vec<Check>,
+    /// Whether a change to anything inside can force replacement.
+    pub(crate) has_replace_field: bool,
+    /// Whether a recursive field inside is still to be unrolled.
+    is_recursive: bool,
+    unrolled: OnceLock<Schema>,
+    all_optional: OnceLock<Schema>,
+}
+
+/// Keeps the schema of one model from its first use on.
+#[derive(Default)]
+pub struct SchemaCell(OnceLock<Schema>);
+
+impl SchemaCell {
+    /// An empty cell.
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    /// The schema that `build` gives.
+    pub fn get(&self, build: fn() -> Schema) -> Schema {
+        if let Some(schema) = self.0.get() {
+            return schema.clone();
+        }
+        // Building outside the lock keeps a model that holds itself from hanging the process.
+        let built = build();
+        self.0.get_or_init(|| built).clone()
+    }
+}
+
+impl Deref for Schema {
+    type Target = Rules;
+
+    fn deref(&self) -> &Rules {
+        &self.0
+    }
 }
 
 impl Schema {
-    /// A schema of `fields`.
-    pub fn new(description: &'static str, fields: Vec<Field>) -> Self {
-        Self { description, fields }
+    /// A schema of `fields`. A write-only `x_wo` beside an `x` is another way to give that value.
+    pub fn new(description: &'static str, mut fields: Vec<Field>) -> Self {
+        let mut groups = Vec::new();
+        for index in 0..fields.len() {
+            let name = fields[index].name;
+            if fields[index].write_only
+                && let Some(stored_name) = name.strip_suffix(WRITE_ONLY_SUFFIX)
+                && let Some(stored) = fields.iter().find(|field| field.name == stored_name)
+            {
+                fields[index].api = stored.api.clone();
+                groups.push(Group::new(GroupRule::Conflicts, &[stored_name, name]));
+            }
+        }
+        Self::seal(Rules { description, fields, groups, ..Rules::default() })
     }
 
-    /// This schema with the fields of `part` too, and its description if this has none.
+    fn seal(mut rules: Rules) -> Self {
+        let is_recursive = |field: &Field| {
+            field.recursion.is_some() || field.ty.nested().is_some_and(|it| it.is_recursive)
+        };
+        rules.is_recursive = rules.fields.iter().any(is_recursive);
+        rules.has_replace_field = rules.fields.iter().any(Field::can_force_replacement);
+        rules.unrolled = OnceLock::new();
+        rules.all_optional = OnceLock::new();
+        Self(Arc::new(rules))
+    }
+
+    /// A copy of this schema, as `edit` leaves it.
     #[must_use]
-    pub fn with_part(mut self, part: Self) -> Self {
-        if self.description.is_empty() {
-            self.description = part.description;
+    pub fn edited(self, edit: impl FnOnce(&mut Rules)) -> Self {
+        let mut rules = Arc::unwrap_or_clone(self.0);
+        edit(&mut rules);
+        Self::seal(rules)
+    }
+
+    /// This schema with the fields and rules of `part` too, and its description if this has none.
+    #[must_use]
+    pub fn with_part(self, part: Self) -> Self {
+        self.edited(|rules| {
+            if rules.description.is_empty() {
+                rules.description = part.description;
+            }
+            rules.fields.extend_from_slice(&part.fields);
+            rules.groups.extend_from_slice(&part.groups);
+            rules.checks.extend_from_slice(&part.checks);
+            rules.codec = rules.codec.or(part.codec);
+        })
+    }
+
+    /// This schema with one more test of the whole object.
+    #[must_use]
+    pub fn with_check(self, check: Check) -> Self {
+        self.edited(|rules| rules.checks.push(check))
+    }
+
+    /// This schema with every recursive field spelled out to its depth.
+    #[must_use]
+    pub fn unrolled(&self) -> Self {
+        if self.is_recursive {
+            self.0.unrolled.get_or_init(|| self.unroll(0)).clone()
+        } else {
+            self.clone()
         }
-        self.fields.extend(part.fields);
-        self
+    }
+
+    /// `level` counts the recursive fields on the way here.
+    fn unroll(&self, level: usize) -> Self {
+        if !self.is_recursive {
+            return self.clone();
+        }
+        self.clone().edited(|rules| {
+            let mut cut = Vec::new();
+            for field in &mut rules.fields {
+                match field.recursion.take() {
+                    Some(recursion) if level >= recursion.depth => cut.push(field.name),
+                    Some(recursion) => {
+                        field.ty = (recursion.ty)().map_nested(|it| it.unroll(level + 1));
+                    }
+                    None => field.ty = field.ty.map_nested(|it| it.unroll(level)),
+                }
+            }
+            rules.fields.retain(|field| !cut.contains(&field.name));
+            for group in &mut rules.groups {
+                group.members.retain(|name| !cut.contains(name));
+            }
+        })
+    }
+
+    /// This schema with nothing required at any depth. Its fields have no descriptions, since the
+    /// CLI fetches every copy of them on every run.
+    pub(crate) fn all_optional(&self) -> Self {
+        let relax = |rules: &mut Rules| {
+            rules.checks.clear();
+            rules.groups.retain(|group| group.rule == GroupRule::Conflicts);
+            for field in &mut rules.fields {
+                field.description = "";
+                if field.presence == Presence::Required {
+                    field.presence = Presence::Optional;
+                    field.api.always_sent = true;
+                }
+                if let Syntax::Block { min, .. } = &mut field.syntax {
+                    *min = 0;
+                }
+                if field.ty.nested().is_some() {
+                    // These decode the objects, which may now lack what their struct requires.
+                    field.checks.clear();
+                    field.element_checks.clear();
+                    field.ty = field.ty.map_nested(Self::all_optional);
+                }
+            }
+        };
+        self.0.all_optional.get_or_init(|| self.clone().edited(relax)).clone()
+    }
+
+    /// The same for all clones of one schema, so that a walk can visit it once.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// The field called `name`.

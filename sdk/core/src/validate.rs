@@ -1,6 +1,6 @@
 //! Runs every field's checks on a configuration, and collects all that fail.
 
-use crate::{Error, Field, Path, Step, Type, Value, Warning};
+use crate::{Error, Field, Path, Result, Step, Type, Value, Warning};
 
 /// What validation found.
 #[derive(Default)]
@@ -18,6 +18,7 @@ pub fn validate(ty: &Type, config: &Value) -> Findings {
     findings
 }
 
+#[derive(Clone)]
 struct Place {
     name: Path,
     /// The outermost set around this place. The protocol cannot point inside one.
@@ -32,6 +33,19 @@ impl Place {
     fn path(&self) -> Path {
         self.set.as_ref().unwrap_or(&self.name).clone()
     }
+
+    /// Makes the path of an error from inside this place start at the resource.
+    fn prefix(&self, error: Error) -> Error {
+        self.path().steps().iter().rev().cloned().fold(error, Error::within)
+    }
+
+    /// Also names a nested object in words, since the CLI cannot point at every one.
+    fn locate(&self, error: Error) -> Error {
+        if self.name.steps().is_empty() {
+            return error;
+        }
+        self.prefix(error).hint(format!("This is about `{}`.", self.name))
+    }
 }
 
 impl Findings {
@@ -42,6 +56,11 @@ impl Findings {
                 for field in &schema.fields {
                     let place = place.join(Step::Attribute(field.name));
                     self.field(field, value.get(field.name), &place);
+                }
+                let groups = schema.groups.iter().map(|group| group.check(schema, value));
+                let checks = schema.checks.iter().map(|check| check(value));
+                for error in groups.chain(checks).filter_map(Result::err) {
+                    self.errors.push(place.locate(error));
                 }
             }
             (Type::List(ty), Value::List(elements)) => {
@@ -78,17 +97,35 @@ impl Findings {
             self.warnings.push(warning.hint(instead).at(place.path()));
         }
         if value.is_known()
-            && let Some(error) = field.checks.iter().find_map(|check| check(value).err())
+            && let Err(error) = field.check(value)
         {
             self.refuse(error, place);
+        } else if !field.element_checks.is_empty() {
+            self.check_elements(field, value, place);
         }
         self.value(&field.ty, value, place);
     }
 
+    fn check_elements(&mut self, field: &Field, value: &Value, place: &Place) {
+        let elements: Vec<(Place, &Value)> = match (&field.ty, value) {
+            (Type::List(_), Value::List(elements)) => (0..)
+                .zip(elements)
+                .map(|(index, it)| (place.join(Step::Index(index)), it))
+                .collect(),
+            (_, Value::Map(entries)) => {
+                entries.iter().map(|(key, it)| (place.join(Step::Key(key.clone())), it)).collect()
+            }
+            _ => value.elements().iter().map(|it| (place.clone(), it)).collect(),
+        };
+        for (place, element) in elements.into_iter().filter(|(_, it)| it.is_known()) {
+            if let Err(error) = field.element_checks.iter().try_for_each(|check| check(element)) {
+                self.refuse(error, &place);
+            }
+        }
+    }
+
     fn refuse(&mut self, error: Error, place: &Place) {
         let name = place.name.concat(error.path());
-        let path = place.path();
-        let error = path.steps().iter().rev().cloned().fold(error, Error::within);
-        self.errors.push(error.context(format!("Invalid value for `{name}`")));
+        self.errors.push(place.prefix(error).context(format!("Invalid value for `{name}`")));
     }
 }

@@ -1,11 +1,11 @@
 //! Writes the `Model` impl and the handles.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Fields, Ident, Lit, Result};
 
-use crate::options::{Options, SWITCHES, Syntax, description};
+use crate::options::{API_SWITCHES, Options, SWITCHES, Syntax, description};
 
 struct Field<'a> {
     ident: &'a Ident,
@@ -48,11 +48,30 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
         }
     });
 
+    let rules = crate::rules::parse(&input.attrs)?;
+    let build = quote! {
+        ::interlock::schema::Schema::new(#about, ::std::vec![#(#schemas),*])
+            #(.with_part(<#part_types as ::interlock::Model>::declared_schema()))*
+            #rules
+    };
+    // A static would be shared by all instances of a generic model. Its parts have their own.
+    let declared = if input.generics.params.is_empty() {
+        quote! {
+            static SCHEMA: ::interlock::schema::SchemaCell = ::interlock::schema::SchemaCell::new();
+            SCHEMA.get(|| #build)
+        }
+    } else {
+        build
+    };
+
     Ok(quote! {
         impl #parameters ::interlock::Model for #model #arguments #bounds {
             fn schema() -> ::interlock::schema::Schema {
-                ::interlock::schema::Schema::new(#about, ::std::vec![#(#schemas),*])
-                    #(.with_part(<#part_types as ::interlock::Model>::schema()))*
+                <Self as ::interlock::Model>::declared_schema().unrolled()
+            }
+
+            fn declared_schema() -> ::interlock::schema::Schema {
+                #declared
             }
 
             fn from_object(object: &::interlock::Value) -> ::interlock::Result<Self> {
@@ -88,12 +107,7 @@ fn fields(input: &DeriveInput) -> Result<Vec<Field<'_>>> {
         }
     };
     let mut errors = Vec::new();
-    if let Some(misplaced) = input.attrs.iter().find(|attribute| attribute.path().is_ident("tf")) {
-        errors.push(Error::new_spanned(
-            misplaced,
-            "write `#[tf(...)]` on a field, not on the struct",
-        ));
-    }
+    errors.extend(crate::rules::parse(&input.attrs).err());
 
     let mut fields: Vec<Field> = Vec::new();
     for (source, ident) in named.iter().filter_map(|field| Some((field, field.ident.as_ref()?))) {
@@ -114,6 +128,10 @@ fn fields(input: &DeriveInput) -> Result<Vec<Field<'_>>> {
                 ));
             }
         }
+        if options.depth.is_none() && mentions(source.ty.to_token_stream(), &input.ident) {
+            let message = "a model that holds itself needs a limit: write `block(depth = 2)`";
+            errors.push(Error::new_spanned(&source.ty, message));
+        }
         fields.push(Field { ident, source, options });
     }
     if !input.generics.params.is_empty()
@@ -128,6 +146,21 @@ fn fields(input: &DeriveInput) -> Result<Vec<Field<'_>>> {
         all
     });
     combined.map_or(Ok(fields), Err)
+}
+
+/// Whether a type names `model` itself. A name after `::` is of another module.
+fn mentions(ty: TokenStream, model: &Ident) -> bool {
+    let mut is_qualified = false;
+    for token in ty {
+        match token {
+            TokenTree::Ident(name) if !is_qualified && (name == *model || name == "Self") => {
+                return true;
+            }
+            TokenTree::Punct(mark) => is_qualified = mark.as_char() == ':',
+            _ => {}
+        }
+    }
+    false
 }
 
 impl Field<'_> {
@@ -155,7 +188,7 @@ impl Field<'_> {
             return quote!(#codec::decode(object.get(#name)));
         };
         quote!(match object.get(#name) {
-            ::interlock::Value::Null => {
+            omitted if ::interlock::schema::is_omitted::<#codec::Plain>(omitted) => {
                 #codec::decode(&<#codec::Plain as ::interlock::Attribute>::encode(&#default))
             }
             given => #codec::decode(given),
@@ -172,16 +205,17 @@ impl Field<'_> {
 
     fn schema(&self) -> TokenStream {
         let (ty, name) = (&self.source.ty, &self.options.name);
-        let constructor = match self.options.syntax {
-            Syntax::Attribute => quote!(attribute),
-            Syntax::Block => quote!(block),
-            Syntax::SingleBlock => quote!(single_block),
+        let constructor = match (self.options.syntax, &self.options.depth) {
+            (Syntax::Attribute, _) => quote!(attribute::<#ty>(#name)),
+            (Syntax::Block, None) => quote!(block::<#ty>(#name)),
+            (Syntax::Block, Some(depth)) => quote!(recursive_block::<#ty>(#name, #depth)),
+            (Syntax::SingleBlock, _) => quote!(single_block::<#ty>(#name)),
         };
         let (rules, settings, bounds) = (self.typed_rules(), self.settings(), self.bounds());
         let about = description(&self.source.attrs);
         quote!({
             #bounds
-            let mut field = ::interlock::schema::FieldBuilder::#constructor::<#ty>(#name) #rules .field;
+            let mut field = ::interlock::schema::FieldBuilder::#constructor #rules .field;
             field.description = #about;
             #settings
             field
@@ -192,11 +226,17 @@ impl Field<'_> {
     fn typed_rules(&self) -> TokenStream {
         let options = &self.options;
         let min = options.min.iter();
+        let max = options.max.iter();
+        let set = options.is_set.then(|| quote!(.set()));
         let default = self.default().into_iter();
         let adapt = |f: &Expr| quote_spanned!(f.span()=> { let f = #f; move |value| f(value) });
         let (checks, canonical) =
             (options.checks.iter().map(adapt), options.canonical.iter().map(adapt));
-        quote!(#(.min(#min))* #(.default(#default))* #(.check(#checks))* #(.canonical(#canonical))*)
+        let element_checks = options.element_checks.iter().map(adapt);
+        quote! {
+            #(.min(#min))* #(.max(#max))* #set #(.default(#default))*
+            #(.check(#checks))* #(.each(#element_checks))* #(.canonical(#canonical))*
+        }
     }
 
     fn settings(&self) -> TokenStream {
@@ -211,7 +251,17 @@ impl Field<'_> {
         ];
         let flags =
             flags.into_iter().filter_map(|(flag, setting)| options.find(flag).and(Some(setting)));
+        let api_switches = API_SWITCHES.iter().filter_map(|switch| options.find(switch));
+        let api = options.api.iter();
+        let codec = options.codec.iter();
+        let keys = options.keys.iter();
+        let since = options.since.iter();
         quote! {
+            #(field.api.#api_switches = true;)*
+            #(field.api.place_at(#api);)*
+            #(field.api.codec = ::std::option::Option::Some(#codec);)*
+            #(field.api.keys = ::std::option::Option::Some(#keys);)*
+            #(field.api.since = ::std::option::Option::Some(#since);)*
             #(field.#switches = true;)*
             #(field.#flags;)*
             #(field.env = ::std::option::Option::Some(#env);)*

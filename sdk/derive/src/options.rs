@@ -7,9 +7,16 @@ use syn::{Attribute, Error, Expr, Ident, Lit, LitInt, LitStr, Meta, Result, Toke
 /// Options that set the `Field` member of the same name.
 pub const SWITCHES: [&str; 7] =
     ["replace", "stable", "key", "sensitive", "mask", "exact", "write_only"];
+/// Options that set the `ApiField` member of the same name.
+pub const API_SWITCHES: [&str; 3] = ["local", "concealed", "always_sent"];
 const FLAGS: [&str; 4] = ["flatten", "optional", "required", "plain"];
 /// Options that take a value, each with an example.
-const VALUED: [(&str, &str); 7] = [
+const VALUED: [(&str, &str); 12] = [
+    ("each", "not_blank"),
+    ("api", "\"repoURL\""),
+    ("codec", "NUMBER"),
+    ("keys", "label_owner"),
+    ("since", "\"2.6\""),
     ("default", "3"),
     ("check", "between(1, 10)"),
     ("canonical", "str::to_lowercase"),
@@ -47,6 +54,14 @@ pub struct Options {
     pub name: String,
     pub syntax: Syntax,
     pub min: Option<LitInt>,
+    pub max: Option<LitInt>,
+    pub depth: Option<LitInt>,
+    pub is_set: bool,
+    pub element_checks: Vec<Expr>,
+    pub api: Option<LitStr>,
+    pub codec: Option<Expr>,
+    pub keys: Option<Expr>,
+    pub since: Option<LitStr>,
     pub default: Option<Expr>,
     pub checks: Vec<Expr>,
     pub canonical: Option<Expr>,
@@ -72,7 +87,7 @@ impl Options {
     fn add(&mut self, meta: &ParseNestedMeta) -> Result<()> {
         let ident = meta.path.require_ident()?;
         let option = ident.to_string();
-        if option != "check" && self.find(&option).is_some() {
+        if option != "check" && option != "each" && self.find(&option).is_some() {
             return Err(meta.error(format!("`{option}` is given twice; remove one")));
         }
         self.given.push(ident.clone());
@@ -91,8 +106,13 @@ impl Options {
             "env_unless" => self.env_unless = Some(meta.value()?.parse()?),
             "deprecated" => self.deprecated = Some(meta.value()?.parse()?),
             "name" => self.name = meta.value()?.parse::<LitStr>()?.value(),
-            known if known != "block" && !SWITCHES.contains(&known) && !FLAGS.contains(&known) => {
-                return Err(meta.error(unknown_option(known)));
+            "each" => self.element_checks.push(meta.value()?.parse()?),
+            "api" => self.api = Some(meta.value()?.parse()?),
+            "codec" => self.codec = Some(meta.value()?.parse()?),
+            "keys" => self.keys = Some(meta.value()?.parse()?),
+            "since" => self.since = Some(meta.value()?.parse()?),
+            other if all_options().all(|known| known != other) => {
+                return Err(meta.error(unknown_option(other)));
             }
             _ if has_value => {
                 return Err(
@@ -110,16 +130,27 @@ impl Options {
         if !meta.input.peek(syn::token::Paren) {
             return Ok(());
         }
+        const USAGE: &str = "write `block`, `block(single)` or `block(min = 1)`; beside `min` \
+                             there are `max = 2`, `set` and `depth = 2`";
         meta.parse_nested_meta(|inner| {
-            if inner.path.is_ident("single") && self.min.is_none() {
-                self.syntax = Syntax::SingleBlock;
-            } else if inner.path.is_ident("min") && self.syntax == Syntax::Block {
-                self.min = Some(inner.value()?.parse()?);
-            } else {
-                return Err(inner.error("write `block`, `block(single)` or `block(min = 1)`"));
+            match inner.path.require_ident()?.to_string().as_str() {
+                "single" => self.syntax = Syntax::SingleBlock,
+                "set" => self.is_set = true,
+                "min" => self.min = Some(inner.value()?.parse()?),
+                "max" => self.max = Some(inner.value()?.parse()?),
+                "depth" => self.depth = Some(inner.value()?.parse()?),
+                _ => return Err(inner.error(USAGE)),
             }
             Ok(())
-        })
+        })?;
+        let is_counted = self.min.is_some() || self.max.is_some() || self.depth.is_some();
+        if self.syntax == Syntax::SingleBlock && (is_counted || self.is_set) {
+            return Err(meta.error(USAGE));
+        }
+        if self.is_set && self.depth.is_some() {
+            return Err(meta.error("for recursive blocks in a set, write the type as `Set<M>`"));
+        }
+        Ok(())
     }
 
     fn check(&self, field: &Ident) -> Result<()> {
@@ -157,16 +188,16 @@ impl Options {
     }
 }
 
+fn all_options() -> impl Iterator<Item = &'static str> {
+    let valued = VALUED.map(|(name, _)| name);
+    SWITCHES.into_iter().chain(API_SWITCHES).chain(FLAGS).chain(valued).chain(["block"])
+}
+
 fn unknown_option(option: &str) -> String {
     if option == "computed" {
         return "write the field's type as `Computed<T>` instead".to_owned();
     }
-    let known: Vec<&str> = SWITCHES
-        .into_iter()
-        .chain(FLAGS)
-        .chain(VALUED.map(|(name, _)| name))
-        .chain(["block"])
-        .collect();
+    let known: Vec<&str> = all_options().collect();
     match known.iter().find(|known| strsim::osa_distance(known, option) <= 2) {
         Some(near) => format!("unknown option `{option}`; did you mean `{near}`?"),
         None => format!("unknown option `{option}`; write one of {}", known.join(", ")),

@@ -91,7 +91,7 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
         NoReply::Connect(error) | NoReply::Broken(error) => {
             Some(&**error as &(dyn StdError + 'static))
         }
-        NoReply::TimedOut | NoReply::TooLarge => None,
+        NoReply::TimedOut(_) | NoReply::TooLarge => None,
     };
     let causes = || cause.into_iter().flat_map(causes);
     let root = causes().last().map(ToString::to_string).unwrap_or_default();
@@ -110,8 +110,8 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
                 format!("the reply is larger than the limit of {} bytes", config.max_reply_bytes);
             (Verdict::Fail, reason, format!("Check {}.", settings.address))
         }
-        (NoReply::TimedOut, _) => {
-            let reason = format!("no reply within {}", duration::format(config.timeout));
+        (NoReply::TimedOut(limit), _) => {
+            let reason = format!("no reply within {}", duration::format(*limit));
             (Verdict::Uncertain(None), reason, check)
         }
         (NoReply::Connect(_), _) => {

@@ -39,6 +39,7 @@ pub struct Request<'a> {
     pub(crate) idempotent: bool,
     pub(crate) reading: Reading,
     pub(crate) retry_limit: Duration,
+    pub(crate) timeout: Duration,
     is_read: bool,
     max_age: Option<Duration>,
     fresh: bool,
@@ -78,6 +79,7 @@ impl<'a> Request<'a> {
             confidential: matches!(client.auth, Auth::SigningIn),
             reading: Reading::Whole,
             retry_limit: client.shared.config.retry_limit,
+            timeout: client.shared.config.timeout,
             max_age: None,
             fresh: false,
             mistake: unusable
@@ -154,6 +156,11 @@ impl<'a> Request<'a> {
     /// How long this request is retried, instead of the client's limit.
     pub fn retry_limit(self, retry_limit: Duration) -> Self {
         Self { retry_limit, ..self }
+    }
+
+    /// How long one attempt may take, instead of the client's limit.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     /// Returns a redirect as the reply, and does not follow it.

@@ -98,7 +98,7 @@ impl Request<'_> {
             return Ok((cx.interruptible(exchange).await?, credentials));
         }
         cx.check()?;
-        let _must_finish = cx.uninterrupted(shared.config.timeout);
+        let _must_finish = cx.uninterrupted(self.timeout);
         let outcome = exchange.await;
         if !is_sign_in {
             cx.wrote();
@@ -134,9 +134,9 @@ impl Request<'_> {
         };
         let own_transport = credentials.and_then(|credentials| credentials.transport.as_ref());
         let exchange = own_transport.unwrap_or(&shared.transport).exchange(request);
-        let received = tokio::time::timeout(shared.config.timeout, exchange).await;
+        let received = tokio::time::timeout(self.timeout, exchange).await;
         let Received { status, headers, body, upgraded } =
-            received.map_err(|_| NoReply::TimedOut)??;
+            received.map_err(|_| NoReply::TimedOut(self.timeout))??;
         shared.contact.answered();
         tracing::debug!(route, status = status.as_u16(), took = ?started.elapsed(), headers = describe(&headers), "Reply");
         Ok(Reply(Arc::new(Parts {

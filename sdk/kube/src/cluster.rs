@@ -36,6 +36,12 @@ impl Cluster {
         self.request(Method::GET, route)
     }
 
+    /// The namespace of the kubeconfig's context, if it names one.
+    pub async fn context_namespace(&self, cx: &Cx) -> Result<Option<String>> {
+        let connection = Arc::clone(&self.connection);
+        cx.blocking(move || connection.namespace()).await
+    }
+
     pub(crate) async fn client(&self, cx: &Cx) -> Result<Client> {
         let connection = Arc::clone(&self.connection);
         let connecting =

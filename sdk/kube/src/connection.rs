@@ -234,11 +234,20 @@ impl Connection {
         Ok(Merged(files))
     }
 
+    /// Reads files, so it blocks.
+    pub(crate) fn namespace(&self) -> Result<Option<String>> {
+        Ok(given(&self.context_in(&self.kubeconfig()?)?.namespace))
+    }
+
+    fn context_in(&self, kubeconfig: &Merged) -> Result<Context> {
+        match text::given(&self.context).or(kubeconfig.current_context()) {
+            Some(name) => kubeconfig.context(name),
+            None => Ok(Context::default()),
+        }
+    }
+
     fn choose(&self, kubeconfig: &Merged) -> Result<(Server, User)> {
-        let context = match text::given(&self.context).or(kubeconfig.current_context()) {
-            Some(name) => kubeconfig.context(name)?,
-            None => Context::default(),
-        };
+        let context = self.context_in(kubeconfig)?;
         let server = match text::given(&self.cluster).or(text::given(&context.cluster)) {
             Some(name) => kubeconfig.server(name)?,
             None => Server::default(),

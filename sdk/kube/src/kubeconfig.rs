@@ -47,6 +47,7 @@ struct Entry {
 pub struct Context {
     pub cluster: Option<String>,
     pub user: Option<String>,
+    pub namespace: Option<String>,
 }
 
 /// A kubeconfig's `cluster`.

@@ -22,7 +22,7 @@ use crate::leftovers::Sightings;
 use crate::lifecycle::Names;
 use crate::log::{self, Kind, Masker};
 use crate::owner::Ownership;
-use crate::{Attribute, Error, Model, Path, Retrier, Value, Waiter, Warning};
+use crate::{Error, Model, Path, Retrier, Value, Waiter, Warning};
 
 /// What all calls of a process share. The server owns it.
 #[derive(Default)]
@@ -142,7 +142,7 @@ impl Cx {
     /// Records what the service has confirmed. If the create, update or delete then fails,
     /// panics, times out or is interrupted, state gets this, with null for what is unknown.
     pub fn checkpoint<M: Model>(&self, resource: &M) {
-        let (ty, mut value) = (M::ty(), resource.to_object());
+        let (ty, mut value) = (interlock_core::type_of::<M>(), resource.to_object());
         self.masker().add_fields(&ty, &value);
         interlock_core::plan::clear_unknowns(&ty, &mut value);
         interlock_core::write_only::clear(&ty, &mut value);

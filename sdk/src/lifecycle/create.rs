@@ -61,6 +61,9 @@ impl Cx {
                 {
                     Ok(live)
                 }
+                Some(live) if in_doubt.is_some() && !remote.carries_stamp() => {
+                    remote.update(live, &stamp, Purpose::TakeOver, self).await
+                }
                 Some(live) => {
                     origin = self.take_over(remote, &live, &stamp).inspect_err(|_| {
                         // The name is another's, so a create in doubt was not carried out.
@@ -99,10 +102,16 @@ impl Cx {
         self.run().names.is_in_state(name)
     }
 
+    /// Whether this run has begun to apply changes. An apply plans each change again, and the
+    /// plans before its first change cannot be told from those of a `plan`.
+    pub fn is_applying(&self) -> bool {
+        self.run().names.is_applying()
+    }
+
     /// For the plan of a create: fails if the apply would, on the name. A service that does not
     /// answer is left to the apply.
     pub async fn check_name<R: Remote>(&self, remote: &R) -> Result<()> {
-        if self.is_in_state(&remote.name()) || self.run().names.is_applying() {
+        if self.is_in_state(&remote.name()) || self.is_applying() {
             return Ok(());
         }
         match look(remote, &self.with_timeout(PREVIEW_LIMIT)).await {
@@ -148,7 +157,7 @@ impl Cx {
 
     /// The stamp is recorded first, so that it reaches state with any checkpoint.
     fn stamp_for_create(&self, remote: &impl Remote) -> Result<Stamp> {
-        if remote.is_part() {
+        if remote.is_part() || !remote.carries_stamp() {
             return self.new_stamp();
         }
         let stamp = match self.recorded_stamp() {

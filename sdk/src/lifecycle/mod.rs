@@ -129,6 +129,12 @@ pub trait Remote: Sync {
         false
     }
 
+    /// Whether the service has a place for the stamp. Without one, a namesake that appears after a
+    /// lost reply counts as ours, and one that a killed run left must be imported or adopted.
+    fn carries_stamp(&self) -> bool {
+        true
+    }
+
     /// Whether this is a part of the resource's object, such as a cluster's node pool. Whoever
     /// holds the whole holds its parts.
     fn is_part(&self) -> bool {

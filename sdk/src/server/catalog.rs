@@ -1,6 +1,6 @@
 //! The types that a provider serves, behind `dyn`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 
@@ -15,7 +15,7 @@ use super::resources::{AnyResource, TypedResource};
 use super::wire;
 use crate::schema::{Schema, Type};
 use crate::{
-    Cx, DataSource, Ephemeral, Error, Function, Identified, Provider, Resource, Result, Value, bail,
+    Cx, DataSource, Ephemeral, Error, Function, Identified, Provider, Resource, Result, Value,
 };
 
 pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
@@ -40,27 +40,6 @@ impl<P: Provider> Catalog<P> {
         };
         P::register(&mut catalog);
         catalog
-    }
-
-    /// Fails if two types, or two fields of one object, have the same name.
-    pub(super) fn check_names(&self, settings: &Shape) -> Result<()> {
-        let Self { resources, data_sources, ephemerals, functions, .. } = self;
-        if let Some(name) =
-            resources.twin.or(data_sources.twin).or(ephemerals.twin).or(functions.twin)
-        {
-            bail!("Provider bug: `{name}` is registered twice");
-        }
-        let shapes = [(P::TYPE_NAME, settings)]
-            .into_iter()
-            .chain(resources.iter().map(|(name, it)| (name, it.shape())))
-            .chain(data_sources.iter().map(|(name, it)| (name, it.shape())))
-            .chain(ephemerals.iter().map(|(name, it)| (name, it.shape())));
-        for (name, shape) in shapes {
-            if let Some(field) = twin_field(shape.ty()) {
-                bail!("Provider bug: {name} has two fields called `{field}`");
-            }
-        }
-        Ok(())
     }
 
     /// Serves resource type `R`.
@@ -94,18 +73,11 @@ impl<P: Provider> Catalog<P> {
     }
 }
 
-fn twin_field(ty: &Type) -> Option<&'static str> {
-    let mut names = HashSet::new();
-    ty.nested()?.fields.iter().find_map(|field| {
-        if names.insert(field.name) { twin_field(&field.ty) } else { Some(field.name) }
-    })
-}
-
 pub(super) struct Types<T: ?Sized> {
     kind: &'static str,
     entries: BTreeMap<&'static str, Arc<T>>,
     /// A name that was registered twice.
-    twin: Option<&'static str>,
+    pub twin: Option<&'static str>,
 }
 
 impl<T: ?Sized> Types<T> {

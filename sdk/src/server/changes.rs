@@ -77,11 +77,8 @@ impl<P> dyn AnyResource<P> {
             }
         }
         let unfinished = cx.has_private(UNFINISHED).then(|| draft.config.clone());
-        let mut planned = if provider.is_waiting() {
-            draft.planned
-        } else {
-            self.refine(draft, provider.get()?, cx).await?
-        };
+        let provider = if provider.is_waiting() { None } else { Some(provider.get()?) };
+        let mut planned = self.refine(draft, provider, cx).await?;
         let stays = planned.replace.is_empty();
         match (old_name, new_name) {
             (Some(old), Some(new)) if old == new => {
@@ -123,16 +120,7 @@ impl<P> dyn AnyResource<P> {
         let before = if finishes { &Value::Null } else { prior };
         let error = match self.apply(before, planned, provider, cx).await {
             Ok(applied) => {
-                if cfg!(debug_assertions) {
-                    self.shape().ty().visit(&applied, &mut |field, value| {
-                        if *value == Value::Unknown {
-                            tracing::warn!(
-                                "The apply left `{}` unknown, so it is null",
-                                field.name
-                            );
-                        }
-                    });
-                }
+                self.report_unknowns(&applied, cx);
                 return cx.remove_private(UNFINISHED).map(|()| applied);
             }
             Err(error) => error,
@@ -152,6 +140,19 @@ impl<P> dyn AnyResource<P> {
                 .hint(format!("{object} is in state, and the next apply finishes it.")),
         );
         Ok(checkpoint)
+    }
+
+    /// The object still reaches state, where the CLI allows no unknown value.
+    fn report_unknowns(&self, applied: &Value, cx: &Cx) {
+        self.shape().ty().visit(applied, &mut |field, value| {
+            if *value == Value::Unknown {
+                let summary = format!("Provider bug: the apply gave `{}` no value", field.name);
+                cx.error(Error::new(summary).hint(
+                    "A create or update must set every computed attribute, to `Computed::Null` if \
+                     there is no value. The object is in state.",
+                ));
+            }
+        });
     }
 }
 

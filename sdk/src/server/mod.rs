@@ -1,5 +1,6 @@
 //! The plugin process: start-up, handshake and shutdown. Only this module sees the protocol.
 
+mod audit;
 mod calls;
 mod catalog;
 mod changes;
@@ -33,6 +34,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
+pub use audit::check_catalog;
 pub use catalog::Catalog;
 pub use command::run_command;
 

@@ -19,12 +19,14 @@ pub trait AnyResource<P>: Send + Sync {
     fn version(&self) -> u32;
     fn mode(&self) -> Mode;
     fn redaction(&self) -> Option<Redaction>;
+    fn has_update(&self) -> bool;
     fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
     fn name(&self, values: &Value) -> Option<Name>;
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
     /// Rewrites the state of another type, or says why it cannot be this one.
     fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()>;
-    fn refine<'a>(&self, draft: Draft, provider: &'a P, cx: &'a Cx) -> Reply<'a, Planned>;
+    /// There is no provider while its settings are unknown.
+    fn refine<'a>(&self, draft: Draft, provider: Option<&'a P>, cx: &'a Cx) -> Reply<'a, Planned>;
     /// Returns null if the object is gone.
     fn read<'a>(&self, state: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
     /// A null `prior` is a create, and a null `planned` a delete.
@@ -164,6 +166,10 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
         R::REDACTION
     }
 
+    fn has_update(&self) -> bool {
+        crate::resource::has_update::<R>()
+    }
+
     fn validate(&self, config: Value, cx: &Cx) -> Result<()> {
         R::validate(&Config::new(config), cx)
     }
@@ -194,12 +200,15 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
     fn refine<'a>(
         &self,
         draft: Draft,
-        provider: &'a R::Provider,
+        provider: Option<&'a R::Provider>,
         cx: &'a Cx,
     ) -> Reply<'a, Planned> {
         let mut plan = Plan::new(draft.config, draft.prior, draft.planned);
         Box::pin(cx.supervise(Some(DEFAULT_TIMEOUT), Abandon::AnyTime, async move |cx| {
-            R::plan(&mut plan, provider, &cx).await?;
+            R::plan_offline(&mut plan, &cx)?;
+            if let Some(provider) = provider {
+                R::plan(&mut plan, provider, &cx).await?;
+            }
             Ok(plan.planned)
         }))
     }

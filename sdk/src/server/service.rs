@@ -128,7 +128,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
         let (catalog, settings) = (Arc::clone(&self.catalog), Arc::clone(&self.settings));
         let call = self.calls.run("GetProviderSchema", "", Vec::new(), async move |_| {
-            catalog.check_names(&settings)?;
+            super::audit::audit(&catalog, &settings)?;
             Ok(schemas(&catalog, &settings))
         });
         let outcome = call.await;

@@ -58,21 +58,17 @@ pub fn schema(ty: &Type, version: u32) -> proto::Schema {
 
 /// The same for a type that has no state, whose model may be shared with one that has.
 pub fn stateless_schema(ty: &Type) -> proto::Schema {
-    fn forget_replacement(ty: &mut Type) {
-        match ty {
-            Type::Object(schema) => schema.fields.iter_mut().for_each(|field| {
-                field.replace = false;
-                forget_replacement(&mut field.ty);
-            }),
-            Type::List(element) | Type::Set(element) | Type::Map(element) => {
-                forget_replacement(element)
-            }
-            _ => {}
-        }
+    fn without_replacement(ty: &Type) -> Type {
+        ty.map_nested(|schema| {
+            schema.clone().edited(|rules| {
+                for field in &mut rules.fields {
+                    field.replace = false;
+                    field.ty = without_replacement(&field.ty);
+                }
+            })
+        })
     }
-    let mut ty = ty.clone();
-    forget_replacement(&mut ty);
-    schema(&ty, 0)
+    schema(&without_replacement(ty), 0)
 }
 
 /// The same without computed attributes, which mean nothing in a `provider` block.
@@ -94,7 +90,13 @@ pub fn fields(ty: &Type) -> impl Iterator<Item = &Field> {
     ty.nested().into_iter().flat_map(|schema| &schema.fields)
 }
 
-fn block(ty: &Type, description: String, deprecated: bool) -> proto::Block {
+fn block(ty: &Type, mut description: String, deprecated: bool) -> proto::Block {
+    for group in ty.nested().into_iter().flat_map(|schema| &schema.groups) {
+        // The write-only form of an argument says in its own description what it replaces.
+        if !fields(ty).any(|field| field.write_only && group.members.contains(&field.name)) {
+            description = format!("{description} {}.", group.describe()).trim_start().to_owned();
+        }
+    }
     proto::Block {
         attributes: fields(ty).filter(|field| !field.is_block()).map(attribute).collect(),
         block_types: fields(ty).filter_map(nested_block).collect(),
@@ -164,6 +166,8 @@ pub fn describe(field: &Field) -> String {
     };
     let sentences = [
         Some(field.description.to_owned()).filter(|text| !text.is_empty()),
+        (!field.choices.is_empty()).then(|| format!("One of `{}`.", field.choices.join("`, `"))),
+        field.api.since.map(|version| format!("Needs version {version} of the service.")),
         super::variables::describe(field),
         default.filter(|_| !field.sensitive).map(|value| format!("Defaults to `{value}`.")),
         field.replace.then(|| "A change replaces the resource.".to_owned()),

@@ -23,7 +23,9 @@ pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) 
     match canonical(value) {
         // The tag keeps a meaningless spelling from matching another's meaning.
         Value::Null => Value::List(vec![Value::Bool(false), value.clone()]),
-        meaning @ (Value::List(_) | Value::Map(_)) if zero_is_unset && is_zero(&meaning) => {
+        meaning @ (Value::String(_) | Value::List(_) | Value::Map(_))
+            if zero_is_unset && is_zero(&meaning) =>
+        {
             Value::Null
         }
         meaning => Value::List(vec![Value::Bool(true), meaning]),

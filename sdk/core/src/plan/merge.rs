@@ -1,6 +1,6 @@
 //! Lays a configuration over the prior state.
 
-use super::{Mode, meaning, pairing, replace};
+use super::{Mode, meaning, pairing};
 use crate::{Field, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl Merge {
         let wanted = field.default.as_ref().filter(|_| config.is_null()).unwrap_or(config);
         if field.presence.is_computed() && (wanted.is_null() || *wanted == field.absent()) {
             // Were a `replace` field to turn unknown, every update would replace the resource.
-            let kept = !self.changing || field.stable || replace::can_force(field);
+            let kept = !self.changing || field.stable || field.can_force_replacement();
             return prior.filter(|_| kept).cloned().unwrap_or(Value::Unknown);
         }
         let Some(prior) = prior else { return self.value(&field.ty, &Value::Null, wanted) };

@@ -3,7 +3,7 @@
 //! A plan first lays the configuration over the prior state, keeping prior values that mean
 //! the same. Only if something still differs do computed values turn unknown.
 
-mod meaning;
+pub(crate) mod meaning;
 mod merge;
 mod pairing;
 mod replace;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Mode, meaning, pairing};
-use crate::{Field, Path, Presence, Step, Type, Value};
+use crate::{Path, Step, Type, Value};
 
 /// The sorted paths of `replace` fields that differ between `prior` and `planned`.
 pub fn paths(ty: &Type, prior: &Value, planned: &Value, mode: Mode) -> Vec<Path> {
@@ -13,13 +13,8 @@ pub fn paths(ty: &Type, prior: &Value, planned: &Value, mode: Mode) -> Vec<Path>
     paths
 }
 
-/// Whether a change to `field`, or to something in it, can force replacement.
-pub fn can_force(field: &Field) -> bool {
-    field.presence != Presence::Computed && (field.replace || has_replace_field(&field.ty))
-}
-
 fn has_replace_field(ty: &Type) -> bool {
-    ty.nested().is_some_and(|schema| schema.fields.iter().any(can_force))
+    ty.nested().is_some_and(|schema| schema.has_replace_field)
 }
 
 fn collect(ty: &Type, prior: &Value, planned: &Value, mode: Mode, at: &Path, out: &mut Vec<Path>) {
@@ -30,7 +25,7 @@ fn collect(ty: &Type, prior: &Value, planned: &Value, mode: Mode, at: &Path, out
     match ty {
         _ if *planned == Value::Unknown => out.push(at.clone()),
         Type::Object(schema) => {
-            for field in schema.fields.iter().filter(|field| can_force(field)) {
+            for field in schema.fields.iter().filter(|field| field.can_force_replacement()) {
                 let (prior, planned) = (prior.get(field.name), planned.get(field.name));
                 let at = at.join(Step::Attribute(field.name));
                 if !field.replace {
@@ -68,7 +63,7 @@ fn fixed_parts(ty: &Type, value: &Value, mode: Mode) -> Value {
     let parts: BTreeSet<(Value, Value)> = match (ty, value) {
         (_, Value::Unknown) if has_replace_field(ty) => return Value::Unknown,
         (Type::Object(schema), Value::Map(_)) => {
-            (schema.fields.iter().filter(|field| can_force(field)))
+            (schema.fields.iter().filter(|field| field.can_force_replacement()))
                 .map(|field| {
                     let member = value.get(field.name);
                     let part = match field.replace {

@@ -39,7 +39,7 @@ pub enum NoReply {
     /// No byte of the request was sent.
     Connect(Box<dyn std::error::Error + Send + Sync>),
     Broken(Box<dyn std::error::Error + Send + Sync>),
-    TimedOut,
+    TimedOut(std::time::Duration),
     TooLarge,
 }
 

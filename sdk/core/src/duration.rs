@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Result};
+use crate::{Attribute, Error, Result, Type, Value};
 
 const SECOND: u128 = 1_000_000_000;
 const UNITS: [(&str, u128); 8] = [
@@ -50,6 +50,30 @@ pub fn format(duration: Duration) -> String {
     let parts = parts.iter().filter(|(count, _)| *count > 0);
     let text: String = parts.map(|(count, unit)| format!("{count}{unit}")).collect();
     if text.is_empty() { "0s".to_owned() } else { text }
+}
+
+/// Text such as `"1h30m"`. Two spellings of one duration are one value.
+impl Attribute for Duration {
+    type Plain = Self;
+    const BLANK_IS_NULL: bool = true;
+    const MEANING: Option<fn(&Value) -> Value> =
+        Some(|value| value.as_str().and_then(canonical).encode());
+
+    fn ty() -> Type {
+        Type::String
+    }
+
+    fn decode(value: &Value) -> Result<Self> {
+        parse(&String::decode(value)?)
+    }
+
+    fn encode(&self) -> Value {
+        if self.subsec_nanos().is_multiple_of(1_000_000) {
+            Value::String(format(*self))
+        } else {
+            Value::String(format!("{}ns", self.as_nanos()))
+        }
+    }
 }
 
 fn nanoseconds(mut text: &str) -> Option<u128> {

@@ -21,6 +21,22 @@ impl<M> Config<M> {
         Self { value, model: PhantomData }
     }
 
+    /// The values of `model`, for code that also reads plans.
+    pub fn of(model: &M) -> Self
+    where
+        M: Model,
+    {
+        Self::new(model.to_object())
+    }
+
+    /// The whole model, unless a value that it needs is unknown.
+    pub fn known(&self) -> Option<M>
+    where
+        M: Model,
+    {
+        M::from_object(&self.value).ok()
+    }
+
     /// The configuration as that of a model flattened into `M`, for code that several types share.
     pub fn part<P>(&self) -> Config<P>
     where

@@ -1,7 +1,10 @@
-//! Argo CD projects and tokens, over its REST API.
+//! Argo CD, over its REST API or through Kubernetes alone.
 
 mod api;
+mod backend;
 mod connection;
+mod keys;
+mod kubernetes;
 mod provider;
 mod resources;
 mod settings;

@@ -7,14 +7,17 @@ use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Stamped, 
 use interlock_kube::Tunnel;
 
 use crate::api::Api;
+use crate::backend::Backend;
 use crate::connection::Connection;
-use crate::resources::{AccountToken, Project, ProjectToken, RunToken};
+use crate::kubernetes::Core;
+use crate::resources;
 use crate::settings::Settings;
 
 /// The configured provider. Files are read, and the server is contacted, only when a resource needs it.
 pub struct ArgoCd {
     connection: Arc<Connection>,
     link: Arc<Lazy<Link>>,
+    core: Lazy<Core>,
 }
 
 struct Link {
@@ -66,8 +69,21 @@ impl ArgoCd {
         Ok(InUse { link, cx })
     }
 
+    pub(crate) async fn backend<'a>(&'a self, cx: &'a Cx) -> Result<Backend<'a>> {
+        if self.connection.is_core() {
+            Ok(Backend::Core(self.core.get(|| self.connection.core())?))
+        } else {
+            Ok(Backend::Server(self.api(cx).await?))
+        }
+    }
+
     /// For plans: fails on settings that no apply could use.
     pub(crate) fn check(&self) -> Result<()> {
+        if self.connection.is_core() { Ok(()) } else { self.check_server() }
+    }
+
+    /// The same for what only the API server can do.
+    pub(crate) fn check_server(&self) -> Result<()> {
         self.connection.check()
     }
 }
@@ -76,11 +92,10 @@ impl Provider for ArgoCd {
     type Config = Settings;
     const TYPE_NAME: &str = "argocd";
     const UPSTREAM: Option<Upstream> =
-        Some(Upstream::new("argoproj-labs/argocd", Coverage::Partial));
+        Some(Upstream::new("argoproj-labs/argocd", Coverage::Complete));
 
     fn register(catalog: &mut Catalog<Self>) {
-        catalog.identified::<Project>().identified::<ProjectToken>().identified::<AccountToken>();
-        catalog.ephemeral::<RunToken>();
+        resources::register(catalog);
     }
 
     fn validate(config: &Config<Settings>, cx: &Cx) -> Result<()> {
@@ -89,7 +104,8 @@ impl Provider for ArgoCd {
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
-        Ok(Self { connection: Arc::new(Connection::new(settings, cx)), link: Arc::default() })
+        let connection = Arc::new(Connection::new(settings, cx));
+        Ok(Self { connection, link: Arc::default(), core: Lazy::default() })
     }
 
     async fn stamped(&self, cx: &Cx) -> Result<Vec<Stamped>> {
@@ -98,5 +114,13 @@ impl Provider for ArgoCd {
 
     async fn free(&self, token: &Stamped, cx: &Cx) -> Result<()> {
         self.api(cx).await?.revoke_stamped(cx, token).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_catalog_is_sound() -> interlock::Result<()> {
+        interlock::check_catalog::<super::ArgoCd>()
     }
 }

@@ -3,8 +3,8 @@
 use interlock::{Attr, Config, Cx, Error, Maybe, Model, Result, Secret, Set, Warning, bail};
 use interlock_kube::{Exec, Target};
 
-/// Manages Argo CD projects and tokens through the server's REST API. Give `server_addr` or
-/// `port_forward` with a token or a password, or set `use_local_config`.
+/// Manages Argo CD. Give `server_addr` or `port_forward` with a token or a password, set
+/// `use_local_config`, or set `core` to work through Kubernetes alone.
 #[derive(Model)]
 pub struct Settings {
     /// The server, as `host`, `host:port` or a URL. Name the host that serves the web interface:
@@ -64,10 +64,15 @@ pub struct Settings {
     /// `argocd-server`.
     #[tf(env = "ARGOCD_SERVER_NAME", check = check_server_name)]
     pub(crate) server_name: Option<String>,
-    /// Not supported: the provider needs an Argo CD API server.
+    /// Work through the Kubernetes API alone, with no Argo CD server or account. Tokens cannot be
+    /// managed this way.
     #[tf(default = false)]
     pub(crate) core: bool,
-    /// The cluster for port forwarding, laid over the kubeconfig that `KUBECONFIG` names, or else
+    /// For `core`: Argo CD's namespace. The default is that of the kubeconfig's context, or else
+    /// `argocd`.
+    #[tf(check = check_namespace)]
+    pub(crate) core_namespace: Option<String>,
+    /// The cluster for `core` and port forwarding, laid over the kubeconfig that `KUBECONFIG` names, or else
     /// `~/.kube/config`. Its variables count only if the block is there.
     #[tf(block)]
     pub(crate) kubernetes: Maybe<Kubernetes>,
@@ -193,12 +198,13 @@ impl Settings {
                 cx.warn(Warning::new(format!("`{path}` is ignored without `use_local_config`")));
             }
         }
-        let may_tunnel = tunnels.iter().any(|(_, is_set)| *is_set)
+        let may_use_cluster = tunnels.iter().any(|(_, is_set)| *is_set)
+            || matches!(config.get(Self::ATTR.core), Maybe::Known(true) | Maybe::Unknown)
             || config.get(Self::ATTR.port_forward).is_unknown()
             || config.get(Self::ATTR.port_forward_with_namespace).is_unknown();
-        if !config.get(Self::ATTR.kubernetes).is_null() && !may_tunnel {
+        if !config.get(Self::ATTR.kubernetes).is_null() && !may_use_cluster {
             cx.warn(
-                Warning::new("`kubernetes` is ignored without port forwarding")
+                Warning::new("`kubernetes` is ignored without port forwarding or `core`")
                     .at(Self::ATTR.kubernetes),
             );
         }

@@ -1,16 +1,21 @@
 //! The routes of Argo CD's REST API that the provider uses.
 
+mod applications;
 mod leftovers;
 mod projects;
+mod registries;
+mod sets;
 mod tokens;
 
 use std::time::Duration;
 
-use interlock::{Cx, Error, Result, Secret, bail};
+use interlock::{Cx, Effect, Error, Result, Secret, bail};
 use interlock_http::{Client, Failure, Reply, Request, Verdict};
 use serde::Deserialize;
+use serde_json::Value;
 
 pub use projects::project_name;
+pub use registries::is_unknown_host;
 pub use tokens::{Entry, Holder, Keeper, Minted, Missing, Unrevoked};
 
 /// How long one reply may serve the reads of a run. Writes through this process end that at once.
@@ -19,7 +24,10 @@ const SHARED_FOR: Duration = Duration::from_secs(30);
 const RETRY_LIMIT: Duration = Duration::from_secs(60);
 
 /// How the server words the bad input that it reports with the code `UNKNOWN`.
-const REFUSALS: [&str; 7] = [
+const REFUSALS: [&str; 10] = [
+    "error validating ApplicationSets",
+    "duplicate source name",
+    "' is not permitted",
     "error validating project",
     "cannot parse schedule",
     "cannot parse duration",
@@ -34,6 +42,7 @@ const TOO_EARLY: [&str; 2] = ["not valid yet", "used before issued"];
 /// The gRPC codes that the API puts in its errors.
 mod code {
     pub const UNKNOWN: i64 = 2;
+    pub const INVALID_ARGUMENT: i64 = 3;
     pub const PERMISSION_DENIED: i64 = 7;
     pub const ABORTED: i64 = 10;
     pub const UNAUTHENTICATED: i64 = 16;
@@ -41,6 +50,7 @@ mod code {
 
 pub struct Api {
     http: Client,
+    listings: applications::Listings,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +66,49 @@ fn code(reply: &Reply) -> Option<i64> {
 pub fn message(error: &Error) -> String {
     let message = Failure::reply(error).map(|reply| reply.member("message"));
     message.as_ref().and_then(|message| message.as_str()).unwrap_or_default().to_owned()
+}
+
+/// The custom resource in `reply`.
+fn document(reply: &Reply) -> Result<Value> {
+    let object: Value = reply.json()?;
+    if !object["metadata"]["name"].is_string() {
+        bail!("The server's reply is not a project, an application or a set; check `server_addr`");
+    }
+    Ok(object)
+}
+
+/// The outcome of a create. The server accepts one whose object exists and is equal, which the
+/// stamp rules out.
+fn created(sent: Result<Reply>) -> Result<Value> {
+    let reply = sent.map_err(conflict_if_taken)?;
+    document(&reply).map_err(|error| error.with_effect(Effect::InDoubt))
+}
+
+fn conflict_if_taken(error: Error) -> Error {
+    if message(&error).contains("spec is different") {
+        error.with_effect(Effect::Conflict)
+    } else {
+        error
+    }
+}
+
+/// The items of a list. Anything else must not pass for an empty one.
+fn listed(reply: &Reply) -> Result<Vec<Value>> {
+    let mut list: Value = reply.json()?;
+    match list.get_mut("items").map(Value::take) {
+        Some(Value::Array(items)) => Ok(items),
+        Some(Value::Null) => Ok(Vec::new()),
+        None if list["metadata"].is_object() => Ok(Vec::new()),
+        _ => bail!("The server's reply is not a list; check `server_addr`"),
+    }
+}
+
+/// The server takes only metadata and spec from an update, and a status can be large.
+fn without_status(mut object: Value) -> Value {
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|name, _| name != "status" && name != "operation");
+    }
+    object
 }
 
 pub fn verdict(reply: &Reply) -> Option<Verdict> {
@@ -86,7 +139,7 @@ pub fn check_name(name: &str) -> Result<()> {
 
 impl Api {
     pub fn new(http: Client) -> Self {
-        Self { http }
+        Self { http, listings: Default::default() }
     }
 
     /// `None` if the server says that it lacks the object called `name`.
@@ -125,6 +178,13 @@ impl Api {
         let mut numbers = version.as_str().unwrap_or_default().trim_start_matches('v').split('.');
         let mut next = || numbers.next()?.parse().ok();
         Ok(next().zip(next()))
+    }
+
+    /// Argo CD's own namespace. It is empty before 2.5, when no other could hold an application.
+    pub async fn home(&self, cx: &Cx) -> Result<String> {
+        let settings = self.http.get(&["api", "v1", "settings"]).shared(Duration::MAX).send(cx);
+        let namespace = settings.await?.member("controllerNamespace");
+        Ok(namespace.as_str().unwrap_or_default().to_owned())
     }
 
     /// The account that the provider's credential belongs to.

@@ -1,21 +1,13 @@
 //! Projects, as JSON, so that fields which the provider does not model survive an update.
 
-use interlock::{Cx, Effect, Name, Result, bail};
+use interlock::{Cx, Effect, Name, Result};
 use interlock_http::{Failure, Reply, Verdict};
 use serde_json::{Value, json};
 
-use super::{Api, SHARED_FOR, check_name, code};
+use super::{Api, SHARED_FOR, check_name, code, created, document};
 
 pub fn project_name(name: &str) -> Name {
     Name::new("Project", name)
-}
-
-fn document(reply: &Reply) -> Result<Value> {
-    let project: Value = reply.json()?;
-    if !project["metadata"]["name"].is_string() {
-        bail!("The server's reply is not a project; check `server_addr`");
-    }
-    Ok(project)
 }
 
 fn is_conflict(reply: &Reply) -> bool {
@@ -45,16 +37,9 @@ impl Api {
         Ok(self.project_reply(cx, name, false).await?.map(|(project, _)| project))
     }
 
-    /// The server accepts a create of a project that exists with the same spec and metadata.
     pub async fn create_project(&self, cx: &Cx, project: &Value) -> Result<Value> {
         let body = json!({ "project": project, "upsert": false });
-        match self.http.post(&["api", "v1", "projects"]).json(&body).send(cx).await {
-            Ok(reply) => document(&reply).map_err(|error| error.with_effect(Effect::InDoubt)),
-            Err(error) if super::message(&error).contains("existing project spec is different") => {
-                Err(error.with_effect(Effect::Conflict))
-            }
-            Err(error) => Err(error),
-        }
+        created(self.http.post(&["api", "v1", "projects"]).json(&body).send(cx).await)
     }
 
     /// The tokens that go back are those of the version that is sent, so none minted meanwhile is

@@ -1,6 +1,7 @@
 //! From the provider's settings to an HTTP client.
 
 mod cli_config;
+mod cluster;
 mod port_forward;
 mod sign_in;
 
@@ -10,6 +11,7 @@ use interlock_http::{Client, Tls};
 use interlock_kube::Tunnel;
 
 use crate::api;
+use crate::kubernetes::Core;
 use crate::settings::{Settings, split_header};
 use cli_config::CliContext;
 use sign_in::{Carrier, Password, SingleSignOn};
@@ -54,6 +56,14 @@ impl Connection {
             token_source: cx.variable_behind(Settings::ATTR.auth_token).unwrap_or("`auth_token`"),
             password_source: cx.variable_behind(Settings::ATTR.password).unwrap_or("`password`"),
         }
+    }
+
+    pub fn is_core(&self) -> bool {
+        self.settings.core
+    }
+
+    pub fn core(&self) -> Result<Core> {
+        Ok(Core::new(cluster::cluster(&self.settings)?, given(&self.settings.core_namespace)))
     }
 
     fn token(&self) -> Option<Secret> {
@@ -209,9 +219,9 @@ impl Connection {
 }
 
 fn core_refusal() -> Error {
-    Error::new("The provider's `core` mode is not supported").hint(
-        "It talks to an Argo CD API server, which `core` does without. Set `server_addr`; or run `argocd admin \
-         dashboard` and point `server_addr` at that with `plain_text`; or keep argoproj-labs/argocd for these resources.",
+    Error::new("Tokens cannot be managed in `core` mode").hint(
+        "Only an Argo CD API server mints them. Give these resources a second provider block, with \
+         an `alias` and with `server_addr` or `port_forward`.",
     )
 }
 

@@ -64,7 +64,7 @@ impl Resource for AccountToken {
     }
 
     async fn plan(plan: &mut Plan<Self>, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        argo.check()?;
+        argo.check_server()?;
         plan.with_part(|token| Token::plan(token, cx))
     }
 

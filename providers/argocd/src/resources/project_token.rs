@@ -48,7 +48,7 @@ impl Resource for ProjectToken {
     }
 
     async fn plan(plan: &mut Plan<Self>, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        argo.check()?;
+        argo.check_server()?;
         plan.with_part(|token| Token::plan(token, cx))
     }
 

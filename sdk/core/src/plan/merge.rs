@@ -51,7 +51,11 @@ impl Merge {
             return Value::Null;
         }
         let wanted = field.default.as_ref().filter(|_| config.is_null()).unwrap_or(config);
-        if field.presence.is_computed() && (wanted.is_null() || *wanted == field.absent()) {
+        // SDKv2 cannot tell `""` from an omitted value, and modules pass it for one.
+        let is_blank =
+            self.mode == Mode::Legacy && field.default.is_none() && wanted.as_str() == Some("");
+        let is_omitted = wanted.is_null() || *wanted == field.absent() || is_blank;
+        if field.presence.is_computed() && is_omitted {
             // Were a `replace` field to turn unknown, every update would replace the resource.
             let kept = !self.changing || field.stable || field.can_force_replacement();
             return prior.filter(|_| kept).cloned().unwrap_or(Value::Unknown);

@@ -5,33 +5,17 @@ use std::collections::HashSet;
 
 use interlock::{Config, Cx, Error, Path, Result, bail};
 
+use super::Project;
 use super::spec::Spec;
-use super::{Metadata, Project};
 use crate::api;
-
-pub fn check_project_name(name: &str) -> Result<()> {
-    let is_label =
-        |label: &str| is_word(label, "-") && !label.contains(|c: char| c.is_ascii_uppercase());
-    if name.len() > 253 || !name.split('.').all(is_label) {
-        bail!(
-            "{name:?} is not a DNS name: use lower-case letters and digits, with `-` and `.` inside"
-        );
-    }
-    Ok(())
-}
+use crate::resources::custom::Head;
+use crate::resources::metadata::{Metadata, is_word};
 
 pub fn check_role_name(name: &str) -> Result<()> {
     if !is_word(name, "-_") {
         bail!("{name:?} is not a role name: use letters and digits, with `-` and `_` inside");
     }
     Ok(())
-}
-
-fn is_word(text: &str, inside: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphanumeric();
-    text.starts_with(is_plain)
-        && text.ends_with(is_plain)
-        && text.chars().all(|c| is_plain(c) || inside.contains(c))
 }
 
 fn fields(policy: &str) -> Vec<&str> {
@@ -62,12 +46,8 @@ fn check_policy(policy: &str, project: &str, role: &str) -> Result<()> {
 }
 
 pub fn validate(config: &Config<Project>, cx: &Cx) {
-    let (spec, roles) = (Project::ATTR.spec, || Project::ATTR.spec.then(Spec::ATTR.role));
-    let watches = || spec.then(Spec::ATTR.orphaned_resources);
-    if config.get(watches()).known().is_some_and(|blocks| blocks.len() > 1) {
-        cx.error(Error::new("There can be only one `orphaned_resources` block").at(watches()));
-    }
-    let project = config.get(Project::ATTR.metadata.then(Metadata::ATTR.name)).known();
+    let roles = || Project::ATTR.spec.then(Spec::ATTR.role);
+    let project = config.get(Head::ATTR.metadata.then(Metadata::ATTR.name).of_whole()).known();
     let mut names = HashSet::new();
     for role in config.get(roles()).known().unwrap_or_default() {
         for (policy, project) in
@@ -87,14 +67,26 @@ pub fn validate(config: &Config<Project>, cx: &Cx) {
     }
 }
 
-pub fn in_spec(path: &Path) -> Path {
+/// The server stores UTC for a time zone that its database lacks.
+pub fn expect_zones_kept(wanted: &Spec, stored: &Spec) -> Result<()> {
+    let is_kept = |zone: &str| stored.sync_window.iter().any(|window| window.timezone == zone);
+    let mut zones = wanted.sync_window.iter().map(|window| window.timezone.as_str());
+    if let Some(zone) = zones.find(|zone| !matches!(*zone, "" | "UTC") && !is_kept(zone)) {
+        return Err(Error::new(format!("The server stored UTC for the time zone {zone:?}"))
+            .hint("Its time zone database lacks that name. Use another with the same times.")
+            .at(in_spec(&Spec::ATTR.sync_window.path())));
+    }
+    Ok(())
+}
+
+fn in_spec(path: &Path) -> Path {
     Project::ATTR.spec.path().join(interlock::Step::Index(0)).concat(path)
 }
 
 /// Points a refusal at the part of the configuration that the server's message is about.
 pub fn blame(error: Error) -> Error {
     let message = api::message(&error).to_lowercase();
-    let metadata = Project::ATTR.metadata;
+    let metadata = Head::ATTR.metadata;
     let attr = Spec::ATTR;
     let topics = [
         ("permission denied", Path::root()),

@@ -1,32 +1,41 @@
-//! A project's `spec`. The same structs give the schema and the API's JSON.
+//! A project's `spec`.
 
 use interlock::check::{length, one_of};
+use interlock::mapping::Codec;
 use interlock::{Model, Set};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::json;
 
 use super::checks::{check_role_name, respaced};
 use super::window::{check_complete, check_duration, check_schedule, check_time_zone};
+use crate::backend::items;
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+/// The API has each id in an object of its own.
+const KEY_IDS: Codec = Codec {
+    to_api: |ids| match ids.as_array() {
+        Some(ids) => ids.iter().map(|id| json!({ "keyID": id })).collect(),
+        None => ids,
+    },
+    from_api: |keys| items(&keys).iter().map(|key| key["keyID"].clone()).collect(),
+};
+
+#[derive(Clone, Model)]
 pub struct Spec {
     /// What the project is for.
     #[tf(check = length(0, 255))]
     pub description: Option<String>,
     /// The repositories that applications may come from, as URLs or patterns.
     pub source_repos: Option<Vec<String>>,
-    /// The namespaces that may hold the project's applications. Needs Argo CD 2.5.
+    /// The namespaces that may hold the project's applications.
+    #[tf(since = "2.5")]
     pub source_namespaces: Option<Set<String>>,
     /// The ids of the GnuPG keys that commits must be signed with.
-    #[serde(deserialize_with = "read_key_ids", serialize_with = "write_key_ids")]
+    #[tf(codec = KEY_IDS, since = "1.7")]
     pub signature_keys: Option<Set<String>>,
     /// Where applications may deploy.
-    #[tf(block)]
-    #[serde(rename = "destinations")]
+    #[tf(block, api = "destinations")]
     pub destination: Set<Destination>,
-    /// The service account that syncs to a destination impersonate. Needs Argo CD 2.13.
-    #[tf(block)]
-    #[serde(rename = "destinationServiceAccounts")]
+    /// The service account that syncs to a destination impersonate.
+    #[tf(block, api = "destinationServiceAccounts", since = "2.13")]
     pub destination_service_account: Set<ServiceAccount>,
     /// Cluster-scoped kinds that may be deployed.
     #[tf(block)]
@@ -40,22 +49,18 @@ pub struct Spec {
     /// Namespaced kinds that may not.
     #[tf(block)]
     namespace_resource_blacklist: Set<NamespacedResource>,
-    /// Turns on the watch for objects that no application owns. At most one.
-    #[tf(block)]
-    #[serde(deserialize_with = "read_only_one", serialize_with = "write_only_one")]
-    pub orphaned_resources: Set<OrphanedResources>,
+    /// Turns on the watch for objects that no application owns.
+    #[tf(block(set), exact)]
+    pub orphaned_resources: Option<OrphanedResources>,
     /// Roles. Removing or renaming one revokes its tokens.
-    #[tf(block)]
-    #[serde(rename = "roles")]
+    #[tf(block, api = "roles")]
     pub role: Set<Role>,
     /// Times at which syncs are allowed or denied.
-    #[tf(block, check = check_complete)]
-    #[serde(rename = "syncWindows")]
+    #[tf(block, check = check_complete, api = "syncWindows")]
     pub sync_window: Set<SyncWindow>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
-#[serde(default)]
+#[derive(Clone, Model)]
 pub struct Destination {
     /// The namespace, or a pattern.
     namespace: String,
@@ -65,8 +70,7 @@ pub struct Destination {
     name: Option<String>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Clone, Model)]
 pub struct ServiceAccount {
     /// The service account.
     default_service_account: String,
@@ -76,17 +80,18 @@ pub struct ServiceAccount {
     namespace: Option<String>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
+#[derive(Clone, Model)]
 pub struct ClusterResource {
     /// The API group; empty for the core group.
     group: Option<String>,
     /// The kind.
     kind: Option<String>,
-    /// The objects' name, or a pattern. Needs Argo CD 3.3.
+    /// The objects' name, or a pattern.
+    #[tf(since = "3.3")]
     pub name: Option<String>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
+#[derive(Clone, Model)]
 struct NamespacedResource {
     /// The API group; empty for the core group.
     group: Option<String>,
@@ -94,8 +99,7 @@ struct NamespacedResource {
     kind: Option<String>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
-#[serde(default)]
+#[derive(Clone, Model)]
 pub struct OrphanedResources {
     /// Whether applications with such objects get a warning.
     #[tf(exact)]
@@ -105,7 +109,7 @@ pub struct OrphanedResources {
     ignore: Set<Ignored>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
+#[derive(Clone, Model)]
 struct Ignored {
     /// The API group.
     group: Option<String>,
@@ -115,8 +119,7 @@ struct Ignored {
     name: Option<String>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
-#[serde(default)]
+#[derive(Clone, Model)]
 pub struct Role {
     /// The role's name.
     #[tf(key, check = check_role_name)]
@@ -129,7 +132,7 @@ pub struct Role {
     /// The single sign-on groups that have the role.
     groups: Option<Vec<String>>,
     /// Has no effect. Use `argocd_project_token`.
-    #[serde(skip)]
+    #[tf(local)]
     pub jwt_tokens: Option<Set<ListedToken>>,
 }
 
@@ -143,8 +146,7 @@ pub struct ListedToken {
     id: Option<String>,
 }
 
-#[derive(Clone, Default, Model, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Clone, Model)]
 pub struct SyncWindow {
     /// `allow` or `deny`.
     #[tf(check = one_of(&["allow", "deny"]))]
@@ -163,38 +165,12 @@ pub struct SyncWindow {
     clusters: Option<Vec<String>>,
     /// Allow manual syncs when the window would block them.
     manual_sync: Option<bool>,
-    /// Cover only what matches all three lists, not any. Needs Argo CD 3.0.
-    #[serde(rename = "andOperator")]
+    /// Cover only what matches all three lists, not any.
+    #[tf(api = "andOperator", since = "3.0")]
     pub use_and_operator: Option<bool>,
     /// The schedule's time zone, as an IANA name such as `"Europe/London"`.
-    #[tf(check = check_time_zone)]
+    #[tf(check = check_time_zone, since = "2.2")]
     #[tf(default = "UTC", exact, canonical = |zone: &str| if zone.is_empty() { "UTC" } else { zone }.to_owned())]
-    #[serde(rename = "timeZone")]
+    #[tf(api = "timeZone")]
     pub timezone: String,
-}
-
-#[derive(Deserialize, Serialize)]
-struct Key {
-    #[serde(default, rename = "keyID")]
-    id: String,
-}
-
-fn read_key_ids<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Set<String>>, D::Error> {
-    Ok(Option::<Vec<Key>>::deserialize(json)?
-        .map(|keys| keys.into_iter().map(|key| key.id).collect()))
-}
-
-fn write_key_ids<S: Serializer>(ids: &Option<Set<String>>, json: S) -> Result<S::Ok, S::Error> {
-    json.collect_seq(ids.iter().flat_map(|ids| ids.iter()).map(|id| Key { id: id.clone() }))
-}
-
-fn read_only_one<'de, D: Deserializer<'de>>(json: D) -> Result<Set<OrphanedResources>, D::Error> {
-    Ok(Option::deserialize(json)?.into_iter().collect())
-}
-
-fn write_only_one<S: Serializer>(
-    blocks: &Set<OrphanedResources>,
-    json: S,
-) -> Result<S::Ok, S::Error> {
-    blocks.first().serialize(json)
 }

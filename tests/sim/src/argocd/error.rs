@@ -18,6 +18,7 @@ pub enum Code {
     FailedPrecondition = 9,
     Aborted = 10,
     OutOfRange = 11,
+    Internal = 13,
     Unauthenticated = 16,
 }
 
@@ -50,6 +51,24 @@ impl Error {
         ))
     }
 
+    /// The answer that hides whether an object exists.
+    pub fn denied() -> Self {
+        Code::PermissionDenied.because("permission denied")
+    }
+
+    /// Adds what the server was doing. An error with a code of its own reaches the client bare.
+    pub fn within(self, doing: &str) -> Self {
+        match self.code {
+            Code::Unknown => Code::Unknown.because(format!("{doing}: {}", self.message)),
+            _ => self,
+        }
+    }
+
+    /// The error as the server quotes it when it came from the repository server.
+    pub fn relayed(&self) -> String {
+        format!("rpc error: code = {:?} desc = {}", self.code, self.message)
+    }
+
     pub fn reply(&self) -> Reply {
         let status = match self.code {
             Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => 400,
@@ -57,7 +76,7 @@ impl Error {
             Code::PermissionDenied => 403,
             Code::NotFound => 404,
             Code::AlreadyExists | Code::Aborted => 409,
-            Code::Unknown => 500,
+            Code::Unknown | Code::Internal => 500,
         };
         let message = &self.message;
         Reply::json(status, &json!({"error": message, "code": self.code as u8, "message": message}))

@@ -9,11 +9,14 @@ use super::auth::Caller;
 use super::error::{Error, Result, refuse};
 use super::replica::Replica;
 use super::shape::{LOGIN_REQUEST, PROJECT_REQUEST, Shape, TOKEN_REQUEST};
-use super::{accounts, projects, sessions, tokens};
+use super::store::NAMESPACE;
+use super::{accounts, delivery, projects, sessions, tokens};
 use crate::{Reply, Request};
 
 enum Call<'a> {
     Version,
+    Settings,
+    Delivery(delivery::Route<'a>),
     Login,
     Userinfo,
     ListProjects,
@@ -30,8 +33,18 @@ enum Call<'a> {
 }
 
 pub async fn handle(replica: Arc<Replica>, request: Request) -> Reply {
-    // Go decodes a path before it routes, so an encoded slash still divides segments.
-    let path = percent_decode_str(&request.path).decode_utf8_lossy();
+    if request.path.contains("//") {
+        return Reply::html(307, "").header("Location", &request.target().replace("//", "/"));
+    }
+    // Go decodes a path before it routes, so an encoded slash still divides segments. The server
+    // undoes that for the routes that hold a URL.
+    let holds_url =
+        ["clusters", "repositories", "repocreds"].map(|kind| format!("/api/v1/{kind}/"));
+    let path = if holds_url.iter().any(|prefix| request.path.contains(prefix)) {
+        request.path.as_str().into()
+    } else {
+        percent_decode_str(&request.path).decode_utf8_lossy()
+    };
     let path = path.strip_prefix(&replica.root_path).unwrap_or_default();
     let Some(path) = path.strip_prefix("/api/") else {
         return Reply::text(404, "404 page not found\n");
@@ -41,7 +54,8 @@ pub async fn handle(replica: Arc<Replica>, request: Request) -> Reply {
     }
     let path: Vec<_> = path.split('/').collect();
     let Some(call) = route(&request.method, &path) else {
-        let known = ["GET", "POST", "PUT", "DELETE"].iter().any(|m| route(m, &path).is_some());
+        let known =
+            ["GET", "POST", "PUT", "PATCH", "DELETE"].iter().any(|m| route(m, &path).is_some());
         let (status, text) =
             if known { (405, "Method Not Allowed\n") } else { (404, "Not Found\n") };
         return Reply::text(status, text);
@@ -58,6 +72,7 @@ pub async fn handle(replica: Arc<Replica>, request: Request) -> Reply {
 fn route<'a>(method: &str, path: &[&'a str]) -> Option<Call<'a>> {
     Some(match (method, path) {
         ("GET", ["version"]) => Call::Version,
+        ("GET", ["v1", "settings"]) => Call::Settings,
         ("POST", ["v1", "session"]) => Call::Login,
         ("GET", ["v1", "session", "userinfo"]) => Call::Userinfo,
         ("GET", ["v1", "projects"]) => Call::ListProjects,
@@ -75,7 +90,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> Option<Call<'a>> {
         ("GET", ["v1", "account", name]) => Call::GetAccount(name),
         ("POST", ["v1", "account", name, "token"]) => Call::CreateAccountToken(name),
         ("DELETE", ["v1", "account", name, "token", id]) => Call::DeleteAccountToken(name, id),
-        _ => return None,
+        _ => Call::Delivery(delivery::route(method, path)?),
     })
 }
 
@@ -98,6 +113,8 @@ async fn run(
     let who = caller.as_ref().map_err(Error::clone);
     let answer = match call {
         Call::Version => json!({"Version": cluster.settings.lock().version}),
+        Call::Settings => settings(who.ok()),
+        Call::Delivery(route) => return delivery::run(replica, route, caller, request).await,
         Call::Login => return sessions::login(replica, body).await,
         Call::Userinfo => sessions::userinfo(who.ok()),
         Call::ListProjects => projects::list(cluster, who?),
@@ -118,10 +135,27 @@ async fn run(
     Ok(Reply::json(200, &answer))
 }
 
-fn decode(request: &Request, shape: &Shape, go_type: &str) -> Result<Value> {
+/// Anyone may read these, but only a caller who has signed in learns the namespace.
+fn settings(caller: Option<&Caller>) -> Value {
+    let mut settings = json!({
+        "appLabelKey": "app.kubernetes.io/instance",
+        "googleAnalytics": {"anonymizeUsers": true},
+        "help": {},
+        "kustomizeOptions": {"BuildOptions": "", "BinaryPath": ""},
+        "trackingMethod": "annotation",
+        "appsInAnyNamespaceEnabled": true,
+        "syncWithReplaceAllowed": true,
+    });
+    if caller.is_some_and(|caller| caller.claims.is_some()) {
+        settings["controllerNamespace"] = NAMESPACE.into();
+    }
+    settings
+}
+
+pub fn decode(request: &Request, shape: &Shape, go_type: &str) -> Result<Value> {
     match request.json() {
         Ok(body) => shape.apply(&body, go_type),
-        Err(_) if request.body.trim().is_empty() => Ok(json!({})),
+        Err(_) if request.body.trim().is_empty() => shape.apply(&Value::Null, go_type),
         Err(error) if error.is_eof() => refuse!(InvalidArgument, "unexpected EOF"),
         Err(error) => refuse!(InvalidArgument, "invalid character: {error}"),
     }

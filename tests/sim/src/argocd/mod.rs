@@ -1,4 +1,6 @@
-//! `argocd-server` v3.4 as its REST gateway shows it: sessions, projects, accounts and tokens.
+//! `argocd-server` v3.4 as its REST gateway shows it: sessions, projects, accounts, tokens,
+//! applications, sets, clusters, repositories, certificates and GPG keys, with a model of the
+//! controllers behind them.
 //!
 //! A new server has the project `default` and these accounts, each with [`PASSWORD`]:
 //!
@@ -8,26 +10,48 @@
 //! | `ops` ([`USERNAME`]) | `apiKey`, `login` | all |
 //! | `deploy` | `apiKey` | its own account |
 //!
+//! It also has the cluster `local` at [`CLUSTER_URL`], reaches the repository [`GIT_URL`], and allows
+//! applications in `argocd` and `team-*`. It never dials anything.
+//!
 //! Methods that read or change its objects act as another tool with access to Kubernetes would:
 //! they skip validation, faults and gates, and leave nothing in the journal.
 
 mod accounts;
 mod applications;
 mod auth;
+mod certificates;
+mod clusters;
+mod config_maps;
+mod controller;
+mod credentials;
+mod delivery;
 mod entries;
 mod error;
 mod gateway;
+mod gpg_keys;
 mod jwt;
+mod objects;
+mod openpgp;
 mod outside;
+mod patch;
 mod policy;
 mod projects;
+mod remote;
 mod replica;
+mod repositories;
+mod resources;
 pub mod route;
+mod secrets;
+mod seed;
+mod selector;
 mod sessions;
+mod sets;
 mod settings;
 mod shape;
+mod steering;
 mod store;
 mod tokens;
+mod usage;
 mod validate;
 mod windows;
 
@@ -38,10 +62,14 @@ use anyhow::Result;
 use serde_json::json;
 
 pub use self::accounts::{Account, Rights};
-pub use self::applications::Application;
 pub use self::entries::Token;
+pub use self::remote::{
+    CLUSTER_CA, CLUSTER_TOKEN, CLUSTER_URL, GIT_URL, Network, PRIVATE_GIT_URL, SPARE_CLUSTER_URL,
+};
 use self::replica::{Cluster, Replica};
+pub use self::seed::open_project;
 pub use self::settings::{Options, Settings};
+pub use self::usage::Application;
 
 use crate::{Clock, Gate, Server};
 
@@ -66,7 +94,9 @@ impl Argocd {
 
     /// Starts a server with TLS or a root path.
     pub fn start_with(options: Options) -> Result<Self> {
-        Self::serve(Arc::new(Cluster::new()), options)
+        let cluster = Arc::new(Cluster::new());
+        controller::spawn(&cluster);
+        Self::serve(cluster, options)
     }
 
     /// Starts another replica. It shares the objects, settings, clock and counters, but has its

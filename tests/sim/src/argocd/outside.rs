@@ -4,24 +4,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::shape::{list, text};
-use super::{Account, Application, Argocd, Token, entries};
+use super::{Account, Argocd, Token, entries};
 
 impl Argocd {
-    /// Loads an `objects.json`: `{"projects": [AppProject], "account_tokens": {name: [token]}}`.
-    /// Projects keep their `uid`, `resourceVersion` and `generation`.
-    pub fn seed(&self, objects: &Value) -> Result<()> {
-        let projects = objects["projects"].as_array().context("`projects` is not a list")?;
-        for project in projects {
-            anyhow::ensure!(!text(&project["metadata"]["name"]).is_empty(), "no name: {project}");
-            self.replica.cluster.store.lock().restore(project.clone());
-        }
-        for (name, tokens) in objects["account_tokens"].as_object().into_iter().flatten() {
-            let tokens = serde_json::from_value(tokens.clone())?;
-            self.edit_account(name, |account| account.tokens = tokens)?;
-        }
-        Ok(())
-    }
-
     /// The names of all projects, in order, `default` among them.
     pub fn project_names(&self) -> Vec<String> {
         self.replica.cluster.store.lock().names()
@@ -81,17 +66,6 @@ impl Argocd {
         self.edit_project(project, |project| found = entries::remove(project, role, id, -1))?;
         anyhow::ensure!(found, "role {role} of project {project} has no token {id}");
         Ok(())
-    }
-
-    /// Adds or replaces an application, which keeps its project from being deleted.
-    pub fn add_application(&self, name: &str, application: Application) {
-        self.replica.cluster.store.lock().applications.insert(name.to_owned(), application);
-    }
-
-    /// Removes an application.
-    pub fn remove_application(&self, name: &str) -> Result<()> {
-        let removed = self.replica.cluster.store.lock().applications.remove(name);
-        removed.map(drop).with_context(|| format!("there is no application {name}"))
     }
 
     /// An account, with its tokens.

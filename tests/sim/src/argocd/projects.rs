@@ -5,8 +5,9 @@ use serde_json::{Map, Value, json};
 use super::auth::Caller;
 use super::error::{Code, Result, refuse};
 use super::replica::{Cluster, Replica};
+use super::resources::Kind;
 use super::shape::{SPEC, list_mut, text};
-use super::{Application, applications, entries, policy, validate, windows};
+use super::{Application, entries, policy, usage, validate, windows};
 
 pub fn list(cluster: &Cluster, caller: &Caller) -> Value {
     let mut names = cluster.store.lock().names();
@@ -42,14 +43,7 @@ pub fn create(cluster: &Cluster, caller: &Caller, request: &Value) -> Result<Val
         return cluster.write(existing).map(answer);
     }
     if existing["spec"] != project["spec"] {
-        let mut keys = Vec::new();
-        SPEC.differences(&existing["spec"], &project["spec"], "", &mut keys);
-        refuse!(
-            InvalidArgument,
-            "existing project spec is different; use upsert flag to force update; \
-             difference in keys {:?}",
-            keys.join(",")
-        );
+        return Err(SPEC.differs("project", &existing["spec"], &project["spec"]));
     }
     Ok(answer(existing))
 }
@@ -64,7 +58,7 @@ pub async fn update(replica: &Replica, caller: &Caller, name: &str, body: &Value
     let _lock = replica.lock_project(name).await;
     let cluster = &replica.cluster;
     let old = cluster.read(name)?;
-    applications::check_update(&users(cluster, name), &old["spec"], &project["spec"])?;
+    usage::check_update(&users(cluster, name), &old["spec"], &project["spec"])?;
     cluster.write(project).map(answer)
 }
 
@@ -96,7 +90,9 @@ fn payload(request: &Value) -> Result<Value> {
 }
 
 fn users(cluster: &Cluster, name: &str) -> Vec<Application> {
-    cluster.store.lock().applications.values().filter(|app| app.project == name).cloned().collect()
+    let objects = cluster.objects.lock();
+    let all = objects.resources.all(Kind::Application).map(Application::stored);
+    all.filter(|application| application.project == name).collect()
 }
 
 /// Adds `managedFields`, which a client must put up with. One manager owns everything here.

@@ -10,6 +10,8 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::accounts::Accounts;
 use super::error::{Code, Result};
+use super::gpg_keys::Runs;
+use super::objects::Objects;
 use super::sessions::Logins;
 use super::shape::{PROJECT, text};
 use super::store::Store;
@@ -21,6 +23,7 @@ pub struct Cluster {
     pub clock: Clock,
     pub settings: Arc<Mutex<Settings>>,
     pub store: Mutex<Store>,
+    pub objects: Mutex<Objects>,
     pub accounts: Mutex<Accounts>,
     pub counters: Mutex<Counters>,
     pub write_gates: Gates,
@@ -37,6 +40,7 @@ impl Cluster {
         let (clock, settings) = (Clock::default(), Arc::<Mutex<Settings>>::default());
         Self {
             store: Mutex::new(Store::new(clock.clone(), settings.clone())),
+            objects: Mutex::new(Objects::new(&clock)),
             accounts: Mutex::new(Accounts::new()),
             counters: Mutex::default(),
             write_gates: Gates::default(),
@@ -69,6 +73,7 @@ pub struct Replica {
     /// Empty, or with a leading slash only.
     pub root_path: String,
     pub logins: Mutex<Logins>,
+    pub gpg_runs: Mutex<Runs>,
     locks: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
@@ -78,7 +83,13 @@ impl Replica {
             "" => String::new(),
             path => format!("/{path}"),
         };
-        Self { cluster, root_path, logins: Mutex::default(), locks: Mutex::default() }
+        Self {
+            cluster,
+            root_path,
+            logins: Mutex::default(),
+            gpg_runs: Mutex::default(),
+            locks: Mutex::default(),
+        }
     }
 
     /// The way from a read to its write. The lock comes too late to keep that read fresh, which is

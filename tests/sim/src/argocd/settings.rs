@@ -32,6 +32,12 @@ pub struct Settings {
     pub account_conflicts: usize,
     /// How many of the next account token writes, after those, answer 200 and store nothing.
     pub lost_account_writes: usize,
+    /// How long each step of a controller takes: a comparison, a sync's start or end, a cascade.
+    pub controller_delay: Duration,
+    /// How long a certificate or GPG call takes, and so how easily two of them overlap and fail.
+    pub config_map_delay: Duration,
+    /// How many of the next repository writes fail with `knownhosts: key is unknown`.
+    pub unknown_host_keys: usize,
 }
 
 impl Default for Settings {
@@ -46,6 +52,9 @@ impl Default for Settings {
             cache_lag: Duration::ZERO,
             account_conflicts: 0,
             lost_account_writes: 0,
+            controller_delay: Duration::from_millis(30),
+            config_map_delay: Duration::from_millis(20),
+            unknown_host_keys: 0,
         }
     }
 }

@@ -1,14 +1,17 @@
 //! What survives a trip through the server's Go types: known fields of the right type, not empty.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
-use self::Shape::{Flag, Integer, Kept, List, MapOf, Object, Opaque, Pointer, Text};
-use super::error::{Result, refuse};
+use self::Shape::{Bytes, Flag, Integer, Kept, List, MapOf, Object, Opaque, OrNull, Pointer, Text};
+use super::error::{Code, Error, Result, refuse};
 
 pub enum Shape {
     Text,
     Integer,
     Flag,
+    /// Text in base64.
+    Bytes,
     /// Passed through unread.
     Opaque,
     List(&'static Shape),
@@ -18,15 +21,22 @@ pub enum Shape {
     Kept(&'static Shape),
     /// A field whose empty value differs from its absence.
     Pointer(&'static Shape),
+    /// A field that is always written, as null when it is absent or an empty list.
+    OrNull(&'static Shape),
 }
 
-const TEXTS: Shape = List(&Text);
+pub const TEXTS: Shape = List(&Text);
+pub const TEXT_MAP: Shape = MapOf(&Text);
+/// Text that is written even when it is empty.
+pub const REQUIRED: Shape = Kept(&Text);
+/// Any JSON, or none.
+pub const ANY: Shape = Pointer(&Opaque);
 const TOKENS: Shape = List(&Object(&[("iat", Kept(&Integer)), ("exp", Integer), ("id", Text)]));
 const KINDS: Shape = List(&Object(&[("group", Kept(&Text)), ("kind", Kept(&Text))]));
 const NAMED_KINDS: Shape =
     List(&Object(&[("group", Kept(&Text)), ("kind", Kept(&Text)), ("name", Text)]));
 
-const METADATA: Shape = Object(&[
+pub const METADATA: Shape = Object(&[
     ("name", Text),
     ("namespace", Text),
     ("uid", Text),
@@ -106,8 +116,16 @@ impl Shape {
     /// Decodes and encodes `value`. `at` names it in errors.
     pub fn apply(&self, value: &Value, at: &str) -> Result<Value> {
         Ok(match (self, value) {
-            (Kept(inner) | Pointer(inner), _) => inner.apply(value, at)?,
-            (Text, Value::Null) => json!(""),
+            (Pointer(_) | OrNull(_), Value::Null) => Value::Null,
+            (OrNull(_), Value::Array(items)) if items.is_empty() => Value::Null,
+            (Kept(inner) | Pointer(inner) | OrNull(inner), _) => inner.apply(value, at)?,
+            (Bytes, Value::String(encoded)) => {
+                match BASE64_STANDARD.decode(encoded.replace(['\r', '\n'], "")) {
+                    Ok(bytes) => BASE64_STANDARD.encode(bytes).into(),
+                    Err(_) => refuse!(InvalidArgument, "illegal base64 data at input byte 0"),
+                }
+            }
+            (Text | Bytes, Value::Null) => json!(""),
             (Integer, Value::Null) => json!(0),
             (Flag, Value::Null) => json!(false),
             (Opaque, _) | (Text, Value::String(_)) | (Flag, Value::Bool(_)) => value.clone(),
@@ -126,7 +144,7 @@ impl Shape {
                 for (name, shape) in *fields {
                     let field = shape.apply(&value[name], &format!("{at}.{name}"))?;
                     let written = match shape {
-                        Kept(_) => true,
+                        Kept(_) | OrNull(_) => true,
                         Pointer(_) => !value[name].is_null(),
                         _ => !is_empty(&field),
                     };
@@ -143,8 +161,24 @@ impl Shape {
         })
     }
 
+    /// The fields of an object, in the order of the server's type.
+    pub fn fields(&self) -> &[(&'static str, Shape)] {
+        if let Object(fields) = self { fields } else { &[] }
+    }
+
+    /// The refusal to create `new` where `old` exists.
+    pub fn differs(&self, what: &str, old: &Value, new: &Value) -> Error {
+        let mut keys = Vec::new();
+        self.differences(old, new, "", &mut keys);
+        Code::InvalidArgument.because(format!(
+            "existing {what} spec is different; use upsert flag to force update; \
+             difference in keys {:?}",
+            keys.join(",")
+        ))
+    }
+
     /// Adds the path of each leaf that differs, spelled with Go's field names.
-    pub fn differences(&self, old: &Value, new: &Value, path: &str, found: &mut Vec<String>) {
+    fn differences(&self, old: &Value, new: &Value, path: &str, found: &mut Vec<String>) {
         let below =
             |step: &str| if path.is_empty() { step.into() } else { format!("{path},{step}") };
         match self {

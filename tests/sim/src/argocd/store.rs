@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 
 use super::error::{Code, Error, Result, refuse};
 use super::shape::{PROJECT, list, text};
-use super::{Application, Settings, validate};
+use super::{Settings, validate};
 use crate::Clock;
 use crate::clock::rfc3339;
 use crate::uuid::uuid;
 
-const NAMESPACE: &str = "argocd";
+pub const NAMESPACE: &str = "argocd";
 /// What no update can change.
-const SYSTEM_FIELDS: [&str; 6] = [
+pub const SYSTEM_FIELDS: [&str; 6] = [
     "namespace",
     "uid",
     "generation",
@@ -31,7 +31,7 @@ pub struct Store {
     projects: BTreeMap<String, Value>,
     version: u64,
     unseen: Vec<Unseen>,
-    pub applications: BTreeMap<String, Application>,
+
     /// By project, how many more of the server's writes another writer will get ahead of.
     pub rivals: BTreeMap<String, usize>,
 }
@@ -45,9 +45,8 @@ struct Unseen {
 
 impl Store {
     pub fn new(clock: Clock, settings: Arc<Mutex<Settings>>) -> Self {
-        let (projects, unseen, applications, rivals) = Default::default();
-        let mut store =
-            Self { clock, settings, projects, version: 0, unseen, applications, rivals };
+        let (projects, unseen, rivals) = Default::default();
+        let mut store = Self { clock, settings, projects, version: 0, unseen, rivals };
         store.restore(json!({
             "metadata": {"name": "default"},
             "spec": {
@@ -196,11 +195,11 @@ fn admit(project: &Value) -> Result<Value> {
     Ok(project)
 }
 
-fn is_terminating(project: &Value) -> bool {
+pub fn is_terminating(project: &Value) -> bool {
     !project["metadata"]["deletionTimestamp"].is_null()
 }
 
-fn next_generation(project: &mut Value) {
+pub fn next_generation(project: &mut Value) {
     let generation = &mut project["metadata"]["generation"];
     *generation = (generation.as_i64().unwrap_or(0) + 1).into();
 }

@@ -36,6 +36,19 @@ pub fn project(project: &Value) -> Result<()> {
 pub fn for_kubernetes(project: &Value) -> Result<()> {
     let name = text(&project["metadata"]["name"]);
     let invalid = format!("AppProject.argoproj.io {name:?} is invalid");
+    object_name("AppProject", name)?;
+    // It counts characters, whatever it says.
+    if text(&project["spec"]["description"]).chars().count() > 255 {
+        refuse!(
+            InvalidArgument,
+            "{invalid}: spec.description: Too long: may not be more than 255 bytes"
+        );
+    }
+    Ok(())
+}
+
+pub fn object_name(kind: &str, name: &str) -> Result<()> {
+    let invalid = format!("{kind}.argoproj.io {name:?} is invalid");
     let lower_case = !name.contains(|c: char| c.is_ascii_uppercase());
     if name.len() > 253 || !lower_case || !name.split('.').all(|label| is_word(label, "-")) {
         refuse!(
@@ -44,13 +57,6 @@ pub fn for_kubernetes(project: &Value) -> Result<()> {
              must consist of lower case alphanumeric characters, '-' or '.', and must start and \
              end with an alphanumeric character (e.g. 'example.com', regex used for validation \
              is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')"
-        );
-    }
-    // It counts characters, whatever it says.
-    if text(&project["spec"]["description"]).chars().count() > 255 {
-        refuse!(
-            InvalidArgument,
-            "{invalid}: spec.description: Too long: may not be more than 255 bytes"
         );
     }
     Ok(())

@@ -98,7 +98,8 @@ async fn answer(
             for (name, value) in reply.headers {
                 response = response.header(name, value);
             }
-            Ok(response.body(reply.body.into())?)
+            let body = reply.stream.map_or_else(|| reply.body.into(), Body::new);
+            Ok(response.body(body)?)
         }
         Outcome::Close => bail!("a scripted disconnection"),
         Outcome::Hang => std::future::pending().await,

@@ -2,6 +2,9 @@
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::stream::Stream;
 
 /// A request as it arrived.
 #[derive(Clone, Debug, Default)]
@@ -38,9 +41,15 @@ impl Request {
 
     /// The first value of a query parameter, decoded.
     pub fn parameter(&self, name: &str) -> Option<String> {
-        let mut pairs = self.query.split('&').filter_map(|pair| pair.split_once('='));
-        let (_, value) = pairs.find(|(key, _)| *key == name)?;
-        Some(percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned())
+        self.parameters(name).into_iter().next()
+    }
+
+    /// Every value of a query parameter, decoded, in order.
+    pub fn parameters(&self, name: &str) -> Vec<String> {
+        let pairs = self.query.split('&').filter_map(|pair| pair.split_once('='));
+        let values =
+            pairs.filter(|(key, _)| *key == name).map(|(_, value)| value.replace('+', " "));
+        values.map(|value| percent_decode_str(&value).decode_utf8_lossy().into_owned()).collect()
     }
 
     /// The body as JSON.
@@ -58,12 +67,19 @@ pub struct Reply {
     pub headers: Vec<(String, String)>,
     /// The body.
     pub body: String,
+    /// The body instead, if it is sent as it is made.
+    pub(crate) stream: Option<Stream>,
 }
 
 impl Reply {
     /// A reply with no headers and no body.
     pub fn status(status: u16) -> Self {
-        Self { status, headers: Vec::new(), body: String::new() }
+        Self { status, headers: Vec::new(), body: String::new(), stream: None }
+    }
+
+    /// A 200 whose body lasts until the sender of `chunks` is dropped.
+    pub(crate) fn stream(chunks: UnboundedReceiver<String>) -> Self {
+        Self { stream: Some(Stream::new(chunks)), ..Self::status(200) }
     }
 
     /// A JSON reply.

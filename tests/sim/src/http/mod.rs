@@ -6,6 +6,7 @@ mod journal;
 mod message;
 mod pattern;
 mod server;
+mod stream;
 mod tls;
 
 pub use fault::{Fault, Scripted};

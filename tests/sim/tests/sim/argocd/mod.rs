@@ -1,5 +1,6 @@
 //! The Argo CD simulator, over its REST API.
 
+mod controllers;
 mod races;
 mod replay;
 mod sessions;
@@ -13,6 +14,13 @@ use serde_json::{Value, json};
 use crate::client::{Answer, Client};
 
 const JSON: (&str, &str) = ("Content-Type", "application/json");
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/argocd");
+
+/// The objects of a case that upstream's provider made.
+fn fixture(case: &str) -> Result<Value> {
+    Ok(std::fs::read_to_string(format!("{FIXTURES}/{case}/objects.json"))?.parse()?)
+}
 
 /// A server with the projects `a` and `b`, each with the role `ci`, and an administrator's client.
 fn start() -> Result<(Argocd, Api)> {

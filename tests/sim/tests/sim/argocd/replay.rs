@@ -181,7 +181,7 @@ impl Replay {
     }
 }
 
-fn merge(target: &mut Value, patch: &Value) {
+pub fn merge(target: &mut Value, patch: &Value) {
     match patch.as_object() {
         Some(fields) => fields.iter().for_each(|(key, patch)| merge(&mut target[key], patch)),
         None => *target = patch.clone(),

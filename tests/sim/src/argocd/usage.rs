@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::applications::admission::{project_name, sources};
 use super::error::{Result, refuse};
 use super::shape::{list, text};
 
@@ -22,6 +23,16 @@ impl Application {
     /// An application that only keeps `project` from being deleted.
     pub fn of(project: &str) -> Self {
         Self { project: project.to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn stored(application: &Value) -> Self {
+        let (spec, owned) = (&application["spec"], |value| text(value).to_owned());
+        Self {
+            project: project_name(application).to_owned(),
+            repo: owned(&sources(spec)[0]["repoURL"]),
+            server: owned(&spec["destination"]["server"]),
+            namespace: owned(&spec["destination"]["namespace"]),
+        }
     }
 
     fn source_allowed(&self, spec: &Value) -> bool {
@@ -53,7 +64,8 @@ pub fn check_update(users: &[Application], old: &Value, new: &Value) -> Result<(
     Ok(())
 }
 
-fn glob(pattern: &str, value: &str) -> bool {
+/// Only `*` is special.
+pub fn glob(pattern: &str, value: &str) -> bool {
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == value };
     value.strip_prefix(head).is_some_and(|rest| {
         (0..=rest.len()).filter_map(|skip| rest.get(skip..)).any(|rest| glob(tail, rest))

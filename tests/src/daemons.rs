@@ -122,6 +122,15 @@ impl Daemons {
         }
     }
 
+    /// Waits until the server called `name` has printed `text`.
+    pub(crate) fn wait_for_log(&mut self, name: &str, text: &str) -> Result<()> {
+        let log = self.log(name);
+        self.wait_for(name, || {
+            anyhow::ensure!(fs::read_to_string(&log)?.contains(text), "it has not said {text:?}");
+            Ok(())
+        })
+    }
+
     fn log_tails(&self) -> String {
         let tail = |(name, _): &(String, Child)| {
             let log = fs::read_to_string(self.log(name)).unwrap_or_default();

@@ -66,6 +66,17 @@ impl ControlPlane {
         self.port
     }
 
+    /// The API server's URL.
+    pub fn url(&self) -> String {
+        format!("https://127.0.0.1:{}", self.port)
+    }
+
+    /// The administrator's bearer token.
+    pub fn token(&self) -> Result<String> {
+        let users = fs::read_to_string(self.daemons.dir().join("users.csv"))?;
+        Ok(users.split(',').next().unwrap_or_default().to_owned())
+    }
+
     /// One of the files `ca.crt`, `server.crt`, `signer.crt`, `signer-v1.crt` and `signer.key`. The
     /// last three identify the user `client`, who has no rights.
     pub fn pem(&self, name: &str) -> Result<String> {

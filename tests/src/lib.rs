@@ -21,7 +21,8 @@
 //! | `INTERLOCK_ETCD`, `INTERLOCK_KUBE_APISERVER`, and so on | The program to run, for each of [`tools::ALL`] |
 //! | `INTERLOCK_ENGINE` | A prebuilt `interlock-kustomize`, so that nothing is built |
 //! | `INTERLOCK_CORPUS` | The archive of real kustomizations, if not at [`kustomize::CORPUS`] |
-//! | `ARGOCD_SERVER_BIN` | A real `argocd-server`, to test against instead of the simulator |
+//! | `ARGOCD_SERVER_BIN` | A real `argocd` executable, to test against instead of the simulator |
+//! | `ARGOCD_CRDS` | A folder with Argo CD's own definitions, instead of ones that accept anything |
 
 pub mod argocd;
 #[cfg(unix)]

@@ -37,6 +37,10 @@ pub static POSTGRES: Tool = Tool::new("postgres", &["--version"], (14, 0), "post
 pub static GPG: Tool = Tool::new("gpg", &["--version"], (2, 2), "gnupg=2.5.18");
 /// The checker of GitHub Actions workflows.
 pub static ACTIONLINT: Tool = Tool::new("actionlint", &["-version"], (1, 7), "actionlint=1.7.12");
+/// The cache of a [real Argo CD](crate::argocd). Nothing else needs it, so it is not in [`ALL`].
+pub static REDIS: Tool = Tool::new("redis-server", &["--version"], (6, 0), "redis-server=8.8.0");
+/// The relay into the network namespace of a real Argo CD's controller. It is not in [`ALL`] either.
+pub static SOCAT: Tool = Tool::new("socat", &["-V"], (1, 7), "socat=1.8.1.3");
 /// Every program that the test suite needs. Kubernetes servers are made for Linux only.
 pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
     &[
@@ -122,7 +126,7 @@ impl Tool {
         }
     }
 
-    /// The first line of the program's own version report.
+    /// The line of the program's own report that has its version.
     pub fn version(&self) -> Result<String> {
         self.version_at(self.path()?)
     }
@@ -133,7 +137,9 @@ impl Tool {
         crate::process::clear_environment(&mut command);
         let output = command.args(self.version_args).stdin(Stdio::null()).output()?;
         ensure!(output.status.success(), "{} did not report its version", path.display());
-        Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned())
+        let report = String::from_utf8_lossy(&output.stdout);
+        let line = report.lines().find(|line| parse_version(line).is_some());
+        Ok(line.or(report.lines().next()).unwrap_or_default().to_owned())
     }
 
     fn install(&self) -> Result<PathBuf> {

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use interlock_sim::argocd::{Argocd, USERNAME};
-use interlock_test::{Rest, argocd as real};
+use interlock_test::Rest;
+use interlock_test::argocd::{self as real, Components, Settings};
 
 pub struct Server {
     /// Holds a token and no password: a real login takes most of a second by design.
@@ -20,7 +21,9 @@ enum Kind {
 impl Server {
     pub fn start() -> Result<Self> {
         if let Some(binary) = real::binary()? {
-            let server = real::Server::start(&binary, &real::Settings::default())?;
+            // The other programs would only take time from what is measured.
+            let settings = Settings { components: Components::ApiServer, ..Settings::default() };
+            let server = real::Server::start(&binary, &settings)?;
             let (provider_block, api) = (server.provider_block(), server.api().clone());
             return Ok(Self { provider_block, api, kind: Kind::Real(server.into()) });
         }

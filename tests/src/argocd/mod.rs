@@ -1,26 +1,36 @@
-//! A real `argocd-server`, alone on a control plane of its own.
+//! A real Argo CD on a control plane of its own, with a git server to deploy from.
 //!
-//! No package holds the program, so [`BINARY`] must name one. Projects, accounts and tokens work
-//! without Redis, Dex, a repository server or a controller.
+//! No package holds the program, so [`BINARY`] must name one. [`install`] and [`Store`] work
+//! without it.
 
+mod git;
 mod objects;
+mod programs;
+mod store;
 
 use std::env;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{Ipv4Addr, TcpStream};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+pub use self::git::GitServer;
+pub use self::objects::{CRDS, install};
+use self::programs::Programs;
+pub use self::store::Store;
+use crate::Rest;
 use crate::kube::ControlPlane;
-use crate::{Rest, free_port};
 
 /// The variable that names the server's executable.
 pub const BINARY: &str = "ARGOCD_SERVER_BIN";
 /// The namespace of the server and its projects.
 pub const NAMESPACE: &str = "argocd";
 
-const NAME: &str = "argocd-server";
+const FORGET_REPOSITORIES: &str =
+    "for _, key in ipairs(redis.call('keys', 'repo|*')) do redis.call('del', key) end return 1";
 
 /// The executable that [`BINARY`] names, if it is set.
 pub fn binary() -> Result<Option<PathBuf>> {
@@ -37,6 +47,19 @@ pub struct Settings {
     pub accounts: Vec<Account>,
     /// The key that signs tokens, if not a random one.
     pub signing_key: Option<String>,
+    /// The programs to run.
+    pub components: Components,
+}
+
+/// How much of Argo CD runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Components {
+    /// `argocd-server` alone, which is enough for projects, accounts and tokens.
+    #[default]
+    ApiServer,
+    /// Also Redis, the repository server and both controllers, with the control plane registered as
+    /// the cluster `local`. Applications and sets may live in namespaces called `team-*`.
+    All,
 }
 
 /// A local account that may sign in and hold tokens.
@@ -54,6 +77,11 @@ pub struct Account {
 #[derive(Debug)]
 pub struct Server {
     kube: ControlPlane,
+    git: GitServer,
+    redis_port: Option<u16>,
+    spare_url: String,
+    cluster_ca: String,
+    cluster_token: String,
     address: String,
     metrics_port: u16,
     admin_password: String,
@@ -65,13 +93,24 @@ impl Server {
     /// Starts a control plane and `binary` on it, and signs in as `admin`.
     pub fn start(binary: &Path, settings: &Settings) -> Result<Self> {
         let mut kube = ControlPlane::start()?;
-        objects::install(&mut kube, settings)?;
-        let (port, metrics_port) = (free_port()?, free_port()?);
-        launch(&mut kube, binary, port, metrics_port)?;
+        install(&kube, settings)?;
+        let repositories = kube.daemons.dir().join("git");
+        // The recorded fixtures name the second.
+        for name in ["demo.git", "group-web.git"] {
+            git::create_repository(&repositories, name)?;
+        }
+        let git = GitServer::start(&repositories, 0)?;
+        let programs = Programs::new(binary, &git)?;
+        let is_whole = settings.components == Components::All;
+        if is_whole {
+            Store(&kube).register_local_cluster()?;
+            programs.start_backends(&mut kube)?;
+        }
+        programs.start_api_server(&mut kube)?;
 
-        let address = format!("127.0.0.1:{port}");
+        let address = format!("127.0.0.1:{}", programs.api_port);
         let (cluster, api) = (kube.api().clone(), Rest::new(&format!("http://{address}"), None)?);
-        kube.daemons.wait_for(NAME, || api.get("/healthz"))?;
+        kube.daemons.wait_for("argocd-server", || api.get("/healthz"))?;
         let admin_password = kube.daemons.wait_for("a password", || initial_password(&cluster))?;
         let admin_token = sign_in(&api, "admin", &admin_password)?;
         let api = api.bearer(&admin_token);
@@ -83,7 +122,61 @@ impl Server {
             let set = || api.call("PUT", "/api/v1/account/password", &change);
             kube.daemons.wait_for("a new password", set)?;
         }
-        Ok(Self { kube, address, metrics_port, admin_password, admin_token, api })
+        if is_whole {
+            programs.start_controllers(&mut kube)?;
+        }
+        Ok(Self {
+            redis_port: is_whole.then_some(programs.redis_port),
+            spare_url: format!("https://localhost:{}", kube.port()),
+            cluster_ca: kube.pem("ca.crt")?,
+            cluster_token: kube.token()?,
+            metrics_port: programs.metrics_port,
+            kube,
+            git,
+            address,
+            admin_password,
+            admin_token,
+            api,
+        })
+    }
+
+    /// A public repository. Its folder `plain` has the ConfigMap `demo`, `two` has `demo` and
+    /// `extra`, and `broken` has one that Kubernetes refuses.
+    pub fn git_url(&self) -> String {
+        format!("{}/git/demo.git", self.git.url())
+    }
+
+    /// The same repository, for the user `git` with the password `not-a-secret`.
+    pub fn private_git_url(&self) -> String {
+        format!("{}/private/demo.git", self.git.url())
+    }
+
+    /// Serves the repositories on `port` too, until the result is dropped.
+    pub fn serve_git_on(&self, port: u16) -> Result<GitServer> {
+        GitServer::start(&self.kube.daemons.dir().join("git"), port)
+    }
+
+    /// The URL, token and PEM authority by which the control plane can be registered again.
+    pub fn spare_cluster(&self) -> (&str, &str, &str) {
+        (&self.spare_url, &self.cluster_token, &self.cluster_ca)
+    }
+
+    /// The server's objects in Kubernetes.
+    pub fn store(&self) -> Store<'_> {
+        Store(&self.kube)
+    }
+
+    /// Does [`Store::clear`], and forgets the connection states of the repositories. A later one
+    /// with the same URL would otherwise show them for an hour.
+    pub fn clear(&self) -> Result<()> {
+        self.store().clear()?;
+        let Some(port) = self.redis_port else { return Ok(()) };
+        let mut redis = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+        write!(redis, "EVAL \"{FORGET_REPOSITORIES}\" 0\r\n")?;
+        let mut answer = String::new();
+        BufReader::new(redis).read_line(&mut answer)?;
+        ensure!(answer.trim() == ":1", "Redis answered {answer:?}");
+        Ok(())
     }
 
     /// `127.0.0.1:<port>`, for `server_addr`.
@@ -138,23 +231,6 @@ pub fn sign_in(api: &Rest, username: &str, password: &str) -> Result<String> {
     let credentials = json!({"username": username, "password": password});
     let session = api.call("POST", "/api/v1/session", &credentials)?;
     Ok(session["token"].as_str().context("the session has no token")?.to_owned())
-}
-
-fn launch(kube: &mut ControlPlane, binary: &Path, port: u16, metrics_port: u16) -> Result<()> {
-    let mut server = kube.daemons.command(binary);
-    // One executable holds every Argo CD program, and goes by its file name unless told.
-    server.env("ARGOCD_BINARY_NAME", NAME);
-    // Otherwise its gateway asks DNS about its own `localhost` connection.
-    server.env("GRPC_ENABLE_TXT_SERVICE_CONFIG", "false");
-    server.arg("--kubeconfig").arg(kube.kubeconfig()).args(["-n", NAMESPACE, "--insecure"]);
-    // The defaults listen on every interface, and name other hosts.
-    server.args(["--address=127.0.0.1", "--port", &port.to_string()]);
-    server.args(["--metrics-address=127.0.0.1", "--metrics-port", &metrics_port.to_string()]);
-    let closed = format!("127.0.0.1:{}", free_port()?);
-    for flag in ["--redis", "--repo-server-redis", "--repo-server", "--dex-server"] {
-        server.args([flag, &closed]);
-    }
-    kube.daemons.start(NAME, server)
 }
 
 fn initial_password(cluster: &Rest) -> Result<String> {

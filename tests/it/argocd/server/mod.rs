@@ -1,15 +1,20 @@
 //! The server under test: a simulator for each test, or one real server for them all.
 
+mod delivery;
+mod tests;
+
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use interlock_sim::argocd::{Argocd, PASSWORD, SIGNING_KEY};
-use interlock_test::argocd::{self as real, Account, NAMESPACE, Settings};
+use interlock_test::argocd::{self as real, Account, Components, NAMESPACE, Settings};
 use interlock_test::{Cli, Rest, Workspace, poll_until};
 use once_cell::sync::OnceCell;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use serde_json::{Value, json};
 
 use super::{ids, jwts, provider, workspace};
@@ -26,10 +31,33 @@ pub struct Argo {
 
 enum Backend {
     Simulated(Box<Argocd>),
-    Real { server: &'static real::Server, _turn: Option<MutexGuard<'static, ()>> },
+    Real { server: &'static real::Server, _turn: Turn },
 }
 
-/// A project name that no other test has.
+/// A test's hold on the real server.
+enum Turn {
+    Shared { _guard: RwLockReadGuard<'static, ()> },
+    Exclusive { _guard: RwLockWriteGuard<'static, ()> },
+}
+
+static TURNS: RwLock<()> = RwLock::new(());
+
+impl Turn {
+    /// It polls, because a writer in the lock's queue would block a test that connects twice.
+    fn exclusive() -> Self {
+        loop {
+            if let Some(guard) = TURNS.try_write() {
+                return Self::Exclusive { _guard: guard };
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+}
+
+/// The port of the git server that the fixtures were recorded with.
+const RECORDED_GIT_PORT: u16 = 14248;
+
+/// A name that no other test has.
 pub fn unique(stem: &str) -> String {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
     format!("{stem}{}", NEXT.fetch_add(1, Ordering::Relaxed))
@@ -40,11 +68,15 @@ pub fn project_path(name: &str) -> String {
 }
 
 impl Argo {
-    /// For a test that touches only projects with [`unique`] names.
+    /// For a test that touches only projects, applications and sets with [`unique`] names.
     pub fn start() -> Result<Self> {
+        Self::connect(|| Turn::Shared { _guard: TURNS.read() })
+    }
+
+    fn connect(take_turn: fn() -> Turn) -> Result<Self> {
         let (address, token, backend) = match real_server()? {
             Some(server) => {
-                let backend = Backend::Real { server, _turn: None };
+                let backend = Backend::Real { server, _turn: take_turn() };
                 (server.address().to_owned(), server.admin_token().to_owned(), backend)
             }
             None => {
@@ -56,30 +88,33 @@ impl Argo {
         Ok(Self { api, address, token, backend })
     }
 
-    /// For a test that uses account tokens or fixed names. The accounts start with no tokens.
+    /// For a test that uses account tokens, fixed names, clusters, repositories, certificates or
+    /// keys. It starts with none of them but the cluster `local`, and with no applications or sets.
     pub fn exclusive() -> Result<Self> {
-        static TURN: Mutex<()> = Mutex::new(());
-        let mut argo = Self::start()?;
-        if let Backend::Real { _turn: turn, .. } = &mut argo.backend {
-            *turn = Some(TURN.lock());
+        let argo = Self::connect(Turn::exclusive)?;
+        if let Backend::Real { server, .. } = &argo.backend {
+            server.clear()?;
+            argo.await_caches(server.store())?;
+            argo.expect_listed("applications", 0)?;
+            argo.expect_listed("applicationsets", 0)?;
         }
-        argo.restore(&json!({"projects": [], "account_tokens": {"ops": [], "deploy": []}}))?;
+        argo.restore(&json!({"account_tokens": {"ops": [], "deploy": []}}))?;
         Ok(argo)
     }
 
     /// Puts the contents of an `objects.json` straight into the server's store.
     pub fn restore(&self, objects: &Value) -> Result<()> {
-        let kube = match &self.backend {
+        let server = match &self.backend {
             Backend::Simulated(sim) => return sim.seed(objects),
-            Backend::Real { server, .. } => server.kube().api(),
+            Backend::Real { server, .. } => server,
         };
-        let projects = format!("/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/appprojects");
-        for mut project in objects["projects"].as_array().context("no projects")?.clone() {
-            let name = project["metadata"]["name"].as_str().context("no name")?;
-            kube.send("DELETE", &format!("{projects}/{name}"), None)?;
-            project["metadata"]["resourceVersion"] = Value::Null;
-            kube.call("POST", &projects, &project)?;
+        // The server dials the repositories that it is given, so that port must be ours.
+        if objects.to_string().contains(&format!(":{RECORDED_GIT_PORT}/")) {
+            static GIT: OnceCell<real::GitServer> = OnceCell::new();
+            GIT.get_or_try_init(|| server.serve_git_on(RECORDED_GIT_PORT))?;
         }
+        self.restore_in(server.store(), objects)?;
+        let kube = server.kube().api();
         for (account, tokens) in objects["account_tokens"].as_object().into_iter().flatten() {
             // A password that is newer than a token voids it.
             let patch = json!({"data": {
@@ -231,7 +266,8 @@ fn real_server() -> Result<Option<&'static real::Server>> {
         Account { name: "ops".into(), password: Some(PASSWORD.into()), admin: true },
         Account { name: "deploy".into(), password: None, admin: false },
     ];
-    let settings = Settings { accounts, signing_key: Some(SIGNING_KEY.into()) };
+    let settings =
+        Settings { accounts, signing_key: Some(SIGNING_KEY.into()), components: Components::All };
     let server = SERVER.get_or_init(|| real::Server::start(&binary, &settings));
     server.as_ref().map(Some).map_err(|error| anyhow!("{error:#}"))
 }

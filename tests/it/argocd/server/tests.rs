@@ -1,0 +1,106 @@
+//! What tests may expect of [`Argo`], whichever backend it has.
+
+use std::fs;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use interlock_test::poll_until;
+use serde_json::{Value, json};
+
+use super::delivery::SpareCluster;
+use super::{Argo, unique};
+use crate::argocd::fixture;
+
+#[test]
+fn the_folders_deploy_and_fail_as_described() -> Result<()> {
+    let argo = Argo::start()?;
+    for (folder, phase, deployed) in [
+        ("plain", "Succeeded", [true, false]),
+        ("two", "Succeeded", [true, true]),
+        ("broken", "Failed", [false, false]),
+    ] {
+        let (name, namespace) = (unique(folder), argo.namespace(folder)?);
+        let spec = json!({
+            "source": {"repoURL": argo.git_url(), "path": folder},
+            "destination": {"server": argo.cluster_url(), "namespace": namespace},
+        });
+        argo.api.call(
+            "POST",
+            "/api/v1/applications",
+            &json!({"metadata": {"name": name}, "spec": spec}),
+        )?;
+        argo.api.call("POST", &format!("/api/v1/applications/{name}/sync"), &json!({}))?;
+        poll_until(phase, || {
+            Ok(argo.application(&name)?.unwrap_or_default()["status"]["operationState"]["phase"]
+                == phase)
+        })?;
+        assert_eq!(
+            [argo.is_deployed(&namespace, "demo")?, argo.is_deployed(&namespace, "extra")?],
+            deployed
+        );
+        argo.api.delete(&format!("/api/v1/applications/{name}"))?;
+        poll_until("the cascade", || Ok(argo.application(&name)?.is_none()))?;
+        assert!(!argo.is_deployed(&namespace, "demo")?);
+    }
+    Ok(())
+}
+
+#[test]
+fn credentials_are_checked_and_can_be_seen_in_the_store() -> Result<()> {
+    let argo = Argo::exclusive()?;
+    let SpareCluster { url, token, ca_pem } = argo.spare_cluster();
+    let tls = json!({"caData": BASE64_STANDARD.encode(ca_pem)});
+    for (token, password, is_accepted) in
+        [("wrong", "wrong", false), (&token, "not-a-secret", true)]
+    {
+        let cluster =
+            json!({"server": url, "config": {"bearerToken": token, "tlsClientConfig": tls}});
+        let repository =
+            json!({"repo": argo.private_git_url(), "username": "git", "password": password});
+        for (route, body) in [("/api/v1/clusters", cluster), ("/api/v1/repositories", repository)] {
+            let reply = argo.api.send("POST", route, Some(&body))?;
+            assert_eq!(reply.status == 200, is_accepted, "{reply:?}");
+        }
+    }
+    assert_eq!(argo.stored_secrets("repository")?[0]["data"]["password"], "not-a-secret");
+    assert_eq!(argo.stored_secrets("cluster")?.len(), 2);
+    Ok(())
+}
+
+#[test]
+fn every_fixture_is_restored_and_leaves_nothing_behind() -> Result<()> {
+    let mut restored = 0;
+    for entry in fs::read_dir(fixture(""))? {
+        let file = entry?.path().join("objects.json");
+        if !file.exists() {
+            continue;
+        }
+        let argo = Argo::exclusive()?;
+        for route in [
+            "applications",
+            "applicationsets",
+            "repositories",
+            "repocreds",
+            "certificates",
+            "gpgkeys",
+        ] {
+            assert_eq!(argo.api.get(&format!("/api/v1/{route}"))?["items"], Value::Null, "{route}");
+        }
+        assert_eq!(argo.stored_secrets("cluster")?.len(), 1);
+
+        let objects: Value = fs::read_to_string(file)?.parse()?;
+        argo.restore(&objects)?;
+        for set in objects["applicationsets"].as_array().into_iter().flatten() {
+            let stored = argo.application_set(set["metadata"]["name"].as_str().unwrap())?.unwrap();
+            assert_eq!(stored["spec"]["template"], set["spec"]["template"]);
+        }
+        for application in objects["applications"].as_array().into_iter().flatten() {
+            let [namespace, name] =
+                ["namespace", "name"].map(|f| application["metadata"][f].as_str().unwrap());
+            assert!(argo.application_in(namespace, name)?.is_some(), "{name}");
+        }
+        restored += 1;
+    }
+    assert!(restored >= 22, "only {restored} fixtures were restored");
+    Ok(())
+}

@@ -31,8 +31,9 @@ pub static KUSTOMIZE: Tool =
     Tool::new("kustomize", &["version"], (5, 8), "kustomize=5.8.1").exactly("v5.8.1");
 /// Helm, which kustomize and the engine both run for `helmCharts`.
 pub static HELM: Tool = Tool::new("helm", &["version", "--short"], (3, 0), "kubernetes-helm=4.2.0");
-/// The PostgreSQL server, with `initdb` and `psql` beside it.
-pub static POSTGRES: Tool = Tool::new("postgres", &["--version"], (14, 0), "postgresql=18.6");
+/// The PostgreSQL server, with `initdb` and `psql` beside it. That `psql` is the oracle for
+/// connection settings, and older ones read some of them differently.
+pub static POSTGRES: Tool = Tool::new("postgres", &["--version"], (18, 0), "postgresql=18.6");
 /// GnuPG, which signs releases.
 pub static GPG: Tool = Tool::new("gpg", &["--version"], (2, 2), "gnupg=2.5.18");
 /// The checker of GitHub Actions workflows.

@@ -10,7 +10,8 @@ use crate::{Catalog, Config, Cx, Model, Result, Stamped, Upstream, bail};
 pub trait Provider: Sized + Send + Sync + 'static {
     /// The `provider` block. An argument that may depend on other resources is a
     /// [`Maybe`](crate::Maybe), and the provider decides what its being unknown means. While any
-    /// other argument is unknown, plans skip their hooks and state is not refreshed.
+    /// other argument is unknown, plans run only
+    /// [`plan_offline`](crate::Resource::plan_offline) and state is not refreshed.
     type Config: Model;
 
     /// The last part of the provider's address, and the prefix of its types.

@@ -61,6 +61,10 @@ impl<M, T> Attr<M, T> {
     pub fn read(&self, object: &Value) -> Maybe<T> {
         match object.at(&self.path()) {
             Value::List(blocks) if self.lone_block && blocks.is_empty() => Maybe::Null,
+            // SDKv2 stores an omitted duration or choice as `""`.
+            blank if blank.as_str() == Some("") => {
+                (self.decode)(blank).map_or(Maybe::Null, Maybe::Known)
+            }
             value => Maybe::decode_with(value, self.decode).unwrap_or(Maybe::Unknown),
         }
     }

@@ -148,6 +148,11 @@ impl Field {
         self.presence != Presence::Computed && (self.replace || holds_one)
     }
 
+    /// Whether the objects in this field have a `concealed` one at any depth.
+    pub(crate) fn holds_concealed(&self) -> bool {
+        self.ty.nested().is_some_and(|schema| schema.has_concealed_field)
+    }
+
     /// Runs this field's checks on a known value.
     pub fn check(&self, value: &Value) -> Result<()> {
         self.checks.iter().try_for_each(|check| check(value))

@@ -35,12 +35,23 @@ impl Group {
     pub fn describe(&self) -> String {
         let mut names: Vec<_> = self.members.iter().map(|name| format!("`{name}`")).collect();
         let last = names.pop().unwrap_or_default();
+        if names.is_empty() {
+            return format!("Give {last}");
+        }
         let names = format!("{} and {last}", names.join(", "));
         match self.rule {
             GroupRule::ExactlyOneOf => format!("Give exactly one of {names}"),
             GroupRule::AtLeastOneOf => format!("Give at least one of {names}"),
             GroupRule::Conflicts => format!("Give at most one of {names}"),
             GroupRule::Together => format!("Give {names} together"),
+        }
+    }
+
+    /// Whether the rule still says something after a recursion has lost its deepest members.
+    pub(crate) fn can_fail(&self) -> bool {
+        match self.rule {
+            GroupRule::ExactlyOneOf | GroupRule::AtLeastOneOf => !self.members.is_empty(),
+            GroupRule::Conflicts | GroupRule::Together => self.members.len() > 1,
         }
     }
 

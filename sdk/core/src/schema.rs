@@ -29,6 +29,8 @@ pub struct Rules {
     pub(crate) checks: Vec<Check>,
     /// Whether a change to anything inside can force replacement.
     pub(crate) has_replace_field: bool,
+    /// Whether anything inside is sent with every write.
+    pub(crate) has_concealed_field: bool,
     /// Whether a recursive field inside is still to be unrolled.
     is_recursive: bool,
     unrolled: OnceLock<Schema>,
@@ -87,6 +89,8 @@ impl Schema {
         };
         rules.is_recursive = rules.fields.iter().any(is_recursive);
         rules.has_replace_field = rules.fields.iter().any(Field::can_force_replacement);
+        rules.has_concealed_field =
+            rules.fields.iter().any(|field| field.api.concealed || field.holds_concealed());
         rules.unrolled = OnceLock::new();
         rules.all_optional = OnceLock::new();
         Self(Arc::new(rules))
@@ -150,6 +154,7 @@ impl Schema {
             for group in &mut rules.groups {
                 group.members.retain(|name| !cut.contains(name));
             }
+            rules.groups.retain(Group::can_fail);
         })
     }
 

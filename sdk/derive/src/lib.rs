@@ -56,7 +56,7 @@ use proc_macro::TokenStream;
 /// | `api = "a.b"` | The member, if not the field's name in camel case. With `""`, a block's fields are members of its parent |
 /// | `codec = C` | Converts the value, as `mapping::NUMBER` and `mapping::BASE64` do |
 /// | `local` | Neither sent nor read |
-/// | `concealed` | Replies may leave it out, so it is kept from state. A secret is never read into a state that lacks it |
+/// | `concealed` | Replies may leave it out, so it is kept from state and sent with every write, however deep it lies. A secret is never read into a state that lacks it |
 /// | `always_sent` | Sent even when it is empty, as a required field is |
 /// | `keys = f` | A map or set of names that others write too; `f(&str)` gives each key's `KeyOwner` |
 /// | `since = "2.6"` | The first version of the service that has it; see `mapping::versioned` |

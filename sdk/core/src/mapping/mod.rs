@@ -18,7 +18,7 @@ pub use codecs::{BASE64, Codec, NUMBER};
 pub use versions::{Versioned, versioned};
 
 use crate::plan::{Mode, meaning};
-use crate::{Field, Model, Presence, Result, Type, Value};
+use crate::{Field, Model, Presence, Result, Schema, Type, Value};
 
 /// Where a field is in the service's JSON, and how it travels.
 #[derive(Clone, Default)]
@@ -73,9 +73,23 @@ pub fn to_json<M: Model>(model: &M) -> Json {
 
 /// The model that `json` describes. What the service does not reveal comes from `prior`.
 pub fn from_json<M: Model>(json: &Json, prior: Option<&M>) -> Result<M> {
+    decode(json, prior, |_, _| {})
+}
+
+/// Like [`from_json`], but an attribute that `json` leaves out is `""`, 0, `false` or empty rather
+/// than null, as SDKv2 stores it.
+pub fn from_json_with_zeros<M: Model>(json: &Json, prior: Option<&M>) -> Result<M> {
+    decode(json, prior, read::fill_zeros)
+}
+
+fn decode<M: Model>(json: &Json, prior: Option<&M>, finish: fn(&Schema, &mut Value)) -> Result<M> {
+    let schema = M::schema();
     let prior = prior.map(M::to_object).unwrap_or_default();
-    let found = read::object(&M::schema(), json, &prior);
-    found.and_then(|found| M::from_object(&found.value)).map_err(|error| {
+    let model = read::object(&schema, json, &prior).and_then(|mut found| {
+        finish(&schema, &mut found.value);
+        M::from_object(&found.value)
+    });
+    model.map_err(|error| {
         let summary = format!("The service's reply has an unexpected `{}`", error.path());
         error.context(summary)
     })

@@ -18,9 +18,12 @@ type Traits = Vec<Value>;
 /// For each of `wanted`, its index in `live`. Elements with a key pair by it alone. Others pair if
 /// they are equal, then if most of their fields are, and last in a list by position.
 pub fn pair(ty: &Type, element: &Type, wanted: &[Value], live: &[Json]) -> Vec<Option<usize>> {
-    let Type::Object(schema) = element else {
-        return (0..wanted.len()).map(|index| (index < live.len()).then_some(index)).collect();
-    };
+    let by_position = || (0..wanted.len()).map(|index| (index < live.len()).then_some(index));
+    let Type::Object(schema) = element else { return by_position().collect() };
+    let has_no_choice = matches!((ty, wanted, live), (Type::List(_), [_], [_]));
+    if wanted.is_empty() || live.is_empty() || (has_no_choice && schema.key().is_none()) {
+        return by_position().collect();
+    }
     let fields: Vec<&Field> = match schema.key() {
         Some(key) => vec![key],
         None => schema.fields.iter().filter(|it| is_sent(it) && !it.api.concealed).collect(),
@@ -56,6 +59,22 @@ pub fn pair(ty: &Type, element: &Type, wanted: &[Value], live: &[Json]) -> Vec<O
         }
     }
     pairs
+}
+
+/// For each of `live`, the element of `priors` that stands for it, or else null.
+pub fn priors_of<'a>(
+    ty: &Type,
+    element: &Type,
+    priors: &'a [Value],
+    live: &[Json],
+) -> Vec<&'a Value> {
+    let mut found = vec![&Value::Null; live.len()];
+    for (place, prior) in pair(ty, element, priors, live).into_iter().zip(priors) {
+        if let Some(place) = place {
+            found[place] = prior;
+        }
+    }
+    found
 }
 
 /// The best matches are made first.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::{Codec, KeyOwner, has_key, is_empty, member, unwrapped, zero};
+use super::{Codec, KeyOwner, has_key, is_empty, means_the_same, member, pairing, unwrapped, zero};
 use crate::{Error, Field, Presence, Result, Schema, Step, Type, Value};
 
 /// A value that was read.
@@ -70,7 +70,11 @@ pub fn field(field: &Field, parent: &Json, prior: &Value) -> Result<Found> {
     let is_choice = |text| field.choices.is_empty() || field.choices.contains(&text);
     let is_empty_collection = is_empty(&found.value) && !matches!(field.ty, Type::String);
     if found.value.is_null() || is_empty_collection || !found.value.as_str().is_none_or(is_choice) {
-        return Ok(Found::assumed(missing(field)));
+        return Ok(Found::assumed(missing(field, prior)));
+    }
+    // The zero may be no more than the skeleton that was sent.
+    if field.api.always_sent && found.value == zero(&field.ty) {
+        found.has_content = false;
     }
     found.has_content |= field.exact && found.value == Value::Bool(false);
     Ok(found)
@@ -87,8 +91,18 @@ fn kept(field: &Field, prior: &Value) -> Found {
     })
 }
 
-/// The value of a field that the JSON leaves out.
-fn missing(field: &Field) -> Value {
+/// The value of a field that the JSON leaves out. A prior `""`, 0, `false` or empty collection
+/// stays, since the service cannot tell it from none.
+fn missing(field: &Field, prior: &Value) -> Value {
+    let assumed = assumed(field);
+    let is_unsent = field.default.is_none() && is_empty(prior);
+    if !prior.is_null() && (is_unsent || means_the_same(field, prior, &assumed)) {
+        return prior.clone();
+    }
+    assumed
+}
+
+fn assumed(field: &Field) -> Value {
     let is_scalar = matches!(field.ty, Type::String | Type::Number | Type::Bool);
     match (&field.default, field.presence) {
         (Some(_), _) if field.exact => zero(&field.ty),
@@ -142,6 +156,7 @@ pub fn value(ty: &Type, json: &Json, prior: &Value) -> Result<Found> {
         (Type::String, Json::String(text)) => text.as_str().into(),
         (Type::String, other) => Value::String(other.to_string()),
         (Type::Number, Json::Number(number)) => Value::Number(number.to_string().parse()?),
+        (Type::Number | Type::Bool, Json::String(text)) if text.is_empty() => Value::Null,
         (Type::Number, Json::String(text)) => Value::Number(text.parse()?),
         (Type::Bool, Json::Bool(flag)) => Value::Bool(*flag),
         (Type::Bool, Json::String(text)) => Value::Bool(text.parse()?),
@@ -171,22 +186,29 @@ fn non_null(ty: &Type, json: &Json, prior: &Value) -> Result<Value> {
     Ok(if found.is_null() { zero(ty) } else { found })
 }
 
-/// An element takes what is kept from state from the one with its key, or else at its position.
+/// Each element takes what is kept from state from the prior one that it pairs with.
 fn elements(ty: &Type, element: &Type, items: &[Json], priors: &[Value]) -> Result<Vec<Value>> {
-    let key = element.nested().and_then(Schema::key);
-    let by_key: BTreeMap<&Value, &Value> = match key {
-        Some(key) => priors.iter().map(|prior| (prior.get(key.name), prior)).collect(),
-        None => BTreeMap::new(),
-    };
+    let priors = pairing::priors_of(ty, element, priors, items);
     let mut values = Vec::with_capacity(items.len());
-    for (index, json) in items.iter().enumerate() {
-        let prior = match (key, ty) {
-            (Some(key), _) => by_key.get(&field(key, json, &Value::Null)?.value).copied(),
-            (None, Type::List(_)) => priors.get(index),
-            (None, _) => None,
-        };
-        let found = non_null(element, json, prior.unwrap_or(&Value::Null));
+    for (index, (json, prior)) in items.iter().zip(priors).enumerate() {
+        let found = non_null(element, json, prior);
         values.push(found.map_err(|error| error.within(Step::Index(index)))?);
     }
     Ok(values)
+}
+
+/// Gives a zero to each null attribute that the JSON could have had, here and in the blocks inside.
+pub fn fill_zeros(schema: &Schema, object: &mut Value) {
+    let Value::Map(members) = object else { return };
+    let is_read = |field: &&Field| !field.api.local && !field.api.concealed && !field.write_only;
+    for field in schema.fields.iter().filter(is_read) {
+        let Some(member) = members.get_mut(field.name) else { continue };
+        match (field.ty.nested(), member) {
+            (None, member) if member.is_null() => *member = zero(&field.ty),
+            (Some(schema), Value::List(blocks)) => {
+                blocks.iter_mut().for_each(|block| fill_zeros(schema, block));
+            }
+            _ => {}
+        }
+    }
 }

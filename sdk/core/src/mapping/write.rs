@@ -37,8 +37,13 @@ fn field(field: &Field, parent: &mut Json, prior: Option<&Value>, wanted: &Value
         return;
     }
     let path = &field.api.path;
+    if let ((Type::Object(schema), wanted), []) = (unwrapped(field, wanted), &path[..]) {
+        let prior = prior.map(|prior| unwrapped(field, prior).1);
+        return flat_block(field, schema, parent, prior, wanted);
+    }
     let is_missing = member(parent, path).is_null();
-    let is_due = field.api.concealed || (is_missing && is_always_sent(field));
+    let has_concealed = field.api.concealed || (field.holds_concealed() && !is_empty(wanted));
+    let is_due = has_concealed || (is_missing && is_always_sent(field));
     if !is_due && prior.is_some_and(|prior| means_the_same(field, prior, wanted)) {
         return;
     }
@@ -49,9 +54,6 @@ fn field(field: &Field, parent: &mut Json, prior: Option<&Value>, wanted: &Value
 
     let (ty, wanted) = unwrapped(field, wanted);
     let prior = prior.map(|prior| unwrapped(field, prior).1);
-    if let (Type::Object(schema), []) = (ty, &path[..]) {
-        return object(schema, parent, prior.filter(|prior| !prior.is_null()), wanted);
-    }
     let mut json = member(parent, path).clone();
     if let Some(codec) = field.api.codec {
         json = (codec.from_api)(json);
@@ -61,12 +63,42 @@ fn field(field: &Field, parent: &mut Json, prior: Option<&Value>, wanted: &Value
     } else if wanted.is_null() || (is_empty(wanted) && !matches!(ty, Type::Object(_))) {
         json = if is_always_sent(field) { skeleton(field) } else { Json::Null };
     } else {
-        value(ty, &mut json, prior, wanted);
+        // An object that has vanished is written whole.
+        value(ty, &mut json, prior.filter(|_| !is_missing), wanted);
     }
     if let Some(codec) = field.api.codec {
         json = (codec.to_api)(json);
     }
     put(parent, path, json);
+}
+
+/// A block whose fields are members of its parent.
+fn flat_block(
+    field: &Field,
+    schema: &Schema,
+    parent: &mut Json,
+    prior: Option<&Value>,
+    wanted: &Value,
+) {
+    if !wanted.is_null() {
+        return object(schema, parent, prior.filter(|prior| !prior.is_null()), wanted);
+    }
+    if prior.is_none_or(|prior| !prior.is_null()) {
+        erase(schema, parent);
+    }
+    if is_always_sent(field) {
+        add_skeletons(schema, parent);
+    }
+}
+
+/// Removes the members that the fields of `schema` are sent as.
+fn erase(schema: &Schema, parent: &mut Json) {
+    for field in schema.fields.iter().filter(|it| is_sent(it)) {
+        match (field.ty.nested(), &field.api.path[..]) {
+            (Some(inner), []) => erase(inner, parent),
+            (_, path) => put(parent, path, Json::Null),
+        }
+    }
 }
 
 fn is_always_sent(field: &Field) -> bool {
@@ -88,10 +120,18 @@ fn skeleton(field: &Field) -> Json {
         return plain(&zero(&field.ty));
     };
     let mut json = Json::Object(Map::new());
-    for inner in schema.fields.iter().filter(|it| is_sent(it) && is_always_sent(it)) {
-        put(&mut json, &inner.api.path, skeleton(inner));
-    }
+    add_skeletons(schema, &mut json);
     json
+}
+
+fn add_skeletons(schema: &Schema, parent: &mut Json) {
+    for field in schema.fields.iter().filter(|it| is_sent(it) && is_always_sent(it)) {
+        match (field.ty.nested(), &field.api.path[..]) {
+            (Some(inner), []) => add_skeletons(inner, parent),
+            (_, path) if member(parent, path).is_null() => put(parent, path, skeleton(field)),
+            _ => {}
+        }
+    }
 }
 
 /// Null removes the member, and any object on the way that this leaves empty.
@@ -120,13 +160,15 @@ fn value(ty: &Type, live: &mut Json, prior: Option<&Value>, wanted: &Value) {
             object(schema, live, prior.filter(|prior| !prior.is_null()), wanted);
         }
         (Type::List(element) | Type::Set(element), Value::List(wanted)) => {
-            *live = elements(ty, element, take(live), wanted).into();
+            let priors = prior.map_or(&[][..], Value::elements);
+            *live = elements(ty, element, take(live), priors, wanted).into();
         }
         (Type::Map(element), Value::Map(wanted)) => {
             let mut entries = Map::new();
             for (key, wanted) in wanted {
                 let mut entry = live.get_mut(key).map(take).unwrap_or_default();
-                value(element, &mut entry, prior.map(|prior| prior.get(key)), wanted);
+                let prior = prior.filter(|_| !entry.is_null()).map(|prior| prior.get(key));
+                value(element, &mut entry, prior, wanted);
                 entries.insert(key.clone(), entry);
             }
             *live = entries.into();
@@ -136,11 +178,18 @@ fn value(ty: &Type, live: &mut Json, prior: Option<&Value>, wanted: &Value) {
 }
 
 /// A list takes the configured order, and a set keeps the service's.
-fn elements(ty: &Type, element: &Type, live: Json, wanted: &[Value]) -> Vec<Json> {
+fn elements(
+    ty: &Type,
+    element: &Type,
+    live: Json,
+    priors: &[Value],
+    wanted: &[Value],
+) -> Vec<Json> {
     let mut live = match live {
         Json::Array(items) => items,
         _ => Vec::new(),
     };
+    let priors = pairing::priors_of(ty, element, priors, &live);
     let mut pairs: Vec<_> =
         pairing::pair(ty, element, wanted, &live).into_iter().zip(wanted).collect();
     if matches!(ty, Type::Set(_)) {
@@ -149,7 +198,11 @@ fn elements(ty: &Type, element: &Type, live: Json, wanted: &[Value]) -> Vec<Json
     let mut items = Vec::with_capacity(pairs.len());
     for (place, wanted) in pairs {
         let mut item = place.map(|place| live[place].take()).unwrap_or_default();
-        value(element, &mut item, None, wanted);
+        // The element may have drifted, so it is compared as it is now. Its prior value only says
+        // which shared keys are ours.
+        let prior = place.map(|place| priors[place]).filter(|prior| !prior.is_null());
+        let held = prior.and_then(|prior| read::value(element, &item, prior).ok());
+        value(element, &mut item, held.as_ref().map(|held| &held.value), wanted);
         items.push(item);
     }
     items

@@ -44,6 +44,8 @@ struct World {
     calls: usize,
     /// By the number of the call.
     script: Vec<(usize, Mishap)>,
+    /// The service has no place for a stamp.
+    drops_stamps: bool,
     is_killed: bool,
     has_had_mishap: bool,
 }
@@ -79,6 +81,10 @@ impl World {
             }
             _ => work(self),
         }
+    }
+
+    fn kept(&self, stamp: &Stamp) -> Option<String> {
+        (!self.drops_stamps).then(|| stamp.to_string())
     }
 
     fn expect(&self, live: Option<&Object>) -> Result<()> {
@@ -121,6 +127,10 @@ impl Remote for Thing<'_> {
         self.refuses_twins
     }
 
+    fn carries_stamp(&self) -> bool {
+        self.world.with(|world| !world.drops_stamps)
+    }
+
     fn checkpoint(&self, cx: &Cx) {
         cx.notes(|notes| notes.checkpoint = Some(crate::Value::Null));
     }
@@ -133,7 +143,7 @@ impl Remote for Thing<'_> {
         let create = |world: &mut World| {
             world.expect(None)?;
             world.made += 1;
-            let (id, stamp) = (world.made.to_string(), Some(stamp.to_string()));
+            let (id, stamp) = (world.made.to_string(), world.kept(stamp));
             Ok(world.object.insert(Object { id, stamp, content: self.content }).clone())
         };
         self.world.with(|world| world.call(true, create))
@@ -142,7 +152,7 @@ impl Remote for Thing<'_> {
     async fn update(&self, live: Object, stamp: &Stamp, _: Purpose, _: &Cx) -> Result<Object> {
         let update = |world: &mut World| {
             world.expect(Some(&live))?;
-            let changed = Object { stamp: Some(stamp.to_string()), content: self.content, ..live };
+            let changed = Object { stamp: world.kept(stamp), content: self.content, ..live };
             Ok(world.object.insert(changed).clone())
         };
         self.world.with(|world| world.call(true, update))
@@ -279,5 +289,46 @@ async fn every_run_is_finished_by_the_next_and_no_rival_is_touched() {
             }
         }
         assert!(played > 2_000, "only {played} scripts");
+    }
+}
+
+fn without_stamps(script: &[(usize, Mishap)], refuses_twins: bool) -> Cli {
+    let world = World { script: script.to_vec(), drops_stamps: true, ..World::default() };
+    Cli { world: Guarded::new(world), state: None, refuses_twins, allowance: 0 }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_without_a_stamp_outlasts_a_lost_message_at_any_call() {
+    for refuses_twins in [false, true] {
+        for mishap in [Mishap::RequestLost, Mishap::ReplyLost, Mishap::Conflict] {
+            for at in 0..12 {
+                let mut cli = without_stamps(&[(at, mishap)], refuses_twins);
+                let place = format!("{mishap:?} at call {at}");
+                for (goal, content) in
+                    [(Goal::Have(1), Some(1)), (Goal::Have(2), Some(2)), (Goal::Nothing, None)]
+                {
+                    // A read that fails ends its run.
+                    if cli.run(goal).await.is_err() {
+                        cli.run(goal).await.expect(&place);
+                    }
+                    let object = cli.world.with(|world| world.object.clone());
+                    assert_eq!(object.as_ref().map(|it| it.content), content, "{place}");
+                    assert_eq!(cli.state.clone().and_then(|it| it.id), object.map(|it| it.id));
+                }
+                assert_eq!(cli.world.with(|world| world.made), 1, "{place}");
+            }
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_namesake_without_a_stamp_is_not_taken_outside_a_lost_reply() {
+    for mishap in [Mishap::KilledAfter, Mishap::BareRival] {
+        let mut cli = without_stamps(&[(0, mishap)], true);
+        assert!(cli.run(Goal::Have(1)).await.is_err());
+        let before = cli.world.with(|world| world.object.clone());
+        let error = cli.run(Goal::Have(2)).await.unwrap_err();
+        assert!(error.summary().contains("already exists"), "{error}");
+        assert!(before.is_some() && cli.world.with(|world| world.object.clone()) == before);
     }
 }

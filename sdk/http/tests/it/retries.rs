@@ -132,3 +132,12 @@ async fn a_stalled_write_ends_as_uncertain() {
             && error.summary().contains("no reply within 200ms")
     );
 }
+
+#[tokio::test]
+async fn a_request_can_have_a_time_limit_of_its_own() {
+    let server = Server::start(|_, _| std::future::pending()).await;
+    let client = server.client();
+    let request = client.post(&["a"]).timeout(Duration::from_millis(150));
+    let error = request.send(&cx()).await.err().unwrap();
+    assert!(error.summary().contains("no reply within 150ms"), "{error}");
+}

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Tmc;
 use crate::api::ClusterName;
-use crate::json::{list, members, text};
+use crate::free_form::{list, members, text};
 
 /// The variable that the server derives from the version.
 pub const DERIVED: &str = "TKR_DATA";

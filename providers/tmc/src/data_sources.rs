@@ -1,11 +1,12 @@
 //! The data sources for cluster classes, clusters and management clusters.
 
+use interlock::mapping::from_json_with_zeros;
 use interlock::{Catalog, Computed, Cx, DataSource, Error, Model, Result, ResultExt, Secret};
 
 use crate::Tmc;
 use crate::api::Address;
-use crate::json::{Strings, text};
-use crate::meta::Meta;
+use crate::free_form::text;
+use crate::meta::{Meta, Strings};
 use crate::resources::cluster::{Cluster, Names, Spec, TimeoutPolicy};
 use crate::resources::group::Group;
 
@@ -106,16 +107,20 @@ struct ManagementCluster {
 #[derive(Model)]
 struct ManagementSpec {
     /// The group that its clusters join by default.
+    #[tf(api = "defaultClusterGroup")]
     cluster_group: String,
     /// The kind of Kubernetes that it provides.
     kubernetes_provider_type: String,
     /// Its image registry.
     image_registry: Option<String>,
     /// Its proxy.
+    #[tf(api = "proxyName")]
     management_proxy_name: Option<String>,
     /// The default image registry of its clusters.
+    #[tf(api = "defaultWorkloadClusterImageRegistry")]
     managed_workload_cluster_image_registry: Option<String>,
     /// The default proxy of its clusters.
+    #[tf(api = "defaultWorkloadClusterProxyName")]
     managed_workload_cluster_proxy_name: Option<String>,
 }
 
@@ -148,21 +153,10 @@ impl DataSource for ManagementCluster {
                 .at(Self::ATTR.name)
         };
         let live = tmc.api.get(cx, &address).await?.ok_or_else(missing)?;
-        let (spec, status) = (&live["spec"], &live["status"]);
         self.id.set(text(&live["meta"]["uid"]));
-        Meta::absorb(&mut self.meta, &live["meta"]);
-        self.spec.set(ManagementSpec {
-            cluster_group: text(&spec["defaultClusterGroup"]),
-            kubernetes_provider_type: text(&spec["kubernetesProviderType"]),
-            image_registry: Some(text(&spec["imageRegistry"])),
-            management_proxy_name: Some(text(&spec["proxyName"])),
-            managed_workload_cluster_image_registry: Some(text(
-                &spec["defaultWorkloadClusterImageRegistry"],
-            )),
-            managed_workload_cluster_proxy_name: Some(text(
-                &spec["defaultWorkloadClusterProxyName"],
-            )),
-        });
+        self.meta = Computed::Known(from_json_with_zeros(&live["meta"], self.meta.known())?);
+        self.spec = Computed::Known(from_json_with_zeros(&live["spec"], None)?);
+        let status = &live["status"];
         let last_update =
             text(&status["lastUpdate"]).parse::<jiff::Timestamp>().map(|time| format!("{time:.3}"));
         let members = [

@@ -2,9 +2,10 @@
 
 mod api;
 mod class;
+mod codecs;
 mod connection;
 mod data_sources;
-mod json;
+mod free_form;
 mod meta;
 mod provider;
 mod resources;

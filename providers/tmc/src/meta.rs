@@ -1,17 +1,19 @@
 //! The `meta` block that every object has.
 
-use interlock::{Computed, Model, STAMP_KEY};
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use crate::json::{Strings, strings, text};
+use interlock::mapping::KeyOwner;
+use interlock::{Computed, Model, STAMP_KEY};
+
+pub type Strings = BTreeMap<String, String>;
 
 #[derive(Clone, Default, Model)]
 pub struct Tags {
     /// Labels. Those that TMC adds cause no difference and are kept.
-    #[tf(canonical = without_servers_keys)]
+    #[tf(canonical = without_servers_keys, keys = label_owner)]
     labels: Option<Strings>,
     /// Annotations. Those that others add cause no difference and are kept.
-    #[tf(optional, stable, canonical = without_servers_keys)]
+    #[tf(optional, stable, canonical = without_servers_keys, keys = annotation_owner)]
     annotations: Computed<Strings>,
 }
 
@@ -28,7 +30,7 @@ pub struct Meta {
     resource_version: Computed<String>,
 }
 
-pub fn is_servers_key(key: &str) -> bool {
+fn is_servers_key(key: &str) -> bool {
     key == "authoritativeRID"
         || key == STAMP_KEY
         || ["tmc.cloud.vmware.com", "x-customer-domain", "GeneratedTemplateID"]
@@ -43,43 +45,21 @@ fn without_servers_keys(map: &Strings) -> Strings {
         .collect()
 }
 
-impl Tags {
-    pub fn to_json(&self) -> Value {
-        json!({ "labels": self.labels, "annotations": self.annotations.known() })
-    }
+fn label_owner(key: &str) -> KeyOwner {
+    if is_servers_key(key) { KeyOwner::Service } else { KeyOwner::Configuration }
+}
 
-    pub fn absorb(&mut self, live: &Value) {
-        let mut annotations = strings(&live["annotations"]);
-        annotations.remove(STAMP_KEY);
-        if let Some(ours) = self.annotations.known() {
-            annotations.retain(|key, _| ours.contains_key(key) || is_servers_key(key));
-        }
-        self.annotations.set(annotations);
-        self.labels = Some(strings(&live["labels"]));
+fn annotation_owner(key: &str) -> KeyOwner {
+    match key {
+        // No state has the stamp, so it is never read or removed.
+        STAMP_KEY => KeyOwner::Author,
+        _ if is_servers_key(key) => KeyOwner::Service,
+        _ => KeyOwner::AuthorOrImporter,
     }
 }
 
 impl Meta {
     pub fn uid(meta: &Computed<Self>) -> Option<&String> {
         meta.known()?.uid.known()
-    }
-
-    pub fn to_json(meta: &Computed<Self>) -> Value {
-        meta.known().map_or(Value::Null, |meta| {
-            let mut json = meta.tags.to_json();
-            json["description"] = json!(meta.description);
-            json
-        })
-    }
-
-    pub fn absorb(meta: &mut Computed<Self>, live: &Value) {
-        let mut tags = meta.known().map(|meta| meta.tags.clone()).unwrap_or_default();
-        tags.absorb(live);
-        meta.set(Self {
-            tags,
-            description: Some(text(&live["description"])),
-            uid: Computed::Known(text(&live["uid"])),
-            resource_version: Computed::Known(text(&live["resourceVersion"])),
-        });
     }
 }

@@ -37,3 +37,8 @@ impl Provider for Tmc {
         })
     }
 }
+
+#[test]
+fn the_catalog_is_sound() -> Result<()> {
+    interlock::check_catalog::<Tmc>()
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::{members, text};
+use crate::free_form::{members, text};
 
 /// The phase, the health and the conditions that do not hold.
 pub fn describe(what: &str, object: &Value) -> String {

@@ -7,7 +7,7 @@ use interlock_http::Method;
 use serde_json::{Map, Value};
 
 use super::{Address, Api, ClusterName, sparse};
-use crate::json::{list, text};
+use crate::free_form::{list, text};
 
 const MAX_PAGES: usize = 1000;
 const TOTAL: &str = "totalCount";

@@ -10,7 +10,7 @@ use interlock::{Cx, Effect, Error, Result, Secret, bail};
 use interlock_http::{Client, Failure, Method, Reply, Request, Verdict};
 use serde_json::{Value, json};
 
-use crate::json::{self, text};
+use crate::free_form::{is_empty, object_at, text};
 pub use address::{Address, ClusterName};
 pub use object::{Object, Role, stamp};
 
@@ -53,7 +53,7 @@ fn open(address: &Address, reply: &Reply) -> Result<Value> {
         .json::<Value>()?
         .get_mut(address.envelope)
         .map(Value::take)
-        .filter(|object| object.is_object() && !json::is_empty(object));
+        .filter(|object| object.is_object() && !is_empty(object));
     object.ok_or_else(|| sparse(format!("{} {:?}", address.envelope, address.name)))
 }
 
@@ -133,7 +133,7 @@ impl Api {
     }
 
     async fn create(&self, cx: &Cx, address: &Address, mut object: Value) -> Result<Value> {
-        json::object_at(&mut object, &[])["fullName"] = address.full_name.clone();
+        object_at(&mut object, &[])["fullName"] = address.full_name.clone();
         let body = json!({ address.envelope: object });
         let send = async || self.about(Method::POST, address)?.json(&body).send(cx).await;
         let created = open(address, &patiently(cx, send).await?).and_then(|live| {

@@ -4,7 +4,7 @@ use interlock::{Cx, Facts, Name, Purpose, Remote, Removal, Result, STAMP_KEY, St
 use serde_json::Value;
 
 use super::{Address, Api};
-use crate::json::{object_at, remove};
+use crate::free_form::{object_at, remove};
 
 /// What an object is to its resource.
 #[derive(Clone, Copy, PartialEq)]

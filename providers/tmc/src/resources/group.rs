@@ -1,14 +1,14 @@
 //! `tanzu-mission-control_cluster_group`, as a resource and as a data source.
 
 use interlock::check::not_blank;
+use interlock::mapping::{from_json_with_zeros, overlay};
 use interlock::{
     Computed, Config, Cx, DataSource, Identified, Model, Name, Plan, Resource, Result, ResultExt,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::Tmc;
 use crate::api::{Address, Object, Role};
-use crate::json::{apply_changes, text};
 use crate::meta::Meta;
 
 const TYPE_NAME: &str = "tanzu-mission-control_cluster_group";
@@ -17,10 +17,10 @@ const TYPE_NAME: &str = "tanzu-mission-control_cluster_group";
 #[derive(Clone, Default, Model)]
 pub struct Group {
     /// The group's unique id.
-    #[tf(stable)]
+    #[tf(stable, api = "meta.uid")]
     id: Computed<String>,
     /// Its name.
-    #[tf(replace, check = not_blank)]
+    #[tf(replace, check = not_blank, local)]
     name: String,
     /// Its labels, annotations and description.
     #[tf(block)]
@@ -37,19 +37,9 @@ impl Group {
             .known_as(self.id.known())
     }
 
-    fn to_json(&self) -> Value {
-        json!({ "meta": Meta::to_json(&self.meta) })
-    }
-
-    fn absorb(mut self, live: &Value) -> Self {
-        self.id.set(text(&live["meta"]["uid"]));
-        Meta::absorb(&mut self.meta, &live["meta"]);
-        self
-    }
-
     async fn refreshed(self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let live = tmc.api.existing(cx, &Address::group(&self.name)).await?;
-        Ok(self.absorb(&live))
+        from_json_with_zeros(&live, Some(&self))
     }
 }
 
@@ -72,19 +62,19 @@ impl Resource for Group {
     }
 
     async fn create(self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let edit = |live: &mut Value| apply_changes(live, &Value::Null, &self.to_json());
+        let edit = |live: &mut Value| overlay(live, None, &self);
         let checkpoint = || cx.checkpoint(&self);
         let created = cx.create_once(&self.at(tmc).edited(&edit).checkpointed(&checkpoint)).await?;
-        Ok(self.absorb(&created.live))
+        from_json_with_zeros(&created.live, Some(&self))
     }
 
     async fn read(self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
         let live = cx.read_held(&self.at(tmc)).await?;
-        Ok(live.map(|live| self.absorb(&live)))
+        live.map(|live| from_json_with_zeros(&live, Some(&self))).transpose()
     }
 
     async fn update(self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let edit = |live: &mut Value| apply_changes(live, &prior.to_json(), &self.to_json());
+        let edit = |live: &mut Value| overlay(live, Some(&prior), &self);
         cx.update_held(&prior.at(tmc).edited(&edit)).await?;
         cx.checkpoint(&self);
         self.refreshed(tmc, cx).await

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use interlock::{Cx, Guarded, Result, Warning};
+use interlock::mapping::{overlay, to_json};
+use interlock::{Cx, Guarded, Model, Result, Warning};
 use serde_json::{Value, json};
 
 use super::Cluster;
 use super::spec::{Nodes, Pool};
 use super::variables::{Edit, parse};
-use crate::json::{apply_changes, is_empty, object_at};
-use crate::meta::Meta;
+use crate::free_form::{is_empty, object_at};
 
 /// Private state: for each set of variables, what the configuration last named.
 const NAMED: &str = "named";
@@ -86,20 +86,18 @@ impl Variables {
 /// A set of variables, with the object and the member that hold it.
 type Placed = (Variables, &'static [&'static str], &'static str);
 
-pub struct Change {
-    before: Value,
-    after: Value,
+pub struct Change<M> {
+    before: Option<M>,
+    after: M,
     variables: Vec<Placed>,
     /// The part of the object whose change replaces or resizes machines.
     machines: &'static str,
     doubt: Guarded<Duration>,
 }
 
-impl Change {
+impl Change<Cluster> {
     pub fn of_cluster(old: Option<&Cluster>, new: &Cluster, cx: &Cx) -> Result<Self> {
-        let to_json =
-            |it: &Cluster| json!({ "meta": Meta::to_json(&it.meta), "spec": it.spec.to_json() });
-        let (before, after) = (old.map(to_json).unwrap_or_default(), to_json(new));
+        let (before, after) = (old.cloned(), new.clone());
         let (old, new) = (old.map(|old| &old.spec.topology), &new.spec.topology);
         let old_variables = old.map(|old| old.cluster_variables.as_str());
         let variables =
@@ -113,22 +111,27 @@ impl Change {
         ];
         Ok(Self { before, after, variables, machines: "/spec/topology", doubt: Guarded::default() })
     }
+}
 
+impl Change<Pool> {
     pub fn of_pool(old: Option<&Pool>, new: &Pool, cx: &Cx) -> Result<Self> {
         let old_nodes = old.map(|old| &old.spec.nodes);
         let overrides =
             Variables::overrides(Variables::pool_label(new), old_nodes, &new.spec.nodes, cx)?;
         Ok(Self {
-            before: old.map(Pool::to_json).unwrap_or_default(),
-            after: new.to_json(),
+            before: old.cloned(),
+            after: new.clone(),
             variables: vec![(overrides, &["spec"], "overrides")],
             machines: "/spec",
             doubt: Guarded::default(),
         })
     }
+}
 
+impl<M: Model> Change<M> {
     pub fn is_empty(&self) -> bool {
-        self.before == self.after && self.variables.iter().all(|(it, ..)| it.before == it.after)
+        self.before.as_ref().map(to_json) == Some(to_json(&self.after))
+            && self.variables.iter().all(|(it, ..)| it.before == it.after)
     }
 
     pub fn apply(&self, live: &mut Value) {
@@ -137,7 +140,7 @@ impl Change {
         }
         let machines = |object: &Value| object.pointer(self.machines).cloned().unwrap_or_default();
         let old = machines(live);
-        apply_changes(live, &self.before, &self.after);
+        overlay(live, self.before.as_ref(), &self.after);
         for (variables, parent, member) in &self.variables {
             variables.apply(object_at(live, parent), member);
         }

@@ -11,6 +11,7 @@ mod write;
 use std::time::Duration;
 
 use interlock::check::{between, not_blank};
+use interlock::mapping::from_json_with_zeros;
 use interlock::{
     Computed, Config, Cx, Error, Interruption, Model, Name, Operation, Origin, Plan, Resource,
     Result, ResultExt,
@@ -44,23 +45,23 @@ pub struct Cluster {
     #[tf(block)]
     pub spec: Spec,
     /// How an apply waits. The defaults hold without the block too.
-    #[tf(block)]
+    #[tf(block, local)]
     timeout_policy: Option<TimeoutPolicy>,
 }
 
 #[derive(Clone, Default, Model)]
 pub struct Names {
     /// The three names, joined by `/`.
-    #[tf(stable)]
+    #[tf(stable, local)]
     pub id: Computed<String>,
     /// The management cluster.
-    #[tf(replace, check = not_blank)]
+    #[tf(replace, check = not_blank, local)]
     management_cluster_name: String,
     /// The provisioner within it.
-    #[tf(replace, check = not_blank)]
+    #[tf(replace, check = not_blank, local)]
     provisioner_name: String,
     /// The name.
-    #[tf(replace, check = not_blank)]
+    #[tf(replace, check = not_blank, local)]
     pub name: String,
 }
 
@@ -155,13 +156,7 @@ impl Cluster {
         }
     }
 
-    async fn absorb(
-        mut self,
-        live: &Value,
-        take: Take,
-        api: &Api,
-        cx: &Cx,
-    ) -> Result<Option<Self>> {
+    async fn absorb(self, live: &Value, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
         let name = self.names.borrow();
         if !live["spec"]["topology"].is_object() {
             return Err(sparse(format!("topology for cluster {:?}", name.name)));
@@ -173,17 +168,19 @@ impl Cluster {
             };
         };
         let kubeconfig = api.kubeconfig(cx, name).await?;
-        self.names.id.set(name.id());
-        Meta::absorb(&mut self.meta, &live["meta"]);
-        self.spec.absorb(&live["spec"], take);
-        self.spec.topology.recover_pools(&pools, cx);
-        self.spec.topology.absorb_pools(&pools, take);
+        let mut seen = from_json_with_zeros(live, Some(&self))?;
+        seen.names.id.set(name.id());
+        let topology = &mut seen.spec.topology;
+        topology.narrow_addons(&self.spec.topology);
+        topology.absorb_variables(&live["spec"]["topology"], take);
+        topology.recover_pools(&pools, cx);
+        topology.absorb_pools(&pools, take)?;
         let served = kubeconfig
             .map(|found| found.encoded.expose().to_owned())
             .filter(|encoded| !encoded.is_empty());
-        self.spec.kubeconfig =
+        seen.spec.kubeconfig =
             Computed::Known(served.or(self.spec.kubeconfig.known().cloned()).unwrap_or_default());
-        Ok(Some(self))
+        Ok(Some(seen))
     }
 
     pub async fn find(names: Names, tmc: &Tmc, cx: &Cx) -> Result<Self> {

@@ -6,7 +6,8 @@
 use interlock::{Error, Result, bail};
 use serde_json::{Map, Value, json};
 
-use crate::json::{Strings, is_empty, list, members, object_at, remove, text};
+use crate::free_form::{is_empty, list, members, object_at, remove, text};
+use crate::meta::Strings;
 
 /// Numbers compare as floats, so `1.0` becomes `1`.
 fn normalized(value: Value) -> Value {
@@ -156,7 +157,7 @@ impl Edit<'_> {
                 (Some(value), _) => {
                     match unnamed_entries(value, before, recorded.flatten(), &inside(name), left) {
                         Some(rest) => live[name] = rest,
-                        None => remove(live, name),
+                        None => drop(remove(live, name)),
                     }
                 }
             }

@@ -10,7 +10,7 @@ use super::change::Change;
 use super::spec::Pool;
 use crate::api::{Api, Object, Role};
 use crate::class::DERIVED;
-use crate::json::{list, object_at, remove};
+use crate::free_form::{list, object_at, remove};
 
 /// What a read has and a write must not: the pools are objects of their own, and the derived
 /// variable describes the old version.

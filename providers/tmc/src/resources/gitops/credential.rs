@@ -1,52 +1,87 @@
 //! `tanzu-mission-control_repository_credential`.
 
-use interlock::{Config, Model, Result, Secret};
+use interlock::mapping::{BASE64, Codec};
+use interlock::{Model, Secret};
 use serde_json::{Value, json};
 
-use super::{Kind, Namespaced, decode, encode};
+use super::{Kind, Namespaced};
+use crate::codecs::SECRET;
+use crate::free_form::{members, remove};
+
+/// The type of each form at the service, and the member that the mapping has for its block.
+const FORMS: [(&str, &str); 2] = [("USERNAME_PASSWORD", "usernamePassword"), ("SSH", "sshKey")];
 
 /// A credential for Git repositories. The service never returns the password or key, so a change
 /// to it elsewhere goes unseen, and the first apply after an import writes it.
 #[derive(Clone, Default, Model)]
 pub struct Credential {
     /// Unused.
+    #[tf(local)]
     org_id: Option<String>,
     /// The credential.
-    #[tf(block)]
+    #[tf(block, api = "")]
     spec: Spec,
 }
 
 #[derive(Clone, Default, Model)]
 struct Spec {
-    /// Exactly one of its two forms.
-    #[tf(block)]
+    /// Its form.
+    #[tf(block, api = "")]
     data: Data,
 }
 
 #[derive(Clone, Default, Model)]
+#[tf(exactly_one_of(username_password, ssh_key))]
+#[tf(codec = Codec { to_api: pack_form, from_api: unpack_form })]
 struct Data {
     /// For HTTP and HTTPS.
-    #[tf(block)]
+    #[tf(block, exact)]
     username_password: Option<Login>,
     /// For SSH.
-    #[tf(block)]
+    #[tf(block, exact)]
     ssh_key: Option<SshKey>,
 }
 
 #[derive(Clone, Model)]
 struct Login {
     /// The user.
+    #[tf(codec = BASE64)]
     username: String,
     /// The password or token.
+    #[tf(concealed, codec = SECRET)]
     password: Secret,
 }
 
 #[derive(Clone, Model)]
 struct SshKey {
     /// The private key.
+    #[tf(concealed, codec = SECRET)]
     identity: Secret,
     /// The server's lines of a `known_hosts` file.
+    #[tf(api = "known_hosts", codec = BASE64)]
     known_hosts: String,
+}
+
+fn form_of(spec: &Value) -> Option<&'static str> {
+    FORMS.iter().find(|(kind, _)| spec["sourceSecretType"] == *kind).map(|(_, member)| *member)
+}
+
+/// The service keeps both forms in one place, and names the form beside it.
+fn pack_form(mut spec: Value) -> Value {
+    for (kind, member) in FORMS {
+        if let Some(values) = remove(&mut spec, member) {
+            spec["sourceSecretType"] = kind.into();
+            spec["data"] = json!({ "type": "OPAQUE_SECRET_TYPE", "data": values });
+        }
+    }
+    spec
+}
+
+fn unpack_form(mut spec: Value) -> Value {
+    if let Some(member) = form_of(&spec) {
+        spec[member] = members(&spec["data"]["data"]).map(|(key, it)| (key, it.clone())).collect();
+    }
+    spec
 }
 
 impl Kind for Credential {
@@ -57,49 +92,8 @@ impl Kind for Credential {
     const COLLECTION: &[&str] = &["fluxcd", "sourcesecrets"];
     const SECRET: bool = true;
 
-    fn validate(config: &Config<Self>) -> Result<()> {
-        let data = Self::ATTR.spec.then(Spec::ATTR.data);
-        config.expect_one_of(data.then(Data::ATTR.username_password), data.then(Data::ATTR.ssh_key))
-    }
-
-    fn spec(&self) -> Value {
-        let (kind, data) = match &self.spec.data {
-            Data { ssh_key: Some(key), .. } => (
-                "SSH",
-                json!({ "identity": encode(key.identity.expose()), "known_hosts": encode(&key.known_hosts) }),
-            ),
-            Data { username_password: Some(login), .. } => (
-                "USERNAME_PASSWORD",
-                json!({ "username": encode(&login.username), "password": encode(login.password.expose()) }),
-            ),
-            _ => return Value::Null,
-        };
-        json!({ "sourceSecretType": kind, "data": { "type": "OPAQUE_SECRET_TYPE", "data": data } })
-    }
-
-    fn absorb(&mut self, spec: &Value) {
-        let (served, Data { username_password, ssh_key }) =
-            (&spec["data"]["data"], self.spec.data.clone());
-        self.spec.data = match spec["sourceSecretType"].as_str() {
-            Some("SSH") => {
-                let identity = ssh_key.map_or_else(|| "".into(), |key| key.identity);
-                Data {
-                    ssh_key: Some(SshKey { identity, known_hosts: decode(&served["known_hosts"]) }),
-                    username_password: None,
-                }
-            }
-            Some("USERNAME_PASSWORD") => {
-                let password = username_password.map_or_else(|| "".into(), |login| login.password);
-                Data {
-                    username_password: Some(Login {
-                        username: decode(&served["username"]),
-                        password,
-                    }),
-                    ssh_key: None,
-                }
-            }
-            _ => Data { username_password, ssh_key },
-        };
+    fn is_readable(spec: &Value) -> bool {
+        form_of(spec).is_some()
     }
 
     fn namespaced(&mut self) -> Option<&mut Namespaced> {

@@ -1,14 +1,12 @@
 //! `tanzu-mission-control_git_repository`.
 
-use interlock::check::one_of;
-use interlock::{Model, Result, bail, duration};
+use interlock::mapping::to_json;
+use interlock::{Choice, Model, Result, bail, duration};
 use interlock_http::Url;
-use serde_json::{Value, json};
 
 use super::{Kind, Namespaced};
-use crate::json::{Strings, text};
-
-const GO_GIT: &str = "GO_GIT";
+use crate::codecs::OMIT_ZERO;
+use crate::meta::Strings;
 
 /// A Git repository that Flux watches. Creating one turns on continuous delivery for its scope.
 #[derive(Clone, Default, Model)]
@@ -16,10 +14,11 @@ pub struct GitRepository {
     #[tf(flatten)]
     namespaced: Namespaced,
     /// What to watch.
-    #[tf(block)]
+    #[tf(block, api = "")]
     spec: Spec,
 }
 
+// Replies leave out defaults, but writes are only known to work with them spelt out.
 #[derive(Clone, Default, Model)]
 struct Spec {
     /// The repository, as an `http`, `https` or `ssh` URL.
@@ -29,13 +28,23 @@ struct Spec {
     secret_ref: Option<String>,
     /// How often to fetch.
     #[tf(default = "5m", check = duration::check, canonical = duration::canonical)]
+    #[tf(exact, always_sent)]
     interval: String,
-    /// `GO_GIT` or `LIB_GIT2`.
-    #[tf(default = "GO_GIT", check = one_of(&[GO_GIT, "LIB_GIT2"]))]
-    git_implementation: String,
+    /// The Git library.
+    #[tf(default = Library::GoGit, always_sent)]
+    git_implementation: Library,
     /// What to check out. Each of `branch`, `tag`, `semver` and `commit` wins over those before it.
-    #[tf(block, canonical = Ref::given)]
+    #[tf(block, canonical = Ref::given, codec = OMIT_ZERO)]
     r#ref: Option<Ref>,
+}
+
+#[derive(Choice, Clone, Default)]
+enum Library {
+    #[default]
+    #[tf(name = "GO_GIT")]
+    GoGit,
+    #[tf(name = "LIB_GIT2")]
+    LibGit2,
 }
 
 #[derive(Clone, Model)]
@@ -51,16 +60,9 @@ struct Ref {
 }
 
 impl Ref {
+    /// Makes an empty block the same as none.
     fn given(&self) -> Strings {
-        let all = [
-            ("branch", &self.branch),
-            ("tag", &self.tag),
-            ("semver", &self.semver),
-            ("commit", &self.commit),
-        ];
-        let given =
-            all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
-        given.filter(|(_, value)| !value.is_empty()).collect()
+        serde_json::from_value(to_json(self)).unwrap_or_default()
     }
 }
 
@@ -79,29 +81,6 @@ impl Kind for GitRepository {
     const NOUN: &str = "Git repository";
     const ENVELOPE: &str = "gitRepository";
     const COLLECTION: &[&str] = &["fluxcd", "gitrepositories"];
-
-    fn spec(&self) -> Value {
-        let Spec { url, secret_ref, interval, git_implementation, r#ref } = &self.spec;
-        let reference = r#ref.as_ref().map(Ref::given);
-        json!({ "url": url, "secretRef": secret_ref, "interval": interval, "gitImplementation": git_implementation, "ref": reference })
-    }
-
-    fn absorb(&mut self, spec: &Value) {
-        let part = |name: &str| Some(text(&spec["ref"][name]));
-        let reference = Ref {
-            branch: part("branch"),
-            tag: part("tag"),
-            semver: part("semver"),
-            commit: part("commit"),
-        };
-        self.spec = Spec {
-            url: text(&spec["url"]),
-            secret_ref: Some(text(&spec["secretRef"])),
-            interval: text(&spec["interval"]),
-            git_implementation: spec["gitImplementation"].as_str().unwrap_or(GO_GIT).to_owned(),
-            r#ref: Some(reference).filter(|reference| !reference.given().is_empty()),
-        };
-    }
 
     fn namespace_in(values: &interlock::Config<Self>) -> Option<String> {
         values.part::<Namespaced>().get(Namespaced::ATTR.namespace_name).known()

@@ -80,7 +80,7 @@ impl<K: Kind> Identified for Scoped<K> {
             }
         }
         found.common.name = identity.name;
-        found.absorb(tmc.api.existing(cx, &found.address()?).await?);
+        found.absorb(tmc.api.existing(cx, &found.address()?).await?)?;
         Ok(found)
     }
 }

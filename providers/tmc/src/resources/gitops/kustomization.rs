@@ -1,10 +1,9 @@
 //! `tanzu-mission-control_kustomization`.
 
 use interlock::{Model, duration};
-use serde_json::{Value, json};
 
 use super::{Kind, Namespaced};
-use crate::json::text;
+use crate::codecs::OMIT_ZERO;
 
 /// A folder of a Git repository that Flux applies. Creating one turns on continuous delivery for
 /// its scope.
@@ -13,7 +12,7 @@ pub struct Kustomization {
     #[tf(flatten)]
     namespaced: Namespaced,
     /// What to apply.
-    #[tf(block)]
+    #[tf(block, api = "")]
     spec: Spec,
 }
 
@@ -22,10 +21,11 @@ struct Spec {
     /// The folder within the repository.
     path: String,
     /// Delete objects that are no longer in it.
-    #[tf(default = false)]
+    #[tf(default = false, codec = OMIT_ZERO)]
     prune: bool,
     /// How often to apply.
     #[tf(default = "5m", check = duration::check, canonical = duration::canonical)]
+    #[tf(exact, always_sent)]
     interval: String,
     /// The namespace to put the objects in.
     target_namespace: Option<String>,
@@ -47,25 +47,6 @@ impl Kind for Kustomization {
     const NOUN: &str = "Kustomization";
     const ENVELOPE: &str = "kustomization";
     const COLLECTION: &[&str] = &["fluxcd", "kustomizations"];
-
-    fn spec(&self) -> Value {
-        let Spec { path, prune, interval, target_namespace, source } = &self.spec;
-        let source = json!({ "name": source.name, "namespace": source.namespace });
-        json!({ "path": path, "prune": prune.then_some(true), "interval": interval, "targetNamespace": target_namespace, "source": source })
-    }
-
-    fn absorb(&mut self, spec: &Value) {
-        self.spec = Spec {
-            path: text(&spec["path"]),
-            prune: spec["prune"] == true,
-            interval: text(&spec["interval"]),
-            target_namespace: Some(text(&spec["targetNamespace"])),
-            source: Source {
-                name: text(&spec["source"]["name"]),
-                namespace: text(&spec["source"]["namespace"]),
-            },
-        };
-    }
 
     fn namespace_in(values: &interlock::Config<Self>) -> Option<String> {
         values.part::<Namespaced>().get(Namespaced::ATTR.namespace_name).known()

@@ -8,18 +8,17 @@ mod kustomization;
 mod scope;
 mod secret;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use interlock::check::length;
+use interlock::mapping::{from_json_with_zeros, overlay, to_json};
 use interlock::{
     Catalog, Computed, Config, Cx, Model, Name, Origin, Plan, Resource, Result, ResultExt,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::Tmc;
 use crate::api::{Address, Api, Object, Role};
-use crate::json::{Strings, apply_changes, is_empty, members, object_at, remove, text};
-use crate::meta::Meta;
+use crate::free_form::{object_at, remove};
+use crate::meta::{Meta, Strings};
 use scope::Scope;
 
 pub fn register(catalog: &mut Catalog<Tmc>) {
@@ -30,7 +29,8 @@ pub fn register(catalog: &mut Catalog<Tmc>) {
         .identified::<Scoped<secret::KubernetesSecret>>();
 }
 
-/// What differs between the types. The model's doc comment describes the resource.
+/// What differs between the types. The model's doc comment describes the resource, and its JSON is
+/// the object's spec.
 trait Kind: Model + Clone + Default {
     const TYPE_NAME: &'static str;
     /// What messages call it.
@@ -41,16 +41,15 @@ trait Kind: Model + Clone + Default {
     /// Whether the spec's `data` is secret. Replies blank it, so every write carries all of it.
     const SECRET: bool = false;
 
-    fn spec(&self) -> Value;
-    fn absorb(&mut self, spec: &Value);
     fn namespaced(&mut self) -> Option<&mut Namespaced>;
 
     fn namespace_in(_values: &Config<Self>) -> Option<String> {
         None
     }
 
-    fn validate(_config: &Config<Self>) -> Result<()> {
-        Ok(())
+    /// Whether `spec` says which form a secret has. If it does not, the state stays as it is.
+    fn is_readable(_spec: &Value) -> bool {
+        true
     }
 
     /// For a secret: whether it is offered to all namespaces, which is an object of its own.
@@ -62,13 +61,13 @@ trait Kind: Model + Clone + Default {
 #[derive(Clone, Default, Model)]
 struct Common {
     /// The object's unique id.
-    #[tf(stable)]
+    #[tf(stable, api = "meta.uid")]
     id: Computed<String>,
     /// Its name.
-    #[tf(replace, check = length(1, 253))]
+    #[tf(replace, check = length(1, 253), local)]
     name: String,
     /// Where it applies.
-    #[tf(block, replace)]
+    #[tf(block, replace, local)]
     scope: Scope,
     /// Its labels, annotations and description.
     #[tf(block)]
@@ -78,10 +77,11 @@ struct Common {
 #[derive(Clone, Default, Model)]
 struct Namespaced {
     /// The namespace on the cluster.
-    #[tf(replace, check = length(1, 253))]
+    #[tf(replace, check = length(1, 253), local)]
     namespace_name: String,
     /// For a cluster, `state`: whether it is ready. For a group, `phase`. An apply does not wait
     /// for either, since it may depend on other resources.
+    #[tf(local)]
     status: Computed<Strings>,
 }
 
@@ -92,14 +92,6 @@ struct Scoped<K: Kind> {
     kind: K,
     #[tf(flatten)]
     common: Common,
-}
-
-fn encode(text: &str) -> String {
-    STANDARD.encode(text)
-}
-
-fn decode(value: &Value) -> String {
-    String::from_utf8_lossy(&STANDARD.decode(text(value)).unwrap_or_default()).into_owned()
 }
 
 impl<K: Kind> Scoped<K> {
@@ -155,24 +147,18 @@ impl<K: Kind> Scoped<K> {
     }
 
     fn write(&self, prior: Option<&Self>, live: &mut Value) {
-        let meta = |scoped: &Self| json!({ "meta": Meta::to_json(&scoped.common.meta) });
-        apply_changes(live, &prior.map(meta).unwrap_or_default(), &meta(self));
-        let (spec, wanted) = (object_at(live, self.spec_path()), self.kind.spec());
-        apply_changes(spec, &prior.map(|prior| prior.kind.spec()).unwrap_or_default(), &wanted);
-        // Replies leave out defaults, but writes are only known to work with them spelt out.
-        for (name, value) in members(&wanted).filter(|(_, value)| !is_empty(value)) {
-            if spec[name].is_null() {
-                spec[name] = value.clone();
-            }
-        }
+        overlay(live, prior.map(|prior| &prior.common), &self.common);
+        let spec = object_at(live, self.spec_path());
         if K::SECRET {
-            spec["data"] = wanted["data"].clone();
+            remove(spec, "data");
+            overlay(spec, None, &self.kind);
+        } else {
+            overlay(spec, prior.map(|prior| &prior.kind), &self.kind);
         }
     }
 
-    fn absorb(&mut self, mut live: Value) {
-        self.common.id.set(text(&live["meta"]["uid"]));
-        Meta::absorb(&mut self.common.meta, &live["meta"]);
+    fn absorb(&mut self, mut live: Value) -> Result<()> {
+        self.common = from_json_with_zeros(&live, Some(&self.common))?;
         let (name, value) = match self.common.scope.is_group() {
             true => ("phase", live["status"]["phase"].as_str()),
             false => ("state", live["status"]["conditions"]["Ready"]["status"].as_str()),
@@ -185,7 +171,11 @@ impl<K: Kind> Scoped<K> {
                     .collect::<Strings>(),
             );
         }
-        self.kind.absorb(object_at(&mut live, self.spec_path()));
+        let spec = object_at(&mut live, self.spec_path());
+        if K::is_readable(spec) {
+            self.kind = from_json_with_zeros(spec, Some(&self.kind))?;
+        }
+        Ok(())
     }
 
     /// Flux objects need it. It is never turned off, since others may use it.
@@ -218,11 +208,6 @@ impl<K: Kind> Resource for Scoped<K> {
     const TYPE_NAME: &str = K::TYPE_NAME;
     const LEGACY: bool = true;
 
-    fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
-        Scope::validate(&config.part::<Common>(), Common::ATTR.scope)?;
-        K::validate(&config.part::<K>())
-    }
-
     fn name(values: &Config<Self>) -> Option<Name> {
         Self::named_by(values)?.full_name().ok()
     }
@@ -245,7 +230,7 @@ impl<K: Kind> Resource for Scoped<K> {
             (|live: &mut Value| self.write(None, live), || cx.checkpoint(&self));
         let created =
             cx.create_once(&self.at(api)?.edited(&edit).checkpointed(&checkpoint)).await?;
-        self.absorb(created.live);
+        self.absorb(created.live)?;
         let was_exported = created.origin != Origin::Made
             && self.is_exported().is_some()
             && api.get(cx, &self.export_address()?).await?.is_some();
@@ -255,7 +240,7 @@ impl<K: Kind> Resource for Scoped<K> {
 
     async fn read(mut self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
         let Some(live) = cx.read_held(&self.at(&tmc.api)?).await? else { return Ok(None) };
-        self.absorb(live);
+        self.absorb(live)?;
         let address = self.export_address()?;
         if let Some(export) = self.kind.export() {
             *export = tmc.api.get(cx, &address).await?.is_some();
@@ -265,8 +250,7 @@ impl<K: Kind> Resource for Scoped<K> {
 
     async fn update(mut self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let (api, address) = (&tmc.api, self.address()?);
-        let has_changes = (self.kind.spec(), Meta::to_json(&self.common.meta))
-            != (prior.kind.spec(), Meta::to_json(&prior.common.meta));
+        let has_changes = to_json(&self) != to_json(&prior);
         let edit = |live: &mut Value| {
             if has_changes {
                 self.write(Some(&prior), live);
@@ -274,7 +258,7 @@ impl<K: Kind> Resource for Scoped<K> {
         };
         cx.update_held(&prior.at(api)?.edited(&edit)).await?;
         self.set_export(prior.is_exported() == Some(true), api, cx).await?;
-        self.absorb(api.existing(cx, &address).await?);
+        self.absorb(api.existing(cx, &address).await?)?;
         Ok(self)
     }
 

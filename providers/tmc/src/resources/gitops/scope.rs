@@ -1,6 +1,6 @@
 //! Whether an object is for one cluster or for a group, and where that puts it in the API.
 
-use interlock::{Config, Error, Model, Result};
+use interlock::{Error, Model, Result};
 use serde_json::{Value, json};
 
 use crate::api::{Address, ClusterName};
@@ -9,8 +9,9 @@ use crate::api::{Address, ClusterName};
 pub const ATTACHED: &str = "attached";
 
 #[derive(Clone, Default, Model)]
+#[tf(exactly_one_of(cluster, cluster_group))]
 pub struct Scope {
-    /// One cluster. Give this or `cluster_group`.
+    /// One cluster.
     #[tf(block)]
     cluster: Option<ClusterScope>,
     /// Every cluster of a group.
@@ -37,10 +38,6 @@ struct GroupScope {
 }
 
 impl Scope {
-    pub fn validate<M>(config: &Config<M>, scope: interlock::Attr<M, Self>) -> Result<()> {
-        config.expect_one_of(scope.then(Self::ATTR.cluster), scope.then(Self::ATTR.cluster_group))
-    }
-
     pub fn of_cluster(cluster: ClusterName<'_>) -> Self {
         let cluster = ClusterScope {
             name: cluster.name.to_owned(),

@@ -2,15 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use interlock::check::not_blank;
-use interlock::{Config, Model, Result, Secret, bail};
+use interlock::mapping::Codec;
+use interlock::{Model, Result, Secret, bail};
 use serde_json::{Value, json};
 
-use super::{Kind, Namespaced, decode, encode};
-use crate::json::{members, text};
+use super::{Kind, Namespaced};
+use crate::codecs::SECRETS;
+use crate::free_form::{members, remove, text};
 
+const OPAQUE_TYPE: &str = "SECRET_TYPE_OPAQUE";
 const DOCKER_TYPE: &str = "SECRET_TYPE_DOCKERCONFIGJSON";
 const DOCKER_KEY: &str = ".dockerconfigjson";
+/// The member that the mapping has for `docker_config_json`.
+const REGISTRY: &str = "dockerConfigJson";
 
 /// A Kubernetes Secret. The service never returns its values, so a change to them elsewhere goes
 /// unseen, and the first apply after an import writes them.
@@ -19,22 +25,25 @@ pub struct KubernetesSecret {
     #[tf(flatten)]
     namespaced: Namespaced,
     /// Unused.
+    #[tf(local)]
     org_id: Option<String>,
     /// Offer the secret to every namespace.
-    #[tf(default = false)]
+    #[tf(default = false, local)]
     export: bool,
-    /// Exactly one of its two forms. Changing the form replaces the secret.
-    #[tf(block)]
+    /// Its form. Changing the form replaces the secret.
+    #[tf(block, api = "")]
     spec: Spec,
 }
 
 #[derive(Clone, Default, Model)]
+#[tf(exactly_one_of(opaque, docker_config_json))]
+#[tf(codec = Codec { to_api: pack_registry, from_api: unpack_registry })]
 struct Spec {
     /// Keys and values.
-    #[tf(check = check_opaque)]
+    #[tf(check = check_opaque, api = "data", concealed, codec = SECRETS)]
     opaque: Option<BTreeMap<String, Secret>>,
     /// A login to an image registry.
-    #[tf(block)]
+    #[tf(block, exact)]
     docker_config_json: Option<Registry>,
 }
 
@@ -47,7 +56,7 @@ struct Registry {
     #[tf(check = not_blank)]
     username: String,
     /// The password.
-    #[tf(check = |password: &Secret| not_blank(password.expose()))]
+    #[tf(check = |password: &Secret| not_blank(password.expose()), concealed)]
     password: Secret,
 }
 
@@ -58,6 +67,40 @@ fn check_opaque(values: &BTreeMap<String, Secret>) -> Result<()> {
     Ok(())
 }
 
+/// The service keeps a login as a Docker configuration file, under one key of the data.
+fn pack_registry(mut spec: Value) -> Value {
+    let Some(registry) = remove(&mut spec, REGISTRY) else {
+        spec["secretType"] = OPAQUE_TYPE.into();
+        return spec;
+    };
+    let [url, username, password] =
+        ["imageRegistryUrl", "username", "password"].map(|name| text(&registry[name]));
+    let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
+    let file =
+        json!({ "auths": { url: { "username": username, "password": password, "auth": auth } } });
+    spec["secretType"] = DOCKER_TYPE.into();
+    spec["data"] = json!({ DOCKER_KEY: BASE64_STANDARD.encode(file.to_string()) });
+    spec
+}
+
+fn unpack_registry(mut spec: Value) -> Value {
+    if let Some(registry) = registry_in(&spec) {
+        spec[REGISTRY] = registry;
+    }
+    spec
+}
+
+/// The login of a Docker secret, without its password.
+fn registry_in(spec: &Value) -> Option<Value> {
+    if spec["secretType"] != DOCKER_TYPE {
+        return None;
+    }
+    let file = BASE64_STANDARD.decode(spec["data"][DOCKER_KEY].as_str()?).ok()?;
+    let file: Value = serde_json::from_slice(&file).ok()?;
+    let (url, login) = members(&file["auths"]).next()?;
+    Some(json!({ "imageRegistryUrl": url, "username": login["username"] }))
+}
+
 impl Kind for KubernetesSecret {
     const TYPE_NAME: &str = "tanzu-mission-control_kubernetes_secret";
     const NOUN: &str = "Secret";
@@ -65,52 +108,8 @@ impl Kind for KubernetesSecret {
     const COLLECTION: &[&str] = &["secrets"];
     const SECRET: bool = true;
 
-    fn validate(config: &Config<Self>) -> Result<()> {
-        let spec = Self::ATTR.spec;
-        config.expect_one_of(spec.then(Spec::ATTR.opaque), spec.then(Spec::ATTR.docker_config_json))
-    }
-
-    fn spec(&self) -> Value {
-        let Some(Registry { image_registry_url, username, password }) =
-            &self.spec.docker_config_json
-        else {
-            let data: Value = self
-                .spec
-                .opaque
-                .iter()
-                .flatten()
-                .map(|(key, value)| (key, encode(value.expose())))
-                .collect();
-            return json!({ "secretType": "SECRET_TYPE_OPAQUE", "data": data });
-        };
-        let auth = encode(&format!("{username}:{}", password.expose()));
-        let login = json!({ "username": username, "password": password.expose(), "auth": auth });
-        let config = json!({ "auths": { image_registry_url: login } });
-        json!({ "secretType": DOCKER_TYPE, "data": { DOCKER_KEY: encode(&config.to_string()) } })
-    }
-
-    fn absorb(&mut self, spec: &Value) {
-        let config: Value =
-            serde_json::from_str(&decode(&spec["data"][DOCKER_KEY])).unwrap_or_default();
-        match members(&config["auths"]).next().filter(|_| spec["secretType"] == DOCKER_TYPE) {
-            Some((url, login)) => {
-                let password = self
-                    .spec
-                    .docker_config_json
-                    .take()
-                    .map_or_else(|| "".into(), |registry| registry.password);
-                let registry = Registry {
-                    image_registry_url: url.clone(),
-                    username: text(&login["username"]),
-                    password,
-                };
-                self.spec = Spec { opaque: None, docker_config_json: Some(registry) };
-            }
-            None if spec["secretType"] == "SECRET_TYPE_OPAQUE" => {
-                self.spec.docker_config_json = None
-            }
-            None => {}
-        }
+    fn is_readable(spec: &Value) -> bool {
+        spec["secretType"] == OPAQUE_TYPE || registry_in(spec).is_some()
     }
 
     fn namespace_in(values: &interlock::Config<Self>) -> Option<String> {

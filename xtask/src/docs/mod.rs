@@ -4,6 +4,7 @@ mod folder;
 mod page;
 mod reference;
 mod schema;
+mod sections;
 
 use std::path::Path;
 

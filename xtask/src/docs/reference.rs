@@ -1,8 +1,11 @@
-//! The "Schema" section of a page: every attribute and block, nested ones under their own heading.
+//! The "Schema" section of a page: every attribute and block, and a heading for each nested shape.
+
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
 use super::schema::{Attribute, Block, NestedBlock, Nesting};
+use super::sections::{Section, Sections, requires_anything};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Group {
@@ -20,15 +23,33 @@ struct Entry<'a> {
     nested: Option<&'a Block>,
 }
 
-pub fn render(block: &Block) -> String {
-    section(block, &[])
+pub fn render(root: &Block) -> String {
+    let sections = Sections::of(root);
+    let mut linked = BTreeMap::new();
+    let mut text = lists(root, &[], &sections, &mut linked);
+    // Only the sections that a link leads to are written, in the order of their paths.
+    let mut written = BTreeMap::new();
+    while let Some((path, block)) = linked.pop_first() {
+        written.entry(path).or_insert_with(|| lists(block, path, &sections, &mut linked));
+    }
+    for (path, lists) in written {
+        let (anchor, name) = (anchor(path), path.join("."));
+        text += &format!("\n<a id=\"{anchor}\"></a>\n### Nested Schema for `{name}`\n{lists}");
+    }
+    text
 }
 
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn section(block: &Block, path: &[&str]) -> String {
+/// The fields of one block. The sections that they link to are added to `linked`.
+fn lists<'a>(
+    block: &'a Block,
+    path: &[&str],
+    sections: &'a Sections<'a>,
+    linked: &mut BTreeMap<&'a [&'a str], &'a Block>,
+) -> String {
     let attributes = block.attributes.iter().map(|(name, a)| attribute_entry(name, a));
     let blocks = block.block_types.iter().map(|(name, b)| block_entry(name, b));
     let mut entries: Vec<_> = attributes.chain(blocks).collect();
@@ -41,30 +62,35 @@ fn section(block: &Block, path: &[&str]) -> String {
         (Group::ReadOnly, "Read-Only"),
     ];
     for (group, title) in groups {
-        let members = entries.iter().filter(|entry| entry.group == group);
-        let lines: String = members.map(|entry| line(entry, path)).collect();
+        let mut lines = String::new();
+        for entry in entries.iter().filter(|entry| entry.group == group) {
+            let notes = entry.notes.join(", ");
+            let mut line = format!("- `{}` ({notes}) {}", entry.name, entry.description);
+            if let Some(nested) = entry.nested
+                && let Some(section) = sections.describing(nested)
+            {
+                line += &link(section, nested, &[path, &[entry.name]].concat());
+                linked.insert(&section.path, section.block);
+            }
+            lines += &(one_line(&line) + "\n");
+        }
         if !lines.is_empty() {
             let heading = if path.is_empty() { "###" } else { "####" };
             text += &format!("\n{heading} {title}\n\n{lines}");
         }
     }
-    for entry in &entries {
-        if let Some(nested) = entry.nested {
-            let path = [path, &[entry.name]].concat();
-            let (anchor, name) = (anchor(&path), path.join("."));
-            text += &format!("\n<a id=\"{anchor}\"></a>\n### Nested Schema for `{name}`\n");
-            text += &section(nested, &path);
-        }
-    }
     text
 }
 
-fn line(entry: &Entry<'_>, path: &[&str]) -> String {
-    let mut line = format!("- `{}` ({}) {}", entry.name, entry.notes.join(", "), entry.description);
-    if entry.nested.is_some() {
-        line += &format!(" (see [below](#{}))", anchor(&[path, &[entry.name]].concat()));
+/// Points from `block`, which is at `path`, to its section.
+fn link(section: &Section<'_>, block: &Block, path: &[&str]) -> String {
+    let anchor = anchor(&section.path);
+    if section.path == path {
+        return format!(" (see [below](#{anchor}))");
     }
-    one_line(&line) + "\n"
+    let is_relaxed = requires_anything(section.block) && !requires_anything(block);
+    let but = if is_relaxed { ", but nothing in it is required" } else { "" };
+    format!(" (as [`{}`](#{anchor}){but})", section.path.join("."))
 }
 
 fn anchor(path: &[&str]) -> String {
@@ -145,7 +171,57 @@ fn type_name(ty: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
+
+    /// A block with a name and a nested port, as it is declared or as a partial copy.
+    fn spec(about: &str, required: bool) -> Value {
+        let description = format!("{about} Defaults to `1`.");
+        let field = json!({
+            "type": "string", "required": required, "optional": !required,
+            "description": description.trim_start(),
+        });
+        let port = holding(json!({ "attributes": { "number": field } }));
+        holding(json!({ "attributes": { "name": field }, "block_types": { "port": port } }))
+    }
+
+    fn holding(block: Value) -> Value {
+        json!({ "nesting_mode": "list", "block": block })
+    }
+
+    fn page(blocks: Value) -> String {
+        super::render(&serde_json::from_value(json!({ "block_types": blocks })).unwrap())
+    }
+
+    fn headings(page: &str) -> Vec<&str> {
+        page.lines().filter_map(|line| line.strip_prefix("### Nested Schema for ")).collect()
+    }
+
+    #[test]
+    fn the_shallowest_block_of_a_shape_has_its_section() {
+        let copies = json!({ "full": spec("Text.", true), "partial": spec("", false) });
+        let page = page(
+            json!({ "a": holding(json!({ "block_types": copies })), "z": spec("Text.", true) }),
+        );
+        assert_eq!(headings(&page), ["`a`", "`z`", "`z.port`"]);
+        let links = "- `full` (Block List) (as [`z`](#nested--z))\n\
+            - `partial` (Block List) (as [`z`](#nested--z), but nothing in it is required)\n";
+        assert!(page.contains(links), "{page}");
+    }
+
+    #[test]
+    fn a_copy_without_descriptions_yields_to_a_deeper_block_with_them() {
+        let deeper = holding(json!({ "block_types": { "full": spec("Text.", true) } }));
+        let page = page(json!({ "a": spec("", false), "b": deeper }));
+        assert_eq!(headings(&page), ["`b`", "`b.full`", "`b.full.port`"]);
+    }
+
+    #[test]
+    fn blocks_that_differ_in_a_description_or_a_type_are_not_merged() {
+        let mut numbered = spec("One.", true);
+        numbered["block"]["attributes"]["name"]["type"] = "number".into();
+        let page = page(json!({ "a": spec("One.", true), "b": spec("Two.", true), "c": numbered }));
+        assert_eq!(headings(&page), ["`a`", "`a.port`", "`b`", "`b.port`", "`c`"]);
+    }
 
     #[test]
     fn nested_shapes_are_grouped_and_linked() {

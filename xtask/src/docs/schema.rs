@@ -91,7 +91,7 @@ pub struct NestedBlock {
     pub max_items: u64,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 pub enum Nesting {
     Single,

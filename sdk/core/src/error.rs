@@ -64,6 +64,13 @@ impl Error {
         self
     }
 
+    /// Points at `path`, whatever the error pointed at before.
+    #[must_use]
+    pub fn moved_to(mut self, path: Path) -> Self {
+        self.0.path = path;
+        self
+    }
+
     /// Says what was being done. The present summary becomes the first cause.
     #[must_use]
     pub fn context(mut self, summary: impl Into<String>) -> Self {

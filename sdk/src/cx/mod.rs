@@ -84,6 +84,8 @@ pub(crate) struct Notes {
     /// The resource being applied, which is the only model that may be checkpointed.
     pub model: Option<TypeId>,
     pub type_name: String,
+    /// The type of the first value that the call decoded, which its errors point into.
+    pub ty: Option<crate::schema::Type>,
     pub checkpoint: Option<Value>,
     /// Whether the object of this create has a stamp, by which another create would resume it.
     pub is_resumable: bool,

@@ -12,7 +12,8 @@ use tracing::Instrument;
 
 use super::wire;
 use crate::cx::{Notes, Process, catch_panics};
-use crate::{Cx, Result, Value};
+use crate::schema::Type;
+use crate::{Cx, Error, Result, Step, Value};
 
 const DRAIN_LIMIT: Duration = Duration::from_secs(120);
 
@@ -106,7 +107,7 @@ impl Calls {
         let result = tokio::spawn(work).await.unwrap_or_else(|error| Err(error.into()));
         let output = result.map_err(|error| cx.error(error)).ok();
 
-        let Notes { errors, warnings, checkpoint, private, renew_at, .. } =
+        let Notes { errors, warnings, checkpoint, private, renew_at, ty, .. } =
             cx.notes(std::mem::take);
         let diagnostics = span.in_scope(|| {
             errors.iter().for_each(|error| tracing::debug!("Failed: {error}"));
@@ -115,9 +116,28 @@ impl Calls {
             let findings =
                 errors.chain(warnings.iter().map(|warning| (Severity::Warning, warning)));
             findings
-                .map(|(severity, error)| wire::diagnostic(severity, error, cx.masker()))
+                .map(|(severity, error)| (severity, beside_secrets(error, ty.as_ref())))
+                .map(|(severity, error)| wire::diagnostic(severity, &error, cx.masker()))
                 .collect()
         });
         Outcome { output, diagnostics, checkpoint, private, renew_at }
     }
+}
+
+/// The CLI prints the source of the argument that a diagnostic points at. One that points at a
+/// secret is moved to the block around it, and names the argument in words.
+fn beside_secrets(error: &Error, mut ty: Option<&Type>) -> Error {
+    let steps = error.path().steps();
+    for (position, step) in steps.iter().enumerate() {
+        let Step::Attribute(name) = step else { continue };
+        let Some(field) = ty.and_then(Type::nested).and_then(|it| it.field(name)) else { break };
+        if field.sensitive || field.write_only {
+            let moved = error.clone().moved_to(steps[..position].iter().cloned().collect());
+            let path = error.path().to_string();
+            let is_named = error.summary().contains(&path);
+            return if is_named { moved } else { moved.hint(format!("This is about `{path}`.")) };
+        }
+        ty = Some(&field.ty);
+    }
+    error.clone()
 }

@@ -131,6 +131,7 @@ impl Shape {
     pub fn decode(&self, sent: Option<&DynamicValue>, cx: &Cx) -> Result<Value> {
         let value = wire::decode(self.ty(), sent)?;
         cx.masker().add_fields(self.ty(), &value);
+        cx.notes(|notes| _ = notes.ty.get_or_insert_with(|| self.ty().clone()));
         Ok(value)
     }
 

@@ -4,7 +4,11 @@
 //! either through its API. Those in [`simulated`] always run on the simulator.
 
 mod accounts;
+mod applications;
 mod bad_input;
+mod clusters;
+#[cfg(target_os = "linux")]
+mod core_mode;
 mod credentials;
 #[cfg(unix)]
 mod ephemeral;
@@ -12,11 +16,15 @@ mod examples;
 mod hcl;
 mod logging;
 mod projects;
+mod repositories;
 mod scale;
 mod server;
+mod sets;
 mod simulated;
 mod tokens;
+mod trust;
 mod upstream;
+mod whole;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -88,6 +96,22 @@ fn write_cli_file(path: &Path, yaml: &str) -> Result<()> {
     #[cfg(unix)]
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
     Ok(())
+}
+
+/// The annotation that holds the owner's stamp.
+const STAMP: &str = "interlock-kubernetes.io/stamp";
+
+/// The warnings of a command that must succeed.
+fn warnings(ws: &Workspace, command: &str) -> Result<String> {
+    let approve = if command == "plan" { "-input=false" } else { "-auto-approve" };
+    Ok(ws.run(&[command, approve, "-json"])?.warnings())
+}
+
+/// Drops `address` from the state, imports `id` in its place, and expects no change.
+fn reimport(ws: &Workspace, address: &str, id: &str) -> Result<()> {
+    ws.run(&["state", "rm", address])?;
+    ws.import(address, id)?;
+    ws.expect_no_changes()
 }
 
 fn fixture(name: &str) -> PathBuf {

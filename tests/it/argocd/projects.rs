@@ -29,7 +29,7 @@ fn every_block_reaches_the_server_and_imports(cli: Cli) -> Result<()> {
     let theirs: Value = serde_json::from_str(&rename(recorded("objects.json")?))?;
     let (theirs, mut ours) = (&theirs["projects"][0], argo.project(&name)?);
     let annotations = ours["metadata"]["annotations"].as_object_mut();
-    assert!(annotations.and_then(|all| all.remove(interlock::STAMP_KEY)).is_some());
+    assert!(annotations.and_then(|all| all.remove(STAMP)).is_some());
     assert_eq!(comparable(&ours["spec"]), comparable(&theirs["spec"]));
     for field in ["namespace", "labels", "annotations"] {
         assert_eq!(ours["metadata"][field], theirs["metadata"][field], "{field}");

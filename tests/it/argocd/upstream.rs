@@ -2,7 +2,9 @@
 //! version wrote for it, and the objects that were then on the server.
 
 use std::fs;
+use std::io::BufReader;
 
+use flate2::read::GzDecoder;
 use interlock_test::cargo::Providers;
 use interlock_test::{both_clis, mirror, schema};
 
@@ -27,7 +29,7 @@ fn every_upstream_state_plans_no_changes(cli: Cli) -> Result<()> {
             }
         }
     }
-    assert_eq!(states, 11);
+    assert_eq!(states, 35);
     Ok(())
 }
 
@@ -37,10 +39,7 @@ fn check_switch(cli: Cli, case: &Path, state: &Path) -> Result<()> {
     argo.restore(&objects)?;
     let ws = argo.workspace(cli, fs::read_to_string(case.join("main.tf"))?)?;
     argo.configure(&ws, &format!(r#"auth_token = "{}""#, argo.sign_in("ops")?))?;
-    ws.write("terraform.tfstate", fs::read(state)?)?;
-    let ours = mirror::address("argocd");
-    ws.run_without_init(&["state", "replace-provider", "-auto-approve", UPSTREAM, &ours])?
-        .success()?;
+    take_state(&ws, state)?;
 
     let tokens = jwts(&ws)?;
     ws.expect_no_changes()?;
@@ -50,6 +49,14 @@ fn check_switch(cli: Cli, case: &Path, state: &Path) -> Result<()> {
         argo.expect_refused(&tokens)?;
     }
     Ok(())
+}
+
+/// Gives `ws` the state that upstream wrote, under our address.
+pub fn take_state(ws: &Workspace, state: &Path) -> Result<()> {
+    ws.write("terraform.tfstate", fs::read(state)?)?;
+    let ours = mirror::address("argocd");
+    let replace = ["state", "replace-provider", "-auto-approve", UPSTREAM, &ours];
+    ws.run_without_init(&replace)?.success().map(drop)
 }
 
 /// No recording has such state, so this ages a new one.
@@ -105,16 +112,29 @@ fn only_our_types_move_and_move_back(cli: Cli) -> Result<()> {
 }
 
 fn the_schema_accepts_all_that_upstreams_does(cli: Cli) -> Result<()> {
-    let theirs: Value = serde_json::from_str(&fs::read_to_string(fixture("schema.json"))?)?;
-    let theirs = &theirs["provider_schemas"][UPSTREAM];
+    let recorded = GzDecoder::new(fs::File::open(fixture("schema-full.json.gz"))?);
+    let mut theirs =
+        serde_json::from_reader::<_, Value>(BufReader::new(recorded))?["provider_schemas"]
+            [UPSTREAM]
+            .take();
+    // Upstream's schema has these as optional, and its apply fails without them.
+    for place in [
+        "argocd_application/block/block_types/metadata/block/attributes/name",
+        "argocd_application_set/block/block_types/metadata/block/attributes/name",
+        "argocd_cluster/block/attributes/server",
+    ] {
+        theirs["resource_schemas"].pointer_mut(&format!("/{place}")).context(place)?["required"] =
+            true.into();
+    }
     let schemas = Workspace::new(cli, &["argocd"])?.schemas()?;
     let ours = &schemas["provider_schemas"][mirror::address("argocd")];
-    let types = ["project", "project_token", "account_token"];
-    let types = types.map(|name| format!("/resource_schemas/argocd_{name}"));
-    for place in types.iter().map(String::as_str).chain(["/provider"]) {
-        let (theirs, ours) =
-            theirs.pointer(place).zip(ours.pointer(place)).context(place.to_owned())?;
-        schema::expect_superset(place, theirs, ours)?;
+    let mut compared = 0;
+    for kind in ["resource_schemas", "data_source_schemas"] {
+        for (name, theirs) in theirs[kind].as_object().context(kind)? {
+            schema::expect_superset(name, theirs, &ours[kind][name])?;
+            compared += 1;
+        }
     }
-    Ok(())
+    assert_eq!(compared, 11);
+    schema::expect_superset("provider", &theirs["provider"], &ours["provider"])
 }

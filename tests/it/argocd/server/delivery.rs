@@ -148,7 +148,7 @@ impl Argo {
         Ok(())
     }
 
-    pub(super) fn expect_listed(&self, route: &str, count: usize) -> Result<()> {
+    pub fn expect_listed(&self, route: &str, count: usize) -> Result<()> {
         self.eventually(&format!("{count} {route}"), || {
             Ok(list(&self.api.get(&format!("/api/v1/{route}"))?["items"]).len() == count)
         })

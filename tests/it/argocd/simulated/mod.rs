@@ -2,11 +2,13 @@
 //! Nothing here depends on the CLI, so each test takes one of the two.
 
 mod account_faults;
+mod application_faults;
 mod concurrency;
 mod outages;
 #[cfg(target_os = "linux")]
 mod port_forward;
 mod project_faults;
+mod registry_faults;
 mod renewal;
 mod sessions;
 mod single_sign_on;

@@ -39,3 +39,8 @@ impl Provider for Citrix {
         Ok(Self { connection: settings.resolve(cx), api: Lazy::default() })
     }
 }
+
+#[test]
+fn the_catalog_is_sound() -> Result<()> {
+    interlock::check_catalog::<Citrix>()
+}

@@ -103,6 +103,28 @@ fn an_unknown_customer_does_not_mean_on_premises() -> Result<()> {
     Ok(())
 }
 
+fn a_replacement_is_planned_while_a_setting_is_unknown(cli: Cli) -> Result<()> {
+    let pools = |subnet: &str, host_group: &str| {
+        pool(DAAS, "p", &format!(r#"subnets = ["{subnet}"]"#))
+            + &pool("scvmm", "q", &format!(r#"host = "hv-01"; host_group = {host_group}"#))
+    };
+    let (site, ws) = applied(cli, pools("apps", "null"))?;
+    let before = site.agreed(&ws)?;
+    ws.write("later.tf", resource("terraform_data", "later", "input = false"))?;
+    provider(&ws, "disable_daas_client = terraform_data.later.output")?;
+    ws.config(pools("spare", "terraform_data.later.output ? \"Branch\" : null"))?;
+    let plan = ws.plan()?;
+    for replaced in [address(DAAS, "p"), address("scvmm", "q")] {
+        assert!(plan.actions().contains(&(&replaced, "replace")), "{:?}", plan.actions());
+    }
+    assert_eq!(site.journal().count(ANY), 0);
+    ws.apply()?;
+    assert_ne!(site.agreed(&ws)?, before);
+    ws.expect_no_changes()
+}
+
+interlock_test::both_clis!(a_replacement_is_planned_while_a_setting_is_unknown);
+
 #[test]
 fn a_certificate_that_fails_names_the_way_round_it() -> Result<()> {
     let (site, stranger) = (Site::start()?, Site::start()?);

@@ -74,7 +74,17 @@ fn a_failed_update_keeps_the_prior_state_and_private_data(cli: Cli) -> Result<()
     Ok(())
 }
 
+fn a_forgotten_computed_value_is_reported_and_the_object_reaches_state(cli: Cli) -> Result<()> {
+    let ws = probe(cli, &task("forget", ""))?;
+    mentions(&ws.apply_error()?, &["Provider bug: the apply gave `applies` no value"])?;
+    let state = ws.state()?;
+    assert!(state.is_tainted("probe_task.forget")?);
+    assert_eq!(state.string("probe_task.forget", "id")?, "id-forget");
+    Ok(())
+}
+
 both_clis!(
+    a_forgotten_computed_value_is_reported_and_the_object_reaches_state,
     a_panic_fails_one_call_and_fifty_others_finish,
     errors_and_timeouts_leave_the_checkpoint_in_state,
     a_failed_update_keeps_the_prior_state_and_private_data

@@ -134,7 +134,33 @@ fn a_provider_is_configured_with_unknown_arguments(cli: Cli) -> Result<()> {
     mentions(&ws.plan()?.warnings, &["retired in Some(\"north\")"])
 }
 
+fn a_conditional_replacement_is_planned_while_a_setting_is_unknown(cli: Cli) -> Result<()> {
+    let tasks = |grown: u32, shrunk: u32| {
+        [("grown", grown), ("shrunk", shrunk)].map(|(name, size)| {
+            format!("resource \"probe_task\" \"{name}\" {{\nname = \"{name}\"\nsize = {size}\n}}\n")
+        })
+    };
+    let ws = probe(cli, &tasks(2, 2).concat())?;
+    ws.apply()?;
+    let waiting = r#"provider "probe" { region = terraform_data.later.output }
+        resource "terraform_data" "later" { input = "north" }
+    "#;
+    ws.config(tasks(3, 1).concat() + waiting)?;
+    let expected = [
+        ("probe_task.grown", "update"),
+        ("probe_task.shrunk", "replace"),
+        ("terraform_data.later", "create"),
+    ];
+    assert_eq!(ws.plan()?.actions(), expected);
+    ws.apply()?;
+    let state = ws.state()?;
+    assert_eq!(state.attributes("probe_task.grown")?["applies"], 2);
+    assert_eq!(state.attributes("probe_task.shrunk")?["size"], 1);
+    ws.expect_no_changes()
+}
+
 both_clis!(
+    a_conditional_replacement_is_planned_while_a_setting_is_unknown,
     values_come_back_exactly,
     computed_values_follow_their_elements,
     unknown_values_and_blocks_plan_and_apply,

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::Probe;
 
-const ENDINGS: &[&str] = &["succeed", "error", "panic", "wait", "hang", "slow_id"];
+const ENDINGS: &[&str] = &["succeed", "error", "panic", "wait", "hang", "slow_id", "forget"];
 const FOREVER: Duration = Duration::from_secs(3600);
 
 #[derive(Default, Model)]
@@ -23,6 +23,8 @@ pub(crate) struct Task {
     ending: String,
     #[tf(check = duration::check)]
     timeout: Option<String>,
+    /// It can grow in place, and shrinking replaces the task.
+    size: Option<i64>,
     password: Option<Secret>,
     #[tf(write_only)]
     key: Option<String>,
@@ -60,6 +62,7 @@ impl Task {
                 }
             }
             "hang" => tokio::time::sleep(FOREVER).await,
+            "forget" => return Ok(self),
             _ => {}
         }
         let applies = cx.private::<i64>("applies").unwrap_or(0) + 1;
@@ -72,6 +75,13 @@ impl Task {
 impl Resource for Task {
     type Provider = Probe;
     const TYPE_NAME: &str = "probe_task";
+
+    fn plan_offline(plan: &mut Plan<Self>, _cx: &Cx) -> Result<()> {
+        if plan.get(Self::ATTR.size).known() < plan.get_prior(Self::ATTR.size).known() {
+            plan.replace(Self::ATTR.size);
+        }
+        Ok(())
+    }
 
     async fn plan(plan: &mut Plan<Self>, probe: &Probe, cx: &Cx) -> Result<()> {
         if plan.get(Self::ATTR.name).known().is_some_and(|name| name == "old") {

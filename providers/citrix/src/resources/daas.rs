@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use interlock::{Attr, Computed, Cx, Error, Model, Plan, Result, Value, bail};
+use interlock::{Attr, Computed, Error, Model, Plan, Result, Value, bail};
 
 use super::parts::{check_names, region_key};
-use super::{Body, Platform, Pool, aws, azure, gcp};
-use crate::api::{Api, LivePool, Lookup};
+use super::{Body, Platform, aws, azure, gcp};
+use crate::api::{LivePool, Lookup};
 
 pub const TYPE_NAME: &str = "citrix_daas_hypervisor_resource_pool";
 
@@ -75,25 +75,23 @@ impl Platform for Daas {
     const TYPE_NAME: &str = TYPE_NAME;
     const CONNECTIONS: &[&str] = &[azure::CONNECTION, aws::CONNECTION, gcp::CONNECTION];
 
-    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
+    fn plan_offline(plan: &mut Plan<Self>) -> Result<()> {
         fn replace_unless_removed<T>(plan: &mut Plan<Daas>, attr: Attr<Daas, T>) {
             if !plan.get(attr.clone()).is_null() {
                 plan.replace(attr);
             }
         }
-        plan.with_part(|plan: &mut Plan<Self>| {
-            let attr = Self::ATTR;
-            for text in [
-                attr.virtual_network_resource_group,
-                attr.region,
-                attr.availability_zone,
-                attr.project_name,
-            ] {
-                replace_unless_removed(plan, text);
-            }
-            replace_unless_removed(plan, attr.subnets);
-            gcp::plan_sharing(plan, || Self::ATTR.shared_vpc);
-        });
+        let attr = Self::ATTR;
+        for text in [
+            attr.virtual_network_resource_group,
+            attr.region,
+            attr.availability_zone,
+            attr.project_name,
+        ] {
+            replace_unless_removed(plan, text);
+        }
+        replace_unless_removed(plan, attr.subnets);
+        gcp::plan_sharing(plan, || Self::ATTR.shared_vpc);
         Ok(())
     }
 

@@ -1,13 +1,13 @@
 //! `citrix_gcp_hypervisor_resource_pool`.
 
-use interlock::{Attr, Cx, Maybe, Model, Path, Plan, Result};
+use interlock::{Attr, Maybe, Model, Path, Plan, Result};
 
 use super::parts::{
     Tags, absorb_name, absorb_names, absorb_region, check_names, region_key, relative_paths,
     whole_name, xd_paths,
 };
-use super::{Body, Platform, Pool, body, daas};
-use crate::api::{Api, LivePool, Lookup, Query, Wanted};
+use super::{Body, Platform, body, daas};
+use crate::api::{LivePool, Lookup, Query, Wanted};
 
 pub const CONNECTION: &str = "GoogleCloudPlatform";
 const SHARED: &str = "sharedvirtualprivatecloud";
@@ -98,10 +98,8 @@ impl Platform for Gcp {
     const CONNECTIONS: &[&str] = &[CONNECTION];
     const MOVED_FROM: &[&str] = &[daas::TYPE_NAME, "citrix_daas_gcp_hypervisor_resource_pool"];
 
-    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
-        plan.with_part(|gcp: &mut Plan<Self>| {
-            gcp.with_part(|place| plan_sharing(place, || Place::ATTR.shared_vpc))
-        });
+    fn plan_offline(plan: &mut Plan<Self>) -> Result<()> {
+        plan.with_part(|place| plan_sharing(place, || Place::ATTR.shared_vpc));
         Ok(())
     }
 

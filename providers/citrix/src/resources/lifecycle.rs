@@ -81,6 +81,10 @@ impl<P: Platform> Resource for Pool<P> {
         Some(super::remote::name(&values.part::<Common>().get(Common::ATTR.name).known()?))
     }
 
+    fn plan_offline(plan: &mut Plan<Self>, _cx: &Cx) -> Result<()> {
+        plan.with_part(P::plan_offline)
+    }
+
     async fn plan(plan: &mut Plan<Self>, citrix: &Citrix, cx: &Cx) -> Result<()> {
         P::plan(plan, citrix.api()?, cx).await?;
         let common = plan.values().part::<Common>();

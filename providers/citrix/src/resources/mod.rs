@@ -77,6 +77,11 @@ trait Platform: Model + Clone + Default {
         Ok(())
     }
 
+    /// What the plan needs no service for.
+    fn plan_offline(_plan: &mut Plan<Self>) -> Result<()> {
+        Ok(())
+    }
+
     fn plan(
         _plan: &mut Plan<Pool<Self>>,
         _api: &Api,

@@ -1,11 +1,11 @@
 //! `citrix_openshift_hypervisor_resource_pool`.
 
-use interlock::{Cx, Model, Plan, Result};
+use interlock::{Model, Plan, Result};
 
 use super::parts::{absorb_name, absorb_names, check_names, networks, relative_paths, whole_name};
 use super::storage::Storage;
-use super::{Body, Platform, Pool, body};
-use crate::api::{Api, LivePool, Lookup, Query, Wanted};
+use super::{Body, Platform, body};
+use crate::api::{LivePool, Lookup, Query, Wanted};
 
 /// A resource pool in one namespace of an OpenShift connection.
 #[derive(Clone, Default, Model)]
@@ -25,8 +25,8 @@ impl Platform for OpenShift {
     const CONNECTIONS: &[&str] = &["OpenShift"];
     const PLUGIN: Option<&str> = Some("OpenShiftPluginFactory");
 
-    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
-        plan.with_part(|plan: &mut Plan<Self>| plan.with_part(Storage::plan))
+    fn plan_offline(plan: &mut Plan<Self>) -> Result<()> {
+        plan.with_part(Storage::plan)
     }
 
     async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {

@@ -1,6 +1,6 @@
 //! `citrix_scvmm_hypervisor_resource_pool`.
 
-use interlock::{Cx, Maybe, Model, Plan, Result};
+use interlock::{Cx, Model, Plan, Result};
 
 use super::parts::{Tags, absorb_name, absorb_names, check_names, networks, whole_name, xd_paths};
 use super::storage::CachedStorage;
@@ -60,26 +60,31 @@ impl Platform for Scvmm {
     const TYPE_NAME: &str = "citrix_scvmm_hypervisor_resource_pool";
     const CONNECTIONS: &[&str] = &["SCVMM"];
 
-    /// An update cannot move a pool, but spelling out the group that it is in moves nothing.
+    /// An update cannot move a pool. A group in the state is the one that the pool is in.
+    fn plan_offline(plan: &mut Plan<Self>) -> Result<()> {
+        let has_group = !plan.get_prior(Self::ATTR.host_group).is_null();
+        if has_group || plan.get(Self::ATTR.host_group).is_unknown() {
+            plan.replace(Self::ATTR.host_group);
+        }
+        plan.with_part(CachedStorage::plan)
+    }
+
+    /// Spelling out the group that the pool is in moves nothing, and only the service knows it.
     async fn plan(plan: &mut Plan<Pool<Self>>, api: &Api, cx: &Cx) -> Result<()> {
-        let live = match plan.prior()?.filter(|_| plan.changes(Self::ATTR.host_group)) {
-            Some(Pool { common, .. }) => {
-                api.pool(cx, &common.hypervisor, common.id.known().unwrap_or(&common.name)).await?
+        let host_group = || Self::ATTR.host_group.of_whole::<Pool<Self>>();
+        if plan.changes(host_group())
+            && !plan.replaces()
+            && let Some(wanted) = plan.get(host_group()).known()
+            && let Some(Pool { common, .. }) = plan.prior()?
+        {
+            let id = common.id.known().unwrap_or(&common.name);
+            let live = api.pool(cx, &common.hypervisor, id).await?;
+            let actual = live.as_ref().and_then(|live| group_and_host(live).0);
+            if actual.map(str::to_lowercase) != Some(wanted.to_lowercase()) {
+                plan.replace(host_group());
             }
-            None => None,
-        };
-        plan.with_part(|plan: &mut Plan<Self>| {
-            let actual =
-                live.as_ref().and_then(|live| group_and_host(live).0).map(str::to_lowercase);
-            let stays = match plan.get(Self::ATTR.host_group) {
-                Maybe::Unknown => false,
-                wanted => wanted.known().map(|group| group.to_lowercase()) == actual,
-            };
-            if !stays {
-                plan.replace(Self::ATTR.host_group);
-            }
-            plan.with_part(CachedStorage::plan)
-        })
+        }
+        Ok(())
     }
 
     async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {

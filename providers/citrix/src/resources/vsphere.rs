@@ -1,13 +1,13 @@
 //! `citrix_vsphere_hypervisor_resource_pool`.
 
-use interlock::{Config, Cx, Error, Maybe, Model, Plan, Result};
+use interlock::{Config, Error, Maybe, Model, Plan, Result};
 
 use super::parts::{
     Tags, absorb_name, absorb_names, check_names, networks, relative_paths, whole_name,
 };
 use super::storage::CachedStorage;
-use super::{Body, Platform, Pool, body};
-use crate::api::{Api, LivePool, Lookup, Query, Wanted};
+use super::{Body, Platform, body};
+use crate::api::{LivePool, Lookup, Query, Wanted};
 
 /// A resource pool on one cluster or host of a vSphere connection.
 #[derive(Clone, Default, Model)]
@@ -52,8 +52,8 @@ impl Platform for VSphere {
         }
     }
 
-    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
-        plan.with_part(|plan: &mut Plan<Self>| plan.with_part(CachedStorage::plan))
+    fn plan_offline(plan: &mut Plan<Self>) -> Result<()> {
+        plan.with_part(CachedStorage::plan)
     }
 
     async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {

@@ -1,11 +1,11 @@
 //! `citrix_xenserver_hypervisor_resource_pool`.
 
-use interlock::{Cx, Model, Plan, Result};
+use interlock::{Model, Plan, Result};
 
 use super::parts::{Tags, absorb_names, check_names, networks, whole_name, xd_paths};
 use super::storage::CachedStorage;
-use super::{Body, Platform, Pool, body};
-use crate::api::{Api, LivePool, Lookup, Query};
+use super::{Body, Platform, body};
+use crate::api::{LivePool, Lookup, Query};
 
 /// A resource pool on a XenServer connection.
 #[derive(Clone, Default, Model)]
@@ -23,8 +23,8 @@ impl Platform for XenServer {
     const TYPE_NAME: &str = "citrix_xenserver_hypervisor_resource_pool";
     const CONNECTIONS: &[&str] = &["XenServer"];
 
-    async fn plan(plan: &mut Plan<Pool<Self>>, _api: &Api, _cx: &Cx) -> Result<()> {
-        plan.with_part(|plan: &mut Plan<Self>| plan.with_part(CachedStorage::plan))
+    fn plan_offline(plan: &mut Plan<Self>) -> Result<()> {
+        plan.with_part(CachedStorage::plan)
     }
 
     async fn body(&self, prior: Option<&Self>, lookup: &Lookup<'_>) -> Result<Body> {

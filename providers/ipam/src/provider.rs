@@ -86,3 +86,8 @@ impl Provider for Ipam {
         self.release(block, cx).await
     }
 }
+
+#[test]
+fn the_catalog_is_sound() -> Result<()> {
+    interlock::check_catalog::<Ipam>()
+}

@@ -47,3 +47,8 @@ impl Provider for Kustomize {
         })
     }
 }
+
+#[test]
+fn the_catalog_is_sound() -> Result<()> {
+    interlock::check_catalog::<Kustomize>()
+}

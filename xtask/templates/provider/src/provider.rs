@@ -23,3 +23,8 @@ impl Provider for Service {
         Ok(Self { api: Api(connection::client(settings)?) })
     }
 }
+
+#[test]
+fn the_catalog_is_sound() -> Result<()> {
+    interlock::check_catalog::<Service>()
+}

@@ -19,14 +19,16 @@ fn unindented(text: &str) -> String {
     text.lines().map(|line| format!("\n{}", line.trim_start())).collect::<String>() + "\n"
 }
 
-/// Each block but a shell command must be in the template's file that was last linked above it.
+/// Each block but a shell command must be in the file that was last linked above it: one of the
+/// template's, or the SDK's test of the other examples.
 #[test]
 fn the_guide_quotes_the_template() -> Result<()> {
     let guide = read(GUIDE)?;
+    let is_example = |to: &&str| to.contains("/templates/") || to.ends_with("/guide.rs");
     let (mut file, mut quoted) = (None, 0);
     for section in guide.split("```").collect::<Vec<_>>().chunks_exact(2) {
         let (prose, block) = (section[0], section[1]);
-        file = link_targets(prose).filter(|to| to.contains("/templates/")).last().or(file);
+        file = link_targets(prose).filter(is_example).last().or(file);
         let (language, code) = block.split_once('\n').context("an empty block")?;
         if language != "sh" {
             let file = file.context("a block comes before any link to the template")?;

@@ -98,13 +98,15 @@ pub fn create(call: &Call) -> Result<Value> {
     let Some(existing) = find(&objects, server) else {
         refuse!(Internal, "unable to check existing cluster details: cluster {server:?} not found");
     };
-    if existing == *cluster {
+    // By now the server has added its own marks to the labels and annotations that it was sent.
+    let is_marked = ["labels", "annotations"].iter().any(|field| cluster.get(field).is_some());
+    if existing == *cluster && !is_marked {
         answer(&objects, &existing)
     } else if call.flag("upsert")? == Some(true) {
         require(call, "update", &existing)?;
         replace(&mut objects, cluster)
     } else {
-        Err(CLUSTER.differs("cluster", &existing, cluster))
+        Err(difference(&existing, cluster))
     }
 }
 
@@ -185,6 +187,20 @@ pub fn dial(objects: &Objects, cluster: &Value) -> Result<()> {
             .because("the server has asked for the client to provide credentials"),
     };
     Err(error.within("failed to get server version"))
+}
+
+/// The server compares fields that no client can send, too.
+fn difference(existing: &Value, cluster: &Value) -> Error {
+    let mut keys = vec!["ID".to_owned()];
+    CLUSTER.differences(existing, cluster, "", &mut keys);
+    for (field, mark) in [
+        ("labels", format!("Labels,{TYPE_LABEL}")),
+        ("annotations", format!("Annotations,{MANAGED_BY}")),
+    ] {
+        keys.extend(cluster.get(field).map(|_| mark));
+    }
+    keys.push("ObjectMeta,Name,ObjectMeta,Namespace".to_owned());
+    Error::different("cluster", &keys)
 }
 
 fn is_by_name(call: &Call) -> bool {

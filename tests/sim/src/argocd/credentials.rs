@@ -66,6 +66,17 @@ pub fn create(call: &Call) -> Result<Value> {
     Ok(json!({"url": url}))
 }
 
+/// The server does not decode `url`, so this finds nothing if the URL had to be encoded.
+pub fn update(call: &Call, url: &str) -> Result<Value> {
+    call.caller.require("repositories", "update", url)?;
+    let (mut objects, mut credentials) = (call.cluster.objects.lock(), call.body.clone());
+    let mut secret = longest_prefix(&objects, url).ok_or_else(|| missing(url))?;
+    credentials["url"] = url.into();
+    encode(&CREDENTIALS, &credentials, &mut secret["data"]);
+    objects.secrets.write(TYPE, secret);
+    Ok(json!({"url": url}))
+}
+
 /// It removes the credentials that apply to `url`, which need not be those stored for it.
 pub fn delete(call: &Call, url: &str) -> Result<Value> {
     call.caller.require("repositories", "delete", url)?;
@@ -80,7 +91,7 @@ pub fn for_url(objects: &Objects, url: &str) -> Option<Value> {
 }
 
 fn missing(url: &str) -> Error {
-    Code::NotFound.because(format!("repository credentials {url:?} not found"))
+    Code::NotFound.because(format!("repository credentials '{url}' not found"))
 }
 
 fn longest_prefix(objects: &Objects, url: &str) -> Option<Value> {

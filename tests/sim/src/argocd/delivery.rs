@@ -39,7 +39,7 @@ pub enum Route<'a> {
     DeleteRepository(&'a str),
     ListCredentials,
     CreateCredentials,
-    UpdateCredentials,
+    UpdateCredentials(&'a str),
     DeleteCredentials(&'a str),
     ListCertificates,
     CreateCertificates,
@@ -121,7 +121,7 @@ pub fn route<'a>(method: &str, path: &[&'a str]) -> Option<Route<'a>> {
         ("DELETE", ["repositories", url]) => Route::DeleteRepository(url),
         ("GET", ["repocreds"]) => Route::ListCredentials,
         ("POST", ["repocreds"]) => Route::CreateCredentials,
-        ("PUT", ["repocreds", _]) => Route::UpdateCredentials,
+        ("PUT", ["repocreds", url]) => Route::UpdateCredentials(url),
         ("DELETE", ["repocreds", url]) => Route::DeleteCredentials(url),
         ("GET", ["certificates"]) => Route::ListCertificates,
         ("POST", ["certificates"]) => Route::CreateCertificates,
@@ -169,8 +169,7 @@ pub async fn run(
         Route::DeleteRepository(url) => repositories::delete(call, &unescape(url)),
         Route::ListCredentials => credentials::list(call),
         Route::CreateCredentials => credentials::create(call),
-        // Whatever is stored, the server finds no route for this.
-        Route::UpdateCredentials => return Ok(Reply::text(404, "Not Found\n")),
+        Route::UpdateCredentials(url) => credentials::update(call, url),
         Route::DeleteCredentials(url) => credentials::delete(call, &unescape(url)),
         Route::ListCertificates => certificates::list(call),
         Route::CreateCertificates => certificates::create(call).await,
@@ -194,7 +193,9 @@ fn read_body(route: &Route, request: &Request) -> Result<Value> {
         Route::CreateRepository | Route::UpdateRepository(_) => {
             (&repositories::REPOSITORY, "Repository")
         }
-        Route::CreateCredentials => (&credentials::CREDENTIALS, "RepoCreds"),
+        Route::CreateCredentials | Route::UpdateCredentials(_) => {
+            (&credentials::CREDENTIALS, "RepoCreds")
+        }
         Route::CreateCertificates => (&certificates::CERTIFICATES, "RepositoryCertificateList"),
         Route::CreateKeys => (&gpg_keys::KEY, "GnuPGPublicKey"),
         _ => return Ok(Value::Null),

@@ -51,17 +51,28 @@ impl Error {
         ))
     }
 
+    /// The refusal to create what exists with other values at `keys`.
+    pub fn different(what: &str, keys: &[String]) -> Self {
+        Code::InvalidArgument.because(format!(
+            "existing {what} spec is different; use upsert flag to force update; \
+             difference in keys {:?}",
+            keys.join(",")
+        ))
+    }
+
     /// The answer that hides whether an object exists.
     pub fn denied() -> Self {
         Code::PermissionDenied.because("permission denied")
     }
 
-    /// Adds what the server was doing. An error with a code of its own reaches the client bare.
+    /// Adds what the server was doing.
     pub fn within(self, doing: &str) -> Self {
-        match self.code {
-            Code::Unknown => Code::Unknown.because(format!("{doing}: {}", self.message)),
-            _ => self,
-        }
+        self.code.because(format!("{doing}: {}", self.message))
+    }
+
+    /// Like [`Self::within`], but the server's own coded errors reach the client bare.
+    pub fn unless_coded(self, doing: &str) -> Self {
+        if self.code == Code::Unknown { self.within(doing) } else { self }
     }
 
     /// The error as the server quotes it when it came from the repository server.

@@ -137,17 +137,25 @@ async fn run(
 
 /// Anyone may read these, but only a caller who has signed in learns the namespace.
 fn settings(caller: Option<&Caller>) -> Value {
+    let rules = |pointers: &str| {
+        format!("jqPathExpressions: null\njsonPointers:{pointers}\nmanagedFieldsManagers: null\n")
+    };
     let mut settings = json!({
         "appLabelKey": "app.kubernetes.io/instance",
         "googleAnalytics": {"anonymizeUsers": true},
         "help": {},
-        "kustomizeOptions": {"BuildOptions": "", "BinaryPath": ""},
+        "kustomizeOptions": {"BuildOptions": "", "BinaryPath": "", "Versions": null},
         "trackingMethod": "annotation",
         "appsInAnyNamespaceEnabled": true,
         "syncWithReplaceAllowed": true,
     });
     if caller.is_some_and(|caller| caller.claims.is_some()) {
         settings["controllerNamespace"] = NAMESPACE.into();
+        settings["passwordPattern"] = "^.{8,32}$".into();
+        settings["resourceOverrides"] = json!({"*/*": {
+            "ignoreDifferences": rules("\n- /status"),
+            "ignoreResourceUpdates": rules(" null"),
+        }});
     }
     settings
 }

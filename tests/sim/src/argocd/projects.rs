@@ -7,6 +7,7 @@ use super::error::{Code, Result, refuse};
 use super::replica::{Cluster, Replica};
 use super::resources::Kind;
 use super::shape::{SPEC, list_mut, text};
+use super::store::NAMESPACE;
 use super::{Application, entries, policy, usage, validate, windows};
 
 pub fn list(cluster: &Cluster, caller: &Caller) -> Value {
@@ -91,8 +92,10 @@ fn payload(request: &Value) -> Result<Value> {
 
 fn users(cluster: &Cluster, name: &str) -> Vec<Application> {
     let objects = cluster.objects.lock();
-    let all = objects.resources.all(Kind::Application).map(Application::stored);
-    all.filter(|application| application.project == name).collect()
+    // The server overlooks applications in other namespaces.
+    let all = objects.resources.all(Kind::Application);
+    let own = all.filter(|application| application["metadata"]["namespace"] == NAMESPACE);
+    own.map(Application::stored).filter(|application| application.project == name).collect()
 }
 
 /// Adds `managedFields`, which a client must put up with. One manager owns everything here.

@@ -102,6 +102,17 @@ impl Remote {
         if chart.is_empty() && !["", "HEAD", "main", &self.revision()].contains(&revision) {
             return Err(format!("unable to resolve '{revision}' to a commit SHA"));
         }
+        let tools = [
+            ("kustomize", "Kustomize"),
+            ("helm", "Helm"),
+            ("directory", "Directory"),
+            ("plugin", "Plugin"),
+        ];
+        let named =
+            tools.iter().filter(|(field, _)| !source[field].is_null()).map(|(_, tool)| *tool);
+        if let several @ [_, _, ..] = &Vec::from_iter(named)[..] {
+            return Err(format!("multiple application sources defined: {}", several.join(",")));
+        }
         if let Some(plugin) = source["plugin"]["name"].as_str() {
             return Err(format!("could not find cmp-server plugin with name {plugin:?}"));
         }

@@ -104,13 +104,17 @@ pub fn create(call: &Call) -> Result<Value> {
     Ok(answer)
 }
 
-/// It tests nothing, leaves the cached state as it is, and creates a missing repository.
+/// It tests nothing, and leaves the cached state as it is.
 pub fn update(call: &Call, url: &str) -> Result<Value> {
     let mut repository = call.body.clone();
     repository["repo"] = url.into();
     require(call, "update", &repository)?;
     meet_host_key(call)?;
-    replace(&mut call.cluster.objects.lock(), &repository);
+    let mut objects = call.cluster.objects.lock();
+    if secret_of(&objects, url, text(&repository["project"])).is_none() {
+        refuse!(NotFound, "repo '{url}' not found");
+    }
+    replace(&mut objects, &repository);
     Ok(receipt(&repository))
 }
 

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
 use self::Shape::{Bytes, Flag, Integer, Kept, List, MapOf, Object, Opaque, OrNull, Pointer, Text};
-use super::error::{Code, Error, Result, refuse};
+use super::error::{Error, Result, refuse};
 
 pub enum Shape {
     Text,
@@ -170,15 +170,11 @@ impl Shape {
     pub fn differs(&self, what: &str, old: &Value, new: &Value) -> Error {
         let mut keys = Vec::new();
         self.differences(old, new, "", &mut keys);
-        Code::InvalidArgument.because(format!(
-            "existing {what} spec is different; use upsert flag to force update; \
-             difference in keys {:?}",
-            keys.join(",")
-        ))
+        Error::different(what, &keys)
     }
 
     /// Adds the path of each leaf that differs, spelled with Go's field names.
-    fn differences(&self, old: &Value, new: &Value, path: &str, found: &mut Vec<String>) {
+    pub fn differences(&self, old: &Value, new: &Value, path: &str, found: &mut Vec<String>) {
         let below =
             |step: &str| if path.is_empty() { step.into() } else { format!("{path},{step}") };
         match self {

@@ -42,7 +42,7 @@ struct Filter {
 impl Filter {
     fn of(call: &Call) -> Result<Self> {
         Ok(Self {
-            name: call.request.parameter("name"),
+            name: call.request.parameter("name").filter(|name| !name.is_empty()),
             namespace: call.query("appNamespace"),
             projects: projects(call),
             repository: call.query("repo"),

@@ -14,7 +14,7 @@ use super::error::{Code, Error, Result, refuse};
 use super::objects::Objects;
 use super::patch;
 use super::resources::{Key, Kind};
-use super::shape::{list as items_of, text};
+use super::shape::{list as items_of, list_mut, text};
 use super::store::is_terminating;
 
 /// The annotation that asks the controller to compare again.
@@ -35,7 +35,7 @@ pub async fn get(call: &Call<'_>, name: &str) -> Result<Value> {
         let mut objects = call.cluster.objects.lock();
         let mut application = addressed(call, &objects, &key, &projects.concat())?;
         let Some(refresh) = call.request.parameter("refresh") else {
-            return Ok(answer(application));
+            return Ok(answer(with_health(&objects, application)));
         };
         let depth = if refresh == "hard" { "hard" } else { "normal" };
         application["metadata"]["annotations"][REFRESH] = depth.into();
@@ -45,7 +45,7 @@ pub async fn get(call: &Call<'_>, name: &str) -> Result<Value> {
     while let Some((_, application)) = events.recv().await {
         let is_refreshed = application["metadata"]["annotations"][REFRESH].is_null();
         if Key::of(Kind::Application, &application) == key && is_refreshed {
-            return Ok(answer(application));
+            return Ok(answer(with_health(&call.cluster.objects.lock(), application)));
         }
     }
     refuse!(Unknown, "application refresh deadline exceeded")
@@ -56,13 +56,13 @@ pub fn create(call: &Call) -> Result<Value> {
     require(call, "create", &application)?;
     admission::project(call.cluster, &application)?;
     admission::admit(call.cluster, &objects, &mut application, depth(call)?)
-        .map_err(|error| error.within("error while validating and normalizing app"))?;
+        .map_err(|error| error.unless_coded("error while validating and normalizing app"))?;
     Key::of(Kind::Application, &application).require_enabled()?;
     application["operation"] = Value::Null;
     match objects.resources.create(Kind::Application, &application) {
         Ok(created) => return Ok(answer(created)),
         Err(error) if error.code == Code::AlreadyExists => {}
-        Err(error) => return Err(error),
+        Err(error) => return Err(error.within("error creating application")),
     }
     let mut existing = objects.resources.get(&Key::of(Kind::Application, &application))?;
     if is_same(&existing, &application) {
@@ -136,7 +136,7 @@ pub fn delete(call: &Call, name: &str) -> Result<Value> {
     application["metadata"]["finalizers"] = finalizers.into();
     objects.resources.update(Kind::Application, &application)?;
     // If that released an application that was being deleted, this reports it as missing.
-    objects.resources.delete(&key)?;
+    objects.resources.delete(&key).map_err(|error| error.within("error deleting application"))?;
     Ok(json!({}))
 }
 
@@ -168,6 +168,17 @@ pub fn answer(mut object: Value) -> Value {
         "fieldsV1": {"f:spec": {".": {}}},
     }]);
     object
+}
+
+/// The health of each resource is not stored. Only the read of one application shows it.
+fn with_health(objects: &Objects, mut application: Value) -> Value {
+    for resource in list_mut(&mut application, "/status/resources") {
+        let place = (text(&resource["namespace"]).to_owned(), text(&resource["name"]).to_owned());
+        if !objects.deployed.contains_key(&place) {
+            resource["health"] = json!({"status": "Missing"});
+        }
+    }
+    application
 }
 
 fn depth(call: &Call) -> Result<admission::Depth> {
@@ -211,10 +222,11 @@ fn replace(
     require(call, "update", &new)?;
     let mut stored = addressed(call, objects, &Key::of(Kind::Application, &new), project)?;
     admission::admit(call.cluster, objects, &mut new, depth)
-        .map_err(|error| error.within("error validating and normalizing app"))?;
+        .map_err(|error| error.unless_coded("error validating and normalizing app"))?;
     stored["spec"] = new["spec"].take();
     for field in ["labels", "annotations", "finalizers"] {
         stored["metadata"][field] = new["metadata"][field].take();
     }
-    objects.resources.update(Kind::Application, &stored).map(answer)
+    let updated = objects.resources.update(Kind::Application, &stored);
+    updated.map(answer).map_err(|error| error.within("error updating application"))
 }

@@ -24,10 +24,7 @@ pub fn sync(call: &Call, name: &str) -> Result<Value> {
         refuse!(FailedPrecondition, "application is deleting");
     }
     if !application["operation"].is_null() {
-        refuse!(
-            FailedPrecondition,
-            "error setting app operation: another operation is already in progress"
-        );
+        refuse!(FailedPrecondition, "another operation is already in progress");
     }
     let mut operation = operation(&objects, &application["spec"]);
     operation["initiatedBy"]["username"] = call.caller.name().into();

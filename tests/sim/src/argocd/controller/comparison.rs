@@ -143,7 +143,9 @@ fn resource(place: &Place, wanted: &BTreeSet<Place>, live: &BTreeSet<Place>) -> 
 
 fn source_type(source: &Value) -> &'static str {
     let has = |field: &str| !source[field].is_null();
-    if has("helm") || has("chart") {
+    if !has("path") && !has("chart") {
+        ""
+    } else if has("helm") || has("chart") {
         "Helm"
     } else if has("kustomize") {
         "Kustomize"

@@ -70,7 +70,13 @@ fn elements(settings: &Value) -> Result<Vec<Parameters>> {
 
 fn registered(objects: &Objects, settings: &Value) -> Vec<Parameters> {
     let mut generated = Vec::new();
-    for mut cluster in clusters::all(objects) {
+    let mut all = clusters::all(objects);
+    // The generator offers this one even where it is switched off, unless it has a selector.
+    all.retain(|cluster| cluster["server"] != clusters::IN_CLUSTER);
+    if settings["selector"].as_object().is_none_or(|selector| selector.is_empty()) {
+        all.push(json!({"name": "in-cluster", "server": clusters::IN_CLUSTER}));
+    }
+    for mut cluster in all {
         if cluster["server"] != clusters::IN_CLUSTER {
             cluster["labels"][TYPE_LABEL] = "cluster".into();
         }

@@ -35,7 +35,10 @@ pub fn get(call: &Call, name: &str) -> Result<Value> {
     key.require_enabled()?;
     let Ok(set) = call.cluster.objects.lock().resources.get(&key) else {
         // This comes from the cache, which names the kind in the singular.
-        refuse!(NotFound, "applicationset.argoproj.io {name:?} not found");
+        refuse!(
+            NotFound,
+            "error getting ApplicationSet: applicationset.argoproj.io {name:?} not found"
+        );
     };
     require(call, "get", &set)?;
     Ok(answer(set))
@@ -56,7 +59,8 @@ pub fn create(call: &Call) -> Result<Value> {
     set["status"] = Value::Null;
     match resources.create(Kind::Set, &set) {
         Err(error) if error.code == Code::AlreadyExists => {}
-        created => return created.map(answer),
+        Err(error) => return Err(error.within("error creating ApplicationSet")),
+        Ok(created) => return Ok(answer(created)),
     }
     let mut existing = resources.get(&Key::of(Kind::Set, &set))?;
     if is_same(&existing, &set) {
@@ -76,7 +80,8 @@ pub fn create(call: &Call) -> Result<Value> {
 pub fn delete(call: &Call, name: &str) -> Result<Value> {
     let key = Key::new(Kind::Set, &call.query("appsetNamespace"), name);
     let resources = &mut call.cluster.objects.lock().resources;
-    require(call, "delete", &resources.get(&key)?)?;
+    let set = resources.get(&key).map_err(|error| error.within("error getting ApplicationSets"))?;
+    require(call, "delete", &set)?;
     resources.delete(&key)?;
     Ok(json!({}))
 }
@@ -128,6 +133,8 @@ fn admit(call: &Call, set: &Value) -> Result<()> {
             .because(format!("ApplicationSet references project {project} which does not exist")),
         Err(error) => error.within(&format!("error getting ApplicationSet's project {project:?}")),
     };
-    Err(refusal
-        .within(&format!("error checking create permissions for ApplicationSets {} ", key.name)))
+    Err(refusal.unless_coded(&format!(
+        "error checking create permissions for ApplicationSets {} ",
+        key.name
+    )))
 }

@@ -1,6 +1,7 @@
 //! The Argo CD simulator, over its REST API.
 
 mod controllers;
+mod delivery;
 mod races;
 mod replay;
 mod sessions;

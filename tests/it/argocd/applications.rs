@@ -39,9 +39,10 @@ impl Shop {
     }
 
     /// Changes the application as someone else would.
-    fn patch(&self, patch: Value) -> Result<()> {
-        let body = json!({"patch": patch.to_string(), "patchType": "merge"});
-        self.argo.api.call("PATCH", &format!("/api/v1/applications/{}", self.name), &body).map(drop)
+    fn edit(&self, change: impl FnOnce(&mut Value)) -> Result<()> {
+        let mut live = self.live()?;
+        change(&mut live);
+        self.argo.api.call("PUT", &format!("/api/v1/applications/{}", self.name), &live).map(drop)
     }
 }
 
@@ -128,10 +129,11 @@ fn an_update_changes_our_keys_and_keeps_those_of_others() -> Result<()> {
     let first = r#"labels = { a = "1", b = "1" }; annotations = { x = "1" }; finalizers = ["example.com/ours"]"#;
     let ws = shop.argo.applied(Cli::Terraform, shop.plain(first, ""))?;
     let hidden = "notified.notifications.argoproj.io";
-    shop.patch(json!({"metadata": {
-        "annotations": {hidden: "sent"},
-        "finalizers": ["example.com/ours", "resources-finalizer.argocd.argoproj.io"],
-    }}))?;
+    shop.edit(|live| {
+        live["metadata"]["annotations"][hidden] = "sent".into();
+        live["metadata"]["finalizers"] =
+            json!(["example.com/ours", "resources-finalizer.argocd.argoproj.io"]);
+    })?;
     ws.expect_no_changes()?;
 
     ws.config(shop.plain(r#"labels = { b = "2", c = "" }"#, ""))?;
@@ -144,7 +146,7 @@ fn an_update_changes_our_keys_and_keeps_those_of_others() -> Result<()> {
     );
     assert_eq!(metadata["finalizers"], json!(["resources-finalizer.argocd.argoproj.io"]));
 
-    shop.patch(json!({"spec": {"source": {"path": "two"}}}))?;
+    shop.edit(|live| live["spec"]["source"]["path"] = "two".into())?;
     assert_eq!(ws.plan()?.actions(), [(A, "update")]);
     ws.apply()?;
     assert_eq!(shop.live()?["spec"]["source"]["path"], "plain");

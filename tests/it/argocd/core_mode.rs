@@ -98,7 +98,7 @@ fn what_the_server_stored_for_the_go_provider_plans_no_changes() -> Result<()> {
         Store(&kube)
             .restore(&serde_json::from_str(&fs::read_to_string(case.join("objects.json"))?)?)?;
         let ws = core(Cli::Tofu, &kube, fs::read_to_string(case.join("main.tf"))?)?;
-        upstream::take_state(&ws, &case.join("terraform.tfstate"))?;
+        upstream::take_state(&ws, &case.join("terraform.tfstate"), Some(Store(&kube)))?;
         ws.expect_no_changes().with_context(|| case.display().to_string())?;
         states += 1;
     }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use interlock_sim::argocd::Argocd;
 use interlock_test::both_clis;
 
 use super::*;
@@ -20,20 +21,47 @@ fn load(argo: &Argo, cli: Cli, example: &Path) -> Result<Workspace> {
     Ok(ws)
 }
 
+/// These name hosts, which only the simulator can stand in for.
+const WITH_HOSTS: [&str; 4] =
+    ["argocd_application", "argocd_application_set", "argocd_cluster", "argocd_repository"];
+
 fn every_resource_example_applies_and_imports(cli: Cli) -> Result<()> {
     let mut examples = 0;
     for entry in fs::read_dir(in_repository("examples/argocd/resources"))? {
         let example = entry?.path();
-        check(cli, &example).with_context(|| example.display().to_string())?;
+        let has_hosts = WITH_HOSTS.iter().any(|name| example.ends_with(name));
+        let argo = if has_hosts { with_hosts()? } else { Argo::exclusive()? };
+        check(&argo, cli, &example).with_context(|| example.display().to_string())?;
         examples += 1;
     }
-    assert_eq!(examples, 3);
+    assert_eq!(examples, 10);
     Ok(())
 }
 
-fn check(cli: Cli, example: &Path) -> Result<()> {
-    let argo = Argo::exclusive()?;
-    let ws = load(&argo, cli, example)?;
+fn with_hosts() -> Result<Argo> {
+    let sim = Argocd::start()?;
+    sim.enable_in_cluster();
+    sim.serve_repository("https://git.example.com/shop.git");
+    sim.serve_cluster("https://north.example.com:6443");
+    sim.commit("deploy", &["shop"]);
+    Argo::on(sim)
+}
+
+#[test]
+fn the_data_source_example_reads_the_application_of_the_resource_example() -> Result<()> {
+    let argo = with_hosts()?;
+    let example =
+        |folder: &str| in_repository(&format!("examples/argocd/{folder}/argocd_application"));
+    load(&argo, Cli::Tofu, &example("resources"))?.apply()?;
+    let ws = load(&argo, Cli::Tofu, &example("data-sources"))?;
+    ws.apply()?;
+    assert_eq!(ws.outputs()?["shop_health"], "Healthy");
+    Ok(())
+}
+
+fn check(argo: &Argo, cli: Cli, example: &Path) -> Result<()> {
+    let mut ws = load(argo, cli, example)?;
+    ws.env("TF_VAR_cluster_token", "a-cluster-token").env("TF_VAR_git_token", "a-git-token");
     ws.apply()?;
     let tokens = jwts(&ws)?;
     argo.expect_accepted(&tokens)?;
@@ -47,6 +75,13 @@ fn check(cli: Cli, example: &Path) -> Result<()> {
     let id = id.replace("TOKEN_ID", &ws.state()?.string(address, "id")?);
     ws.run(&["state", "rm", address])?;
     ws.import(address, &id)?;
+    // No import can know these, so an apply writes them.
+    let configuration = ws.read("resource.tf")?;
+    if ["secrets_wo_version", "wait = true"].iter().any(|argument| configuration.contains(argument))
+    {
+        assert_eq!(ws.plan()?.actions(), [(address, "update")]);
+        ws.apply()?;
+    }
     ws.expect_no_changes()?;
 
     ws.destroy()?;

@@ -5,8 +5,9 @@ use std::fs;
 use std::io::BufReader;
 
 use flate2::read::GzDecoder;
+use interlock_test::argocd::Store;
 use interlock_test::cargo::Providers;
-use interlock_test::{both_clis, mirror, schema};
+use interlock_test::{State, both_clis, mirror, schema};
 
 use super::*;
 
@@ -39,7 +40,7 @@ fn check_switch(cli: Cli, case: &Path, state: &Path) -> Result<()> {
     argo.restore(&objects)?;
     let ws = argo.workspace(cli, fs::read_to_string(case.join("main.tf"))?)?;
     argo.configure(&ws, &format!(r#"auth_token = "{}""#, argo.sign_in("ops")?))?;
-    take_state(&ws, state)?;
+    take_state(&ws, state, argo.store())?;
 
     let tokens = jwts(&ws)?;
     ws.expect_no_changes()?;
@@ -52,8 +53,28 @@ fn check_switch(cli: Cli, case: &Path, state: &Path) -> Result<()> {
 }
 
 /// Gives `ws` the state that upstream wrote, under our address.
-pub fn take_state(ws: &Workspace, state: &Path) -> Result<()> {
-    ws.write("terraform.tfstate", fs::read(state)?)?;
+///
+/// A real Kubernetes gave the restored objects new ids, which the state gets too.
+pub fn take_state(ws: &Workspace, state: &Path, store: Option<Store<'_>>) -> Result<()> {
+    let mut text = fs::read_to_string(state)?;
+    let state = State::parse(&text)?;
+    for address in state.addresses() {
+        let plural = match address.split('.').next() {
+            Some("argocd_project") => "appprojects",
+            Some("argocd_application") => "applications",
+            Some("argocd_application_set") => "applicationsets",
+            _ => continue,
+        };
+        let metadata = &state.attributes(address)?["metadata"][0];
+        if let Some(store) = store
+            && let [Some(namespace), Some(name), Some(uid)] =
+                ["namespace", "name", "uid"].map(|member| metadata[member].as_str())
+        {
+            let stored = store.find(plural, namespace, name)?.context(address.to_owned())?;
+            text = text.replace(uid, stored["metadata"]["uid"].as_str().context("no uid")?);
+        }
+    }
+    ws.write("terraform.tfstate", text)?;
     let ours = mirror::address("argocd");
     let replace = ["state", "replace-provider", "-auto-approve", UPSTREAM, &ours];
     ws.run_without_init(&replace)?.success().map(drop)

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use projects::project_name;
-pub use registries::is_unknown_host;
+pub use registries::{is_cluster_failure, is_unknown_host};
 pub use tokens::{Entry, Holder, Keeper, Minted, Missing, Unrevoked};
 
 /// How long one reply may serve the reads of a run. Writes through this process end that at once.

@@ -18,6 +18,13 @@ const HOST_KEY_DELAY: Duration = Duration::from_secs(120);
 const ACCESS_MEMBERS: [&str; 8] =
     ["username", "password", "bearerToken", "ssh", "tls", "githubApp", "gcp", "azure"];
 
+/// Whether the server could not use a cluster. It passes on the cluster's own 401 and 403.
+pub fn is_cluster_failure(message: &str) -> bool {
+    ["server version", "REST config", "the server has asked for", "forbidden: User"]
+        .iter()
+        .any(|phrase| message.contains(phrase))
+}
+
 pub fn is_unknown_host(message: &str) -> bool {
     message.contains("knownhosts: key is unknown")
 }
@@ -52,9 +59,12 @@ async fn turn(cx: &Cx, list: Registry) -> Result<Option<Held>> {
 
 async fn write(cx: &Cx, list: Registry, request: Request<'_>, entry: &Value) -> Result<Reply> {
     let body = if list == Registry::Certificates { &json!({ "items": [entry] }) } else { entry };
-    let lacks_host_key = |reply: &Reply| is_unknown_host(text(&reply.member("message")));
     let request = request.json(body).confidential().retry_limit(HOST_KEY_DELAY);
-    let request = request.rule(move |reply| lacks_host_key(reply).then_some(Verdict::Retry));
+    let request = request.rule(move |reply| match text(&reply.member("message")) {
+        message if is_unknown_host(message) => Some(Verdict::Retry),
+        message if list == Registry::Clusters && is_cluster_failure(message) => Some(Verdict::Fail),
+        _ => None,
+    });
     let _turn = turn(cx, list).await?;
     let reply = request.send(cx).await?;
     reply.expect_from_api().map(|()| reply)

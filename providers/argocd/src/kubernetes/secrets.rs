@@ -95,6 +95,7 @@ fn store(list: Registry, secret: &mut Value, member: &str, value: &Value) {
     let key = renamed.map_or(member, |(_, stored)| stored);
     let stored = match value {
         Value::Null | Value::Bool(false) => String::new(),
+        zero if member == "depth" && zero == 0 => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(names) => names.iter().map(text).collect::<Vec<_>>().join(","),
         other => other.to_string(),

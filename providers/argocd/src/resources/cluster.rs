@@ -232,10 +232,11 @@ impl Entry for Cluster {
 
     fn blame(&self, error: Error) -> Error {
         let message = api::message(&error);
-        if !message.contains("server version") && !message.contains("REST config") {
+        if !api::is_cluster_failure(&message) {
             return error;
         }
-        let error = error.context(format!("Argo CD cannot connect to {}", self.server));
+        // A new error, since the hints for a 401 would be about the provider's own credentials.
+        let error = Error::new(format!("Argo CD cannot connect to {}", self.server)).hint(&message);
         if message.contains("dial ") {
             error.hint("The address must be reachable from Argo CD's pods.").at(Self::ATTR.server)
         } else {

@@ -60,6 +60,14 @@ impl Argo {
         Ok(name)
     }
 
+    /// The Kubernetes of a real server.
+    pub fn store(&self) -> Option<Store<'_>> {
+        match &self.backend {
+            Backend::Simulated(_) => None,
+            Backend::Real { server, .. } => Some(server.store()),
+        }
+    }
+
     pub fn is_deployed(&self, namespace: &str, config_map: &str) -> Result<bool> {
         match &self.backend {
             Backend::Simulated(sim) => Ok(sim.is_deployed(namespace, config_map)),

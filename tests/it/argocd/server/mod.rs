@@ -74,18 +74,18 @@ impl Argo {
     }
 
     fn connect(take_turn: fn() -> Turn) -> Result<Self> {
-        let (address, token, backend) = match real_server()? {
-            Some(server) => {
-                let backend = Backend::Real { server, _turn: take_turn() };
-                (server.address().to_owned(), server.admin_token().to_owned(), backend)
-            }
-            None => {
-                let sim = Argocd::start()?;
-                (sim.addr().to_string(), sim.session("admin")?, Backend::Simulated(sim.into()))
-            }
-        };
+        let Some(server) = real_server()? else { return Self::on(Argocd::start()?) };
+        let (address, token) = (server.address().to_owned(), server.admin_token().to_owned());
+        let backend = Backend::Real { server, _turn: take_turn() };
         let api = Rest::new(&format!("http://{address}"), None)?.bearer(&token);
         Ok(Self { api, address, token, backend })
+    }
+
+    /// For a test that only the simulator can serve.
+    pub fn on(sim: Argocd) -> Result<Self> {
+        let (address, token) = (sim.addr().to_string(), sim.session("admin")?);
+        let api = Rest::new(&format!("http://{address}"), None)?.bearer(&token);
+        Ok(Self { api, address, token, backend: Backend::Simulated(sim.into()) })
     }
 
     /// For a test that uses account tokens, fixed names, clusters, repositories, certificates or

@@ -1,0 +1,2 @@
+# The name, and the namespace that holds the application.
+terraform import argocd_application.shop shop:argocd

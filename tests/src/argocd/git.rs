@@ -169,3 +169,26 @@ fn run_backend(root: &Path, path: &str, request: &Request) -> Result<Vec<u8>> {
     ]);
     Ok(backend.output()?.stdout)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_private_area_asks_for_the_password() -> Result<()> {
+        let root = tempfile::tempdir()?;
+        create_repository(root.path(), "demo.git")?;
+        let server = GitServer::start(root.path(), 0)?;
+        for (user, area, is_cloned) in [
+            ("", "git", true),
+            ("git:wrong@", "private", false),
+            ("git:not-a-secret@", "private", true),
+        ] {
+            let target = tempfile::tempdir()?;
+            let url = format!("http://{user}{}/{area}/demo.git", server.address());
+            let output = git(target.path()).args(["clone", &url, "."]).output()?;
+            assert_eq!(target.path().join("two/extra.yaml").exists(), is_cloned, "{output:?}");
+        }
+        Ok(())
+    }
+}

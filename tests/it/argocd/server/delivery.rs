@@ -114,7 +114,8 @@ impl Argo {
         for (plural, parameter) in
             [("applications", "appNamespace"), ("applicationsets", "appsetNamespace")]
         {
-            for object in list(&objects[plural]) {
+            // A set's controller may delete its applications, since our repository is not the recorded one.
+            for object in list(&objects[plural]).iter().filter(|object| !is_generated(object)) {
                 let [name, namespace] =
                     ["name", "namespace"].map(|field| text(&object["metadata"][field]));
                 let path = format!("/api/v1/{plural}/{name}?{parameter}={namespace}");
@@ -153,6 +154,10 @@ impl Argo {
             Ok(list(&self.api.get(&format!("/api/v1/{route}"))?["items"]).len() == count)
         })
     }
+}
+
+pub(super) fn is_generated(application: &Value) -> bool {
+    !application["metadata"]["ownerReferences"].is_null()
 }
 
 fn text(value: &Value) -> &str {

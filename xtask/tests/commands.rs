@@ -184,7 +184,7 @@ fn install_builds_and_replaces_only_what_it_is_asked_to() -> Result<()> {
 
     let real = plugins.join("registry.terraform.io/argoproj-labs/argocd/7.16.0");
     fs::create_dir_all(&real)?;
-    let refused = install(&["--as-upstream", "argocd", "--partial"])?.failure()?;
+    let refused = install(&["--as-upstream", "argocd"])?.failure()?;
     mentions(&refused.stderr, &["another copy of argoproj-labs/argocd"])?;
     assert_eq!(fs::read_dir(real)?.count(), 0);
     Ok(())

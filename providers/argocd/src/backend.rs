@@ -81,6 +81,21 @@ pub fn items(json: &Value) -> &[Value] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// `json` without the empty members that Go leaves out.
+pub fn pruned(json: &Value) -> Value {
+    match json {
+        Value::Object(members) => {
+            let members = members.iter().map(|(name, it)| (name.clone(), pruned(it)));
+            let members: serde_json::Map<_, _> = members.filter(|(_, it)| !it.is_null()).collect();
+            if members.is_empty() { Value::Null } else { members.into() }
+        }
+        Value::Array(elements) if !elements.is_empty() => elements.iter().map(pruned).collect(),
+        Value::Array(_) | Value::Bool(false) => Value::Null,
+        other if other == "" => Value::Null,
+        other => other.clone(),
+    }
+}
+
 /// Argo CD takes two repository URLs with the same result for one.
 pub fn normalized_url(url: &str) -> String {
     let url = url.trim().to_lowercase();

@@ -108,8 +108,7 @@ fn empty_blocks_are_accepted_and_plan_no_changes() -> Result<()> {
     let policy =
         "sync_policy { automated {}; managed_namespace_metadata {}; retry { backoff {} } }";
     let spec = format!("{}; {policy}", shop.spec("plain", "helm {}; kustomize {}; directory {}"));
-    let ws =
-        shop.argo.applied(Cli::Tofu, application(&shop.name, "", &spec, "validate = false"))?;
+    let ws = shop.argo.applied(Cli::Tofu, application(&shop.name, "", &spec, ""))?;
     ws.expect_no_changes()?;
     assert!(shop.live()?["spec"]["syncPolicy"]["automated"].is_object());
 

@@ -92,7 +92,7 @@ fn what_the_server_stored_for_the_go_provider_plans_no_changes() -> Result<()> {
         "repository",
         "certificates-and-keys",
         "set-other-generators",
-        "project-full",
+        "project-minimal",
     ] {
         let case = fixture(&format!("{case}-v7.16.0"));
         Store(&kube)

@@ -107,6 +107,11 @@ fn each_policy_is_sent_as_written_and_new_fields_read_back() -> Result<()> {
     let (argo, name) = (Argo::start()?, unique("policy"));
     let ws = argo.workspace(Cli::Tofu, "")?;
     let more = r#"preserved_fields { labels = ["l"] }; strategy { type = "RollingSync"; deletion_order = "Reverse"; rolling_sync { step { max_update = "2" } } }"#;
+    // The real controller adds a finalizer of its own for `Reverse`.
+    let has_finalizer = || {
+        let live = argo.application_set(&name)?.context("no set")?;
+        anyhow::Ok(live["metadata"]["finalizers"].to_string().contains("example.com/f"))
+    };
     for policy in ["create-only", "create-update", "create-delete", "sync"] {
         let spec =
             format!(r#"{}; sync_policy {{ applications_sync = "{policy}" }}; {more}"#, stages(&[]));
@@ -115,15 +120,12 @@ fn each_policy_is_sent_as_written_and_new_fields_read_back() -> Result<()> {
         let live = argo.application_set(&name)?.context("no set")?;
         assert_eq!(live["spec"]["syncPolicy"]["applicationsSync"], policy);
         assert_eq!(live["spec"]["strategy"]["rollingSync"]["steps"][0]["maxUpdate"], 2);
-        assert_eq!(live["metadata"]["finalizers"], json!(["example.com/f"]));
+        assert!(has_finalizer()?);
     }
     ws.expect_no_changes()?;
     ws.config(set(&name, "", &stages(&[]), &plain(&argo)))?;
     ws.apply()?;
-    assert_eq!(
-        argo.application_set(&name)?.context("no set")?["metadata"]["finalizers"],
-        Value::Null
-    );
+    assert!(!has_finalizer()?);
     Ok(())
 }
 

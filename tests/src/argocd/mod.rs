@@ -102,8 +102,8 @@ impl Server {
         let git = GitServer::start(&repositories, 0)?;
         let programs = Programs::new(binary, &git)?;
         let is_whole = settings.components == Components::All;
+        Store(&kube).register_local_cluster()?;
         if is_whole {
-            Store(&kube).register_local_cluster()?;
             programs.start_backends(&mut kube)?;
         }
         programs.start_api_server(&mut kube)?;

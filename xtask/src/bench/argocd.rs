@@ -12,6 +12,7 @@ use crate::argocd::Server;
 const ROLES: usize = 5;
 
 const USUAL: &str = "no-change plan, 120 resources";
+const APPLICATIONS: &str = "no-change plan, 100 applications";
 
 pub const SCENARIOS: &[Scenario] = &[
     Scenario { rounds: 5, meter_apart: true, ..plan("no-change plan, 3 resources", 3) },
@@ -23,6 +24,20 @@ pub const SCENARIOS: &[Scenario] = &[
     },
     Scenario { grows_from: Some(USUAL), ..plan("no-change plan, 1,200 resources", 1_200) },
     Scenario::new("apply 20 projects and 100 tokens", Work::Apply, 120, start),
+    Scenario { rounds: 3, ..Scenario::new(APPLICATIONS, Work::NoChangePlan, 100, applications) },
+    Scenario {
+        grows_from: Some(APPLICATIONS),
+        ..Scenario::new(
+            "no-change plan, 1,000 applications",
+            Work::NoChangePlan,
+            1_000,
+            applications,
+        )
+    },
+    Scenario {
+        rounds: 3,
+        ..Scenario::new("apply 100 applications", Work::Apply, 100, applications)
+    },
 ];
 
 const fn plan(title: &'static str, resources: usize) -> Scenario {
@@ -96,5 +111,59 @@ impl Backend for Server {
 
     fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
         Some(("token", resources - projects(resources)))
+    }
+}
+
+/// No repo server or controller runs, so nothing is rendered or synced.
+struct Applications(Server);
+
+fn applications(_: Scale) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(Applications(Server::start()?)))
+}
+
+impl Backend for Applications {
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
+        ws.write("provider.tf", &self.0.provider_block)?;
+        ws.config(format!(
+            r#"
+            resource "argocd_application" "shop" {{
+              count    = {resources}
+              validate = false
+              metadata {{
+                name      = "w{tenant}-${{count.index}}"
+                namespace = "argocd"
+                labels    = {{ team = "web" }}
+              }}
+              spec {{
+                destination {{
+                  name      = "local"
+                  namespace = "shop-${{count.index}}"
+                }}
+                source {{
+                  repo_url        = "http://127.0.0.1:1/shop.git"
+                  path            = "chart"
+                  target_revision = "main"
+                  helm {{
+                    value_files = ["live.yaml"]
+                    parameter {{
+                      name  = "replicas"
+                      value = "2"
+                    }}
+                  }}
+                }}
+                sync_policy {{
+                  sync_options = ["CreateNamespace=true"]
+                }}
+              }}
+            }}"#
+        ))
+    }
+
+    fn server(&self) -> Result<Option<String>> {
+        self.0.server()
+    }
+
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        self.0.counters()
     }
 }

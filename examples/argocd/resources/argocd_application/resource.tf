@@ -2,8 +2,9 @@ resource "argocd_application" "shop" {
   wait = true
 
   metadata {
-    name   = "shop"
-    labels = { team = "web" }
+    name      = "shop"
+    namespace = "argocd"
+    labels    = { team = "web" }
   }
 
   spec {

@@ -1,6 +1,7 @@
 resource "argocd_application_set" "shop" {
   metadata {
-    name = "shop"
+    name      = "shop"
+    namespace = "argocd"
   }
 
   spec {

@@ -5,7 +5,7 @@ use interlock::{Attr, Config, Cx, Model, Set, Warning};
 use serde_json::Value;
 
 use super::source::{Source, Tools};
-use crate::backend::items;
+use crate::backend::{items, pruned};
 use crate::resources::{Strings, check_whole_number, zero_as_blank};
 
 /// The API has one source under `source`, and several under `sources`.
@@ -14,7 +14,7 @@ const SOURCES: Codec = Codec {
         if let Some(members) = spec.as_object_mut()
             && let Some([source]) = members.get("sources").map(items)
         {
-            members.insert("source".into(), source.clone());
+            members.insert("source".into(), without_empty_tools(source.clone()));
             members.remove("sources");
         }
         spec
@@ -29,6 +29,15 @@ const SOURCES: Codec = Codec {
         spec
     },
 };
+
+/// The server drops these from a lone source too, but only after it has tried to render with them.
+fn without_empty_tools(mut source: Value) -> Value {
+    if let Some(members) = source.as_object_mut() {
+        let is_tool = |name: &str| matches!(name, "helm" | "kustomize" | "directory");
+        members.retain(|name, options| !is_tool(name) || !pruned(options).is_null());
+    }
+    source
+}
 
 #[derive(Clone, Model)]
 #[tf(at_least_one_of(source, source_hydrator), codec = SOURCES)]

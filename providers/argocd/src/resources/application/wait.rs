@@ -5,7 +5,7 @@ use std::time::Duration;
 use interlock::{Backoff, Cx, Error, Result};
 use serde_json::Value;
 
-use crate::backend::{Backend, Place, Reading, items, text};
+use crate::backend::{Backend, Place, Reading, items, pruned, text};
 
 const POLLS: Backoff = Backoff::new(Duration::from_millis(250), Duration::from_secs(3));
 
@@ -117,21 +117,6 @@ fn has_sources_of(seen: &Value, spec: &Value) -> bool {
     }
     let member = if items(&spec["sources"]).is_empty() { "source" } else { "sources" };
     pruned(&seen[member]) == pruned(&spec[member])
-}
-
-/// `json` without the empty members that Go leaves out.
-fn pruned(json: &Value) -> Value {
-    match json {
-        Value::Object(members) => {
-            let members = members.iter().map(|(name, it)| (name.clone(), pruned(it)));
-            let members: serde_json::Map<_, _> = members.filter(|(_, it)| !it.is_null()).collect();
-            if members.is_empty() { Value::Null } else { members.into() }
-        }
-        Value::Array(elements) if !elements.is_empty() => elements.iter().map(pruned).collect(),
-        Value::Array(_) | Value::Bool(false) => Value::Null,
-        other if other == "" => Value::Null,
-        other => other.clone(),
-    }
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@
 extern crate self as interlock;
 
 mod batches;
+mod concurrency;
 mod contact;
 mod cx;
 mod data_source;
@@ -36,6 +37,7 @@ pub mod user_path;
 mod wait;
 
 pub use batches::Batches;
+pub use concurrency::concurrently;
 pub use contact::FirstContact;
 pub use cx::{Cx, Held, Interruption, Key};
 pub use data_source::DataSource;

@@ -48,6 +48,10 @@ pub trait Resource: Model {
     /// Hides the secret parts of one attribute from plans, and leaves the rest readable.
     const REDACTION: Option<Redaction> = None;
 
+    /// Lets an apply store other computed values than it planned, such as null for a checksum that
+    /// belongs only in the plan. The CLI still insists that its two plans of a change agree.
+    const DEPARTS_FROM_PLAN: bool = false;
+
     /// The name of the object that a state or plan describes, if it has one and that is known.
     /// The SDK then refuses a plan in which two resources disagree about one object.
     fn name(_values: &Config<Self>) -> Option<Name> {

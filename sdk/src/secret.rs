@@ -126,7 +126,7 @@ impl Attribute for Secret {
 pub fn random_hex(bytes: usize) -> Result<String> {
     let mut random = vec![0; bytes];
     getrandom::fill(&mut random)?;
-    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(crate::text::hex(&random))
 }
 
 /// A random (version 4) UUID.

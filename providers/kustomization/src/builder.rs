@@ -4,45 +4,61 @@ use std::num::NonZeroUsize;
 use std::pin::pin;
 use std::sync::Arc;
 
-use interlock::{Cx, Result};
+use interlock::{Cx, Result, ResultExt};
 use interlock_kustomize::{Built, Engine, Options};
 use tokio::sync::Semaphore;
 
-use crate::id::Format;
-use crate::options::How;
-use crate::outputs::Outputs;
+use crate::options::{How, in_home};
+
+/// Takes from a build what its caller needs, on the build's own thread.
+pub trait Digest<T>: FnOnce(&Built) -> interlock_kustomize::Result<T> + Send + 'static {}
+
+impl<T, F: FnOnce(&Built) -> interlock_kustomize::Result<T> + Send + 'static> Digest<T> for F {}
 
 pub struct Builder {
     engine: Arc<Engine>,
     /// More builds than cores would only hold more memory.
     turns: Semaphore,
-    id_format: Format,
 }
 
 impl Builder {
-    pub fn new(id_format: Format) -> Self {
+    pub fn new() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         // Two at least, so that one slow `git` or `helm` never holds up all other builds.
         let turns = Semaphore::new(cores.max(2));
-        Self { engine: Arc::new(Engine::caching()), turns, id_format }
+        Self { engine: Arc::new(Engine::caching()), turns }
+    }
+
+    /// Builds a directory or a git URL.
+    pub async fn build_path<T: Send + 'static>(
+        &self,
+        cx: &Cx,
+        path: &str,
+        how: &How,
+        digest: impl Digest<T>,
+    ) -> Result<T> {
+        let path = in_home(path);
+        let build = move |engine: &Engine, options: &Options| engine.build(&path, options);
+        // The engine's message has the path, without any credentials in it.
+        self.run(cx, how, build, digest).await?.context("Cannot build the kustomization")
     }
 
     /// The inner error is the build's own; the outer one is an interruption or a panic.
-    pub async fn run(
+    pub async fn run<T: Send + 'static>(
         &self,
         cx: &Cx,
         how: &How,
         build: impl FnOnce(&Engine, &Options) -> interlock_kustomize::Result<Built> + Send + 'static,
-    ) -> Result<interlock_kustomize::Result<Outputs>> {
+        digest: impl Digest<T>,
+    ) -> Result<interlock_kustomize::Result<T>> {
         let _turn = cx.interruptible(self.turns.acquire()).await??;
-        let (engine, options, call) = (Arc::clone(&self.engine), how.engine_options(), cx.clone());
-        let (stop, format, hide_secrets) =
-            (options.stop.clone(), self.id_format, how.hides_secrets());
+        let (engine, options) = (Arc::clone(&self.engine), how.engine_options());
+        let stop = options.stop.clone();
         let mut work = pin!(cx.blocking(move || {
             Ok(build(&engine, &options).and_then(|built| {
                 // Mostly of deprecated fields in other people's bases, which a plan should not nag about.
                 built.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-                Outputs::of(&built, format, hide_secrets, &call)
+                digest(&built)
             }))
         }));
         match cx.interruptible(&mut work).await {

@@ -6,6 +6,7 @@ mod functions;
 pub mod id;
 mod options;
 mod outputs;
+mod overlay;
 mod patch;
 mod provider;
 mod resources;

@@ -1,4 +1,4 @@
-//! The arguments that say how to build, which all data sources share.
+//! The arguments that say how to build, which the data sources and the stack share.
 
 use interlock::{Config, Cx, Model, Warning, check};
 use interlock_kustomize::{Dialect, Helm, Options, Order};
@@ -8,11 +8,8 @@ const UNRESTRICTED: &str = "none";
 const RESTRICTED: [&str; 3] = ["", "rootOnly", "LoadRestrictionsRootOnly"];
 const NEWER: &str = "5.8.1";
 
-#[derive(Model)]
+#[derive(Default, Model)]
 pub struct How {
-    /// Move Secrets from `manifests` to `sensitive_manifests`, so that plans do not show them.
-    /// `ids` and `ids_prio` still list them, and state still holds them in clear.
-    hide_secrets: Option<bool>,
     /// What the build may do.
     #[tf(block)]
     kustomize_options: Option<KustomizeOptions>,
@@ -52,10 +49,6 @@ impl How {
             let warning = Warning::new(format!("`load_restrictor = {given:?}` has no effect"));
             cx.warn(warning.hint("Only \"none\" lifts the restriction.").at(attr));
         }
-    }
-
-    pub fn hides_secrets(&self) -> bool {
-        self.hide_secrets == Some(true)
     }
 
     pub fn engine_options(&self) -> Options {

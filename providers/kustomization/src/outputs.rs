@@ -3,10 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_lc_rs::digest::{SHA512, digest};
+use interlock::text::hex;
 use interlock::{Computed, Cx, Model, Secret, Warning};
 use interlock_kustomize::{Built, Object};
 
+use crate::builder::Digest;
 use crate::id::{Format, ObjectId};
+
+#[derive(Model)]
+pub struct Hiding {
+    /// Move Secrets from `manifests` to `sensitive_manifests`, so that plans do not show them.
+    /// `ids` and `ids_prio` still list them, and state still holds them in clear.
+    hide_secrets: Option<bool>,
+}
 
 #[derive(Model)]
 pub struct Outputs {
@@ -32,7 +41,12 @@ struct Hidden {
 }
 
 impl Outputs {
-    pub fn of(
+    pub fn digest(format: Format, hiding: &Hiding, cx: &Cx) -> impl Digest<Self> + use<> {
+        let (hide_secrets, cx) = (hiding.hide_secrets == Some(true), cx.clone());
+        move |built: &Built| Self::of(built, format, hide_secrets, &cx)
+    }
+
+    fn of(
         built: &Built,
         format: Format,
         hide_secrets: bool,
@@ -69,7 +83,7 @@ impl Outputs {
             }
         }
         Ok(Self {
-            id: Computed::Known(hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()),
+            id: Computed::Known(hex(hash.as_ref())),
             ids: Computed::Known(ids),
             ids_prio: Computed::Known(vec![first, rest, last]),
             manifests: Computed::Known(manifests),
@@ -78,7 +92,7 @@ impl Outputs {
     }
 }
 
-fn id_of(object: &Object) -> ObjectId {
+pub fn id_of(object: &Object) -> ObjectId {
     let id = object.id();
     ObjectId {
         group: id.group.to_string(),

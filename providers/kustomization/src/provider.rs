@@ -7,13 +7,15 @@ use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result, Upstream};
 use crate::builder::Builder;
 use crate::data_sources::{Build, OldName, Overlay};
 use crate::functions::ParseId;
+use crate::id::Format;
 use crate::patch::Schemas;
-use crate::resources::{Object, Upcoming};
+use crate::resources::{Object, Stack, Surveys, Upcoming};
 use crate::settings::{Access, Settings};
 
 /// The configured provider. Dropping it removes the repositories that its builds fetched.
 pub struct Kustomize {
     pub(crate) builder: Builder,
+    pub(crate) id_format: Format,
     pub(crate) access: Access,
     pub(crate) gzip: bool,
     /// By group and version.
@@ -21,6 +23,7 @@ pub struct Kustomize {
     /// Whether this process has refreshed anything, which an apply does not.
     pub(crate) has_refreshed: Guarded<bool>,
     pub(crate) upcoming: Upcoming,
+    pub(crate) surveys: Surveys,
     /// Whether the user has been told that the credentials may not try changes.
     pub(crate) warned_of_read_only: Guarded<bool>,
 }
@@ -32,17 +35,19 @@ impl Provider for Kustomize {
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.data_source::<Build>().data_source::<OldName>().data_source::<Overlay>();
-        catalog.identified::<Object>().function::<ParseId>();
+        catalog.identified::<Object>().identified::<Stack>().function::<ParseId>();
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
         Ok(Self {
-            builder: Builder::new(settings.id_format()),
+            builder: Builder::new(),
+            id_format: settings.id_format(),
             gzip: settings.gzip(),
             access: settings.access(cx)?,
             schemas: Flights::default(),
             has_refreshed: Guarded::default(),
             upcoming: Upcoming::default(),
+            surveys: Surveys::default(),
             warned_of_read_only: Guarded::new(false),
         })
     }

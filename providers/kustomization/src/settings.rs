@@ -63,6 +63,11 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    /// Whether the cluster is yet to be made, so that a plan must do without it.
+    pub fn is_pending(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Blank)
+    }
+
     pub fn cluster(&self) -> Result<&Cluster> {
         let hint = "Set `kubeconfig_path` (or KUBECONFIG_PATH), `kubeconfig_raw`, \
                     `kubeconfig_incluster` or `host`. The provider never guesses a cluster.";

@@ -72,6 +72,7 @@ impl Schema {
         let mut groups = Vec::new();
         for index in 0..fields.len() {
             let name = fields[index].name;
+            fields[index].mask |= fields[index].write_only;
             if fields[index].write_only
                 && let Some(stored_name) = name.strip_suffix(WRITE_ONLY_SUFFIX)
                 && let Some(stored) = fields.iter().find(|field| field.name == stored_name)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Cx, Error, Flights, Result, ResultExt};
+use interlock::{Cx, Error, Flights, Result, ResultExt, concurrently};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -12,6 +12,8 @@ use crate::failure::Status;
 
 /// How long the news that a kind is missing serves the other calls that are waiting for it.
 const MISS_LASTS: Duration = Duration::from_millis(250);
+/// How long a look at all groups waits for one whose server is down.
+const GROUP_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(crate) struct Discovery {
@@ -60,8 +62,10 @@ struct Groups {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Named {
     name: String,
+    preferred_version: Option<Version>,
 }
 
 #[derive(Deserialize)]
@@ -103,10 +107,7 @@ impl Cluster {
         kind: &str,
     ) -> Result<Option<Kind>> {
         let key = || (group.to_owned(), version.to_owned());
-        let read = async || {
-            let list: Resources = self.or_nothing(cx, &api_route(group, version)).await?;
-            Ok(Arc::new(list.resources.unwrap_or_default()))
-        };
+        let read = || self.resources(cx, group, version);
         let find = |resources: &[Resource]| {
             let found = resources.iter().find(|r| r.kind == kind && !r.name.contains('/'))?;
             let (group, version) = key();
@@ -185,6 +186,37 @@ impl Cluster {
             reply.json::<Resources>()?;
         }
         Ok(())
+    }
+
+    /// Every kind that has namespaces, at its group's preferred version. A group that cannot be
+    /// read, as when its own server is down, is left out.
+    pub async fn namespaced_kinds(&self, cx: &Cx) -> Result<Vec<Kind>> {
+        let listed: Groups = self.get(&["apis"]).send(cx).await?.json()?;
+        let mut versions = vec![(String::new(), "v1".to_owned())];
+        for Named { name, preferred_version } in listed.groups {
+            versions.extend(preferred_version.map(|preferred| (name, preferred.version)));
+        }
+        let cx = &cx.with_timeout(GROUP_LIMIT);
+        let kinds_in = |key: (String, String)| async move {
+            let (group, version) = &key;
+            let read = self.resources(cx, group, version);
+            let resources = self.discovery.kinds.once(cx, key.clone(), read).await;
+            let mut kinds = Vec::new();
+            for resource in resources.unwrap_or_default().iter() {
+                if resource.namespaced && !resource.name.contains('/') {
+                    let (group, version) = key.clone();
+                    let resource = resource.name.clone();
+                    kinds.push(Kind { group, version, resource, is_namespaced: true });
+                }
+            }
+            kinds
+        };
+        Ok(concurrently(usize::MAX, versions, kinds_in).await.concat())
+    }
+
+    async fn resources(&self, cx: &Cx, group: &str, version: &str) -> Result<Arc<Vec<Resource>>> {
+        let list: Resources = self.or_nothing(cx, &api_route(group, version)).await?;
+        Ok(Arc::new(list.resources.unwrap_or_default()))
     }
 
     /// Makes later calls ask about `group` afresh.

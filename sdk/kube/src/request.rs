@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::cluster::Cluster;
 use crate::failure::{NoReply, Status};
 
-const RETRY_LIMIT: Duration = Duration::from_secs(120);
+pub(crate) const RETRY_LIMIT: Duration = Duration::from_secs(120);
 
 /// A request being put together.
 #[must_use]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::record::UNFINISHED;
-use super::{Adoption, Name, Purpose, RETRY_LIMIT, Remote, look, stamp_of};
+use super::{Adoption, Intent, Name, Purpose, RETRY_LIMIT, Remote, look, stamp_of};
 use crate::{Backoff, Cx, Effect, Error, Result, Stamp, Warning};
 
 /// How long a plan waits for a service that the same run may yet set up.
@@ -100,6 +100,12 @@ impl Cx {
     /// Whether this run has met `name` in the state.
     pub fn is_in_state(&self, name: &Name) -> bool {
         self.run().names.is_in_state(name)
+    }
+
+    /// For the plan of a resource that holds many objects: says that it will adopt `name`. This
+    /// fails if another resource keeps or deletes that object in the same plan.
+    pub fn plan_to_adopt(&self, name: &Name) -> Result<()> {
+        self.run().names.plan(name, Intent::Create)
     }
 
     /// Whether this run has begun to apply changes. An apply plans each change again, and the

@@ -163,6 +163,7 @@ impl Names {
                 "If a block or key was renamed, keep the object with a `moved` block:\n\n  \
                  moved {\n    from = <old address>\n    to   = <new address>\n  }",
             )
+            .hint("If another type adopts it, name the old address in a `removed` block with `destroy = false`.")
             .hint("To rebuild it instead, remove the old resource in one apply and add the new in the next."))
     }
 }

@@ -38,7 +38,7 @@ impl Masker {
     /// Adds whatever the sensitive and masked fields of `value` hold.
     pub fn add_fields(&self, ty: &Type, value: &Value) {
         ty.visit(value, &mut |field, member| {
-            if field.sensitive || field.mask || field.write_only {
+            if field.sensitive || field.mask {
                 self.add_leaves(None, member);
             }
         });

@@ -46,6 +46,11 @@ use listen::Listener;
 use service::Service;
 use tls::Tls;
 
+/// A call makes many small values, on which the system's allocator is slow, and musl's most of all.
+#[cfg(feature = "allocator")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const COOKIE_NAME: &str = "TF_PLUGIN_MAGIC_COOKIE";
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const MAX_MESSAGE_BYTES: usize = 256 << 20;

@@ -20,6 +20,7 @@ pub trait AnyResource<P>: Send + Sync {
     fn mode(&self) -> Mode;
     fn redaction(&self) -> Option<Redaction>;
     fn has_update(&self) -> bool;
+    fn departs_from_plan(&self) -> bool;
     fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
     fn name(&self, values: &Value) -> Option<Name>;
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
@@ -168,6 +169,10 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
 
     fn has_update(&self) -> bool {
         crate::resource::has_update::<R>()
+    }
+
+    fn departs_from_plan(&self) -> bool {
+        R::DEPARTS_FROM_PLAN
     }
 
     fn validate(&self, config: Value, cx: &Cx) -> Result<()> {

@@ -326,12 +326,14 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             }
             (None, None) => (unchanged, planned_identity),
         };
+        let departs =
+            self.catalog.resources.get(&type_name).is_some_and(|it| it.departs_from_plan());
         Ok(Response::new(ApplyReply {
             new_state,
             new_identity,
             private: outcome.private,
             diagnostics: outcome.diagnostics,
-            legacy_type_system: self.needs_legacy_rules(&type_name, None),
+            legacy_type_system: departs || self.needs_legacy_rules(&type_name, None),
         }))
     }
 

@@ -18,6 +18,11 @@ pub trait Backend {
         wanted
     }
 
+    /// How many instances the CLI counts in a configuration of that size.
+    fn instances(&self, resources: usize) -> usize {
+        resources
+    }
+
     /// Makes the configuration's objects and state, for a plan with no changes.
     fn populate(&self, ws: &Workspace) -> Result<()> {
         ws.apply().map(drop)

@@ -146,7 +146,7 @@ impl Trial {
 
     /// Does the work, checks that it was done, and gives its CPU and wall time.
     fn work(&self, ws: &Workspace, has_provider: bool) -> Result<Figures> {
-        let count = self.resources;
+        let count = self.backend.instances(self.resources);
         let (args, verdict): (&[&str], _) = match self.scenario.work {
             Work::Plan => (&["plan"], format!("Plan: {count} to add")),
             Work::NoChangePlan => (&["plan"], "No changes.".to_owned()),

@@ -8,7 +8,7 @@ use interlock_test::kustomize::Corpus;
 use interlock_test::{Cli, Output, Workspace};
 use serde_json::json;
 
-use super::{Backend, Scale, Scenario, Work, live_objects};
+use super::{Backend, Scale, Scenario, Work, live_objects, stack};
 use crate::synthetic::{self, IMAGE};
 
 const OVERLAYS: usize = 20;
@@ -17,6 +17,7 @@ const TARGETS: usize = 20;
 
 pub const BUILDS: &str = "plan 20 overlays of 50 objects";
 const USUAL: &str = "no-change plan, 1,000 live objects";
+const STACK: &str = "no-change plan, a stack of 1,000 objects";
 
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
@@ -32,7 +33,21 @@ pub const SCENARIOS: &[Scenario] = &[
         ..plan("no-change plan, 10,000 live objects", 10_000)
     },
     Scenario::new("apply 1,000 live objects", Work::Apply, 1_000, live_objects::start),
+    Scenario { rounds: 3, ..stack_plan(STACK, 1_000) },
+    Scenario {
+        grows_from: Some(STACK),
+        ..stack_plan("no-change plan, a stack of 10,000 objects", 10_000)
+    },
+    Scenario {
+        with_upstream: false,
+        ..Scenario::new("apply a stack of 1,000 objects", Work::Apply, 1_000, stack::start)
+    },
 ];
+
+/// Upstream has no stack. Its figures for the same objects are in the rows of live objects.
+const fn stack_plan(title: &'static str, objects: usize) -> Scenario {
+    Scenario { with_upstream: false, start: stack::start, ..plan(title, objects) }
+}
 
 const fn plan(title: &'static str, objects: usize) -> Scenario {
     let plain = Scenario::new(title, Work::NoChangePlan, objects, live_objects::start);

@@ -15,19 +15,12 @@ use super::{Backend, Scale};
 use crate::synthetic;
 
 /// In each overlay, its namespace among them.
-const OBJECTS: usize = 50;
+pub const OBJECTS: usize = 50;
 const DELAY: Duration = Duration::from_millis(20);
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn start(_: Scale) -> Result<Box<dyn Backend>> {
-    let cluster = ControlPlane::start()?;
-    let mut kubeconfig: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig())?)?;
-    let server = &mut kubeconfig["clusters"][0]["cluster"]["server"];
-    let address = server.as_str().and_then(|url| url.strip_prefix("https://"));
-    let relay = Relay::start(address.context("no server")?.parse()?, DELAY)?;
-    *server = format!("https://{}", relay.address).into();
-    kubeconfig["users"][0]["user"]["token"] = service_account(cluster.api())?;
-    Ok(Box::new(Cluster { cluster, relay, kubeconfig }))
+    Ok(Box::new(Cluster::start()?))
 }
 
 /// The token of the only service account at work, so that the server counts its calls apart.
@@ -43,7 +36,7 @@ fn service_account(api: &Rest) -> Result<Value> {
     Ok(api.call("POST", path, &request)?["status"]["token"].take())
 }
 
-struct Cluster {
+pub struct Cluster {
     cluster: ControlPlane,
     relay: Relay,
     kubeconfig: Value,
@@ -51,13 +44,7 @@ struct Cluster {
 
 impl Backend for Cluster {
     fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
-        synthetic::write(ws.dir(), OBJECTS - 1)?;
-        ws.write("namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: any}}")?;
-        // Headless, since the cluster has few addresses for Services.
-        ws.write("headless.yaml", "- {op: add, path: /spec/clusterIP, value: None}")?;
-        ws.write("kubeconfig", self.kubeconfig.to_string())?;
-        let mut overlays =
-            r#"provider "kustomization" { kubeconfig_path = "kubeconfig" }"#.to_owned();
+        let mut overlays = self.write_base(ws)?.to_owned();
         let mut objects = String::new();
         for n in 0..resources / OBJECTS {
             overlays += &format!(
@@ -123,6 +110,27 @@ impl Backend for Cluster {
 }
 
 impl Cluster {
+    pub fn start() -> Result<Self> {
+        let cluster = ControlPlane::start()?;
+        let mut kubeconfig: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig())?)?;
+        let server = &mut kubeconfig["clusters"][0]["cluster"]["server"];
+        let address = server.as_str().and_then(|url| url.strip_prefix("https://"));
+        let relay = Relay::start(address.context("no server")?.parse()?, DELAY)?;
+        *server = format!("https://{}", relay.address).into();
+        kubeconfig["users"][0]["user"]["token"] = service_account(cluster.api())?;
+        Ok(Self { cluster, relay, kubeconfig })
+    }
+
+    /// Writes the files that every overlay loads, and gives the provider block.
+    pub fn write_base(&self, ws: &Workspace) -> Result<&'static str> {
+        synthetic::write(ws.dir(), OBJECTS - 1)?;
+        ws.write("namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: any}}")?;
+        // Headless, since the cluster has few addresses for Services.
+        ws.write("headless.yaml", "- {op: add, path: /spec/clusterIP, value: None}")?;
+        ws.write("kubeconfig", self.kubeconfig.to_string())?;
+        Ok(r#"provider "kustomization" { kubeconfig_path = "kubeconfig" }"#)
+    }
+
     fn calls(&self) -> Result<usize> {
         let metrics = self.cluster.api().get("/metrics")?;
         let lines = metrics.as_str().context("the metrics are not text")?.lines();

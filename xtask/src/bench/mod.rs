@@ -18,6 +18,7 @@ mod provenance;
 mod relay;
 mod results;
 mod scenario;
+mod stack;
 mod tables;
 pub mod tmc;
 

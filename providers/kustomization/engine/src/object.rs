@@ -120,8 +120,8 @@ impl Object {
         Ok(result)
     }
 
-    /// Where it was defined.
-    pub(crate) fn place(&self) -> String {
+    /// Where it was defined, as `file:line`.
+    pub fn place(&self) -> String {
         crate::error::place(&self.file, self.line)
     }
 

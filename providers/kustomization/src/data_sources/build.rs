@@ -1,10 +1,10 @@
 //! `kustomization_build`, and `kustomization`, its older name.
 
-use interlock::{Config, Cx, DataSource, Model, Result, ResultExt};
+use interlock::{Config, Cx, DataSource, Model, Result};
 
 use crate::Kustomize;
 use crate::options::How;
-use crate::outputs::Outputs;
+use crate::outputs::{Hiding, Outputs};
 
 /// The objects that `kustomize build` gives for a directory or a git URL.
 #[derive(Model)]
@@ -14,6 +14,8 @@ pub struct Build {
     path: String,
     #[tf(flatten)]
     how: How,
+    #[tf(flatten)]
+    hiding: Hiding,
     #[tf(flatten)]
     outputs: Outputs,
 }
@@ -28,12 +30,8 @@ impl DataSource for Build {
     }
 
     async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
-        let path = crate::options::in_home(&self.path);
-        let building = provider
-            .builder
-            .run(cx, &self.how, move |engine, options| engine.build(&path, options));
-        // The engine's message has the path, without any credentials in it.
-        let outputs = building.await?.context("Cannot build the kustomization")?;
+        let digest = Outputs::digest(provider.id_format, &self.hiding, cx);
+        let outputs = provider.builder.build_path(cx, &self.path, &self.how, digest).await?;
         Ok(Self { outputs, ..self })
     }
 }

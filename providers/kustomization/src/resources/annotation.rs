@@ -73,13 +73,13 @@ pub fn record(
     Ok(())
 }
 
-fn pack(text: &str) -> Result<String> {
+pub fn pack(text: &str) -> Result<String> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(text.as_bytes())?;
     Ok(STANDARD.encode(encoder.finish()?))
 }
 
-fn unpack(packed: &str) -> Option<String> {
+pub fn unpack(packed: &str) -> Option<String> {
     let (bytes, mut text) = (STANDARD.decode(packed).ok()?, String::new());
     GzDecoder::new(&bytes[..]).take(MAX_UNPACKED_BYTES).read_to_string(&mut text).ok()?;
     Some(text)

@@ -40,7 +40,7 @@ pub async fn create(
     if cx.has_checkpoint() {
         cx.checkpoint(&object);
     }
-    ready::wait(&object, &target, live).await?;
+    ready::wait(&object.goal(), &target, live).await?;
     Ok(object)
 }
 
@@ -100,7 +100,7 @@ async fn post(object: &Object, target: &Target<'_>) -> Result<serde_json::Value>
 }
 
 /// A controller deletes a token Secret whose account is not there.
-async fn missing_account<'a>(target: &Target<'a>) -> Result<Option<&'a str>> {
+pub async fn missing_account<'a>(target: &Target<'a>) -> Result<Option<&'a str>> {
     let manifest = target.manifest;
     let account =
         text_at(&manifest.value, "/metadata/annotations/kubernetes.io~1service-account.name");

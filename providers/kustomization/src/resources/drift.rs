@@ -13,7 +13,7 @@ use super::target::Target;
 use super::{Object, ownership, rights};
 
 /// What any write changes, and what is not the manifest's to say.
-const NEVER_DRIFT: [&str; 5] = [
+pub const NEVER_DRIFT: [&str; 5] = [
     "status",
     "metadata.generation",
     "metadata.managedFields",
@@ -48,21 +48,18 @@ pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> R
             return Ok(());
         }
     };
-    let mut ignored = object.options().ignored;
-    ignored.extend(NEVER_DRIFT.map(str::to_owned));
-    let mut found = Differences { ignored, path: Vec::new(), found: Vec::new() };
-    found.compare(live, &repaired);
+    let found = differences(live, &repaired, object.options().ignored);
     // No value is shown: the CLI may hide the manifest, and does not tell providers when it does.
     let show = |value: &Value| if value.is_null() { "(missing)" } else { "(changed)" }.to_owned();
     if repairs {
-        let drift = found.found.iter().map(|(path, value)| (field_path::spell(path), show(value)));
+        let drift = found.iter().map(|(path, value)| (field_path::spell(path), show(value)));
         let drift: BTreeMap<_, _> = drift.collect();
         if !drift.is_empty() {
             object.drift.set(drift);
         }
         return Ok(());
     }
-    let edits = found.found.iter().filter_map(|(path, _)| {
+    let edits = found.iter().filter_map(|(path, _)| {
         let (manager, _) =
             ownership::people(live).find(|(_, fields)| ownership::owns(fields, path))?;
         Some(format!("{} (by {manager})", field_path::spell(path)))
@@ -77,10 +74,21 @@ pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> R
     Ok(())
 }
 
+/// Each field that putting the declared ones back would change, with its live value.
+pub fn differences<'a>(
+    live: &'a Value,
+    repaired: &'a Value,
+    mut ignored: Vec<String>,
+) -> Vec<(Vec<Step<'a>>, &'a Value)> {
+    ignored.extend(NEVER_DRIFT.map(str::to_owned));
+    let mut search = Differences { ignored, path: Vec::new(), found: Vec::new() };
+    search.compare(live, repaired);
+    search.found
+}
+
 struct Differences<'a> {
     ignored: Vec<String>,
     path: Vec<Step<'a>>,
-    /// With the live value.
     found: Vec<(Vec<Step<'a>>, &'a Value)>,
 }
 

@@ -205,7 +205,7 @@ fn contains(whole: &Value, part: &Value) -> bool {
 }
 
 /// The server leaves these values out of what it stores.
-fn is_zero(value: &Value) -> bool {
+pub fn is_zero(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::Bool(flag) => !flag,

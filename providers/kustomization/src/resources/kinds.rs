@@ -30,6 +30,18 @@ pub fn is_built_in(group: &str) -> bool {
         || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN.contains(&name))
 }
 
+pub fn is_secret(id: &ObjectId) -> bool {
+    id.group.is_empty() && id.kind == "Secret"
+}
+
+pub fn is_namespace(id: &ObjectId) -> bool {
+    id.group.is_empty() && id.kind == "Namespace"
+}
+
+pub fn is_definition(id: &ObjectId) -> bool {
+    id.group == "apiextensions.k8s.io" && id.kind == "CustomResourceDefinition"
+}
+
 /// What deleting `object`, a manifest or a live object, would lose. `None` if it holds no data.
 pub fn data_in(id: &ObjectId, object: &Value) -> Option<&'static str> {
     match (id.group.as_str(), id.kind.as_str()) {

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use interlock::{Cx, Error, Result, bail};
 use serde_json::Value;
 
+use super::kinds;
 use crate::id::{Format, ObjectId};
 
 #[derive(Clone)]
@@ -87,8 +88,13 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// Stands for an object of which only the id is known.
+    pub fn of_id(id: ObjectId) -> Self {
+        Self { text: String::new(), value: serde_json::json!({}), id, is_confidential: false }
+    }
+
     pub fn is_secret(&self) -> bool {
-        self.id.group.is_empty() && self.id.kind == "Secret"
+        kinds::is_secret(&self.id)
     }
 
     /// Each key of a Secret with its value: as written and, if that is base64 text, decoded.

@@ -1,4 +1,4 @@
-//! `kustomization_resource`: one object in a cluster.
+//! `kustomization_resource`: one object in a cluster. A stack shares these modules.
 
 mod aliases;
 mod annotation;
@@ -17,6 +17,7 @@ mod redaction;
 mod remote;
 mod replacement;
 mod rights;
+mod stack;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -34,6 +35,7 @@ use interlock::{
 
 use self::manifest::Manifest;
 use self::remote::InCluster;
+pub use self::stack::{Stack, Surveys};
 use self::target::Options;
 pub use self::upcoming::Upcoming;
 use crate::Kustomize;
@@ -102,6 +104,11 @@ impl Object {
             force: self.force_conflicts == Some(true),
             ignored: self.ignore_fields.clone().unwrap_or_default(),
         }
+    }
+
+    fn goal(&self) -> ready::Goal {
+        let conditions = self.wait_for.as_deref().cloned().unwrap_or_default();
+        ready::Goal { rollout: self.wait, conditions }
     }
 
     fn has_drifted(&self) -> bool {

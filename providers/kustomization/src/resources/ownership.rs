@@ -29,6 +29,12 @@ pub fn is_scaled_by_another(live: &Value) -> bool {
     entries(live).iter().any(|entry| entry["subresource"] == "scale")
 }
 
+/// The fields that our server-side applies own, or null.
+pub fn our_fields(live: &Value) -> &Value {
+    let ours = entries(live).iter().find(|entry| is_our_apply(entry));
+    ours.map_or(&Value::Null, |entry| &entry["fieldsV1"])
+}
+
 pub fn was_applied_by_us(live: &Value) -> bool {
     entries(live).iter().any(is_our_apply)
 }

@@ -10,11 +10,10 @@ use super::change::Change;
 use super::manifest::Manifest;
 use super::read::IMPORTED;
 use super::remote::{Found, InCluster};
-use super::replacement::{self, Reason, Rule};
+use super::replacement::{self, Reason};
 use super::target::{Options, Run, Target, has_status};
 use super::{Object, create, kinds, redaction, rights, update};
 use crate::Kustomize;
-use crate::settings::Access;
 
 pub async fn refine(plan: &mut Plan<Object>, provider: &Kustomize, cx: &Cx) -> Result<()> {
     provider.upcoming.touch();
@@ -103,7 +102,7 @@ impl Review<'_> {
     }
 
     fn has_cluster(&self) -> bool {
-        !matches!(self.provider.access, Access::Unknown | Access::Blank)
+        !self.provider.access.is_pending()
     }
 
     fn allows_data_loss(&self) -> bool {
@@ -143,33 +142,12 @@ impl Review<'_> {
         }
         let options = update::options_after(prior, options);
         let change = Change::new(&target, &live, original.as_ref(), &options);
-        let reason = match change.send(Run::Dry).await {
-            Ok(updated) => replacement::ignored_edits(&change, &updated, &options).await?,
-            Err(error) if rights::excuses(&target, &["patch"], &error).await => None,
-            Err(error) => {
-                // A rule that this run lifts is no reason to replace anything.
-                if self
-                    .provider
-                    .upcoming
-                    .await_cure(self.manifest, &error, self.cx)
-                    .await?
-                    .is_some()
-                {
-                    return Err(error);
-                }
-                Some(replacement::refused_edits(&change, error, &options).await?)
-            }
-        };
-        let Some(reason) = reason else { return Ok(None) };
+        let Some(reason) = replacement::assess(&change, &options).await? else { return Ok(None) };
         self.permit(reason, self.manifest, kinds::data_in(&self.manifest.id, &live)).map(Some)
     }
 
     fn permit(&self, reason: Reason, old: &Manifest, data: Option<&str>) -> Result<Reason> {
-        if self.allows_data_loss() || (data.is_none() && reason.rule == Rule::BuiltIn) {
-            Ok(reason)
-        } else {
-            Err(reason.refusal(old, data))
-        }
+        if self.allows_data_loss() { Ok(reason) } else { reason.if_harmless(old, data) }
     }
 
     fn is_in_state(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Refreshing and importing.
 
 use interlock::{Computed, Cx, Error, Result, ResultExt, STAMP_KEY, Warning};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::manifest::{Manifest, text_at};
 use super::remote::{Found, InCluster};
@@ -59,7 +59,7 @@ pub async fn refresh(mut object: Object, provider: &Kustomize, cx: &Cx) -> Resul
 }
 
 pub async fn import(id: ObjectId, provider: &Kustomize, cx: &Cx) -> Result<Object> {
-    let wanted = Manifest { text: String::new(), value: json!({}), id, is_confidential: false };
+    let wanted = Manifest::of_id(id);
     let found =
         Target::find(&wanted, provider, cx).await.context(format!("Cannot import {wanted}"))?;
     let Some((_, mut live)) = found else {

@@ -6,11 +6,26 @@ use interlock::{Error, Result, ResultExt, Set, bail};
 use interlock_kube::{Change, Watch};
 use serde_json::Value;
 
-use super::Object;
 use super::create::POLLS;
 use super::manifest::text_at;
 use super::target::{Target, is_unserved};
 use crate::id::ObjectId;
+
+/// What makes an object ready.
+pub struct Goal {
+    /// Whether a workload must have rolled out.
+    pub rollout: bool,
+    /// Such as `Ready` or `Degraded=False`.
+    pub conditions: Vec<String>,
+}
+
+pub fn is_workload(id: &ObjectId) -> bool {
+    id.group == "apps" && matches!(id.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet")
+}
+
+pub fn is_job(id: &ObjectId) -> bool {
+    id.group == "batch" && id.kind == "Job"
+}
 
 /// The condition's type and the status that it must have.
 fn split(condition: &str) -> (&str, &str) {
@@ -27,15 +42,15 @@ pub fn check_conditions(conditions: &Set<String>) -> Result<()> {
 }
 
 /// A watch sees even a state that lasts a moment, as that of a Job which is deleted when it ends.
-pub async fn wait(object: &Object, target: &Target<'_>, written: Value) -> Result<()> {
+pub async fn wait(goal: &Goal, target: &Target<'_>, written: Value) -> Result<()> {
     let id = &target.manifest.id;
     let not_ready = format!("{} {} was written, but did not become ready", id.kind, id.name);
-    watch(object, target, &written).await.context(not_ready)
+    watch(goal, target, &written).await.context(not_ready)
 }
 
-async fn watch(object: &Object, target: &Target<'_>, written: &Value) -> Result<()> {
+async fn watch(goal: &Goal, target: &Target<'_>, written: &Value) -> Result<()> {
     let id = &target.manifest.id;
-    let Some(mut why) = lacks(object, id, written)? else { return Ok(()) };
+    let Some(mut why) = lacks(goal, id, written)? else { return Ok(()) };
     let mut watch = Watch::after(target.cluster, &target.kind, written);
     let mut waiter = target.cx.waiter(Duration::MAX).paced(POLLS);
     loop {
@@ -51,7 +66,7 @@ async fn watch(object: &Object, target: &Target<'_>, written: &Value) -> Result<
         };
         for change in changes {
             if let Change::Exists(live) | Change::Deleted(Some(live)) = &change {
-                match lacks(object, id, live)? {
+                match lacks(goal, id, live)? {
                     Some(lack) => why = lack,
                     None => return Ok(()),
                 }
@@ -64,12 +79,9 @@ async fn watch(object: &Object, target: &Target<'_>, written: &Value) -> Result<
 }
 
 /// Why the object is not ready yet. An error if it never will be.
-fn lacks(object: &Object, id: &ObjectId, live: &Value) -> Result<Option<String>> {
-    let mut wanted =
-        object.wait_for.iter().flat_map(|all| all.iter()).map(|text| split(text)).peekable();
-    let rolls_out = object.wait
-        && id.group == "apps"
-        && matches!(id.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
+pub fn lacks(goal: &Goal, id: &ObjectId, live: &Value) -> Result<Option<String>> {
+    let mut wanted = goal.conditions.iter().map(|text| split(text)).peekable();
+    let rolls_out = goal.rollout && is_workload(id);
     let generation = &live["metadata"]["generation"];
     let is_stale = |part: &Value| {
         part["observedGeneration"].as_i64().is_some_and(|seen| Some(seen) < generation.as_i64())
@@ -95,8 +107,9 @@ fn lacks(object: &Object, id: &ObjectId, live: &Value) -> Result<Option<String>>
         {
             continue;
         }
-        let is_job = (id.group.as_str(), id.kind.as_str()) == ("batch", "Job");
-        if let Some(failed) = find("Failed").filter(|failed| is_job && failed["status"] == "True") {
+        if let Some(failed) =
+            find("Failed").filter(|failed| is_job(id) && failed["status"] == "True")
+        {
             return Err(Error::new(format!("The Job failed: {}", describe(failed))));
         }
         return Ok(Some(found.map_or_else(|| format!("It has no condition {name}"), describe)));

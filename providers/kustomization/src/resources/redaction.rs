@@ -44,7 +44,7 @@ fn version_in(placeholder: &str) -> Option<u64> {
     placeholder.strip_prefix(PLACEHOLDER)?.strip_suffix(')')?.parse().ok()
 }
 
-fn redact(text: &str, prior: Option<Redacted<'_>>) -> Option<String> {
+pub fn redact(text: &str, prior: Option<Redacted<'_>>) -> Option<String> {
     let manifest = Manifest::read(text).ok().filter(Manifest::is_secret)?;
     let read = |text| Manifest::read(text).map(|manifest| manifest.value).unwrap_or_default();
     let shown = prior.map(|prior| read(prior.shown)).unwrap_or_default();

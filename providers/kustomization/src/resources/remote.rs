@@ -14,6 +14,21 @@ pub fn name(manifest: &Manifest) -> Name {
     Name::new("Object", manifest.to_string())
 }
 
+pub fn facts(live: &Value) -> Facts<'_> {
+    let status = || {
+        let lists = [&live["metadata"]["finalizers"], &live["spec"]["finalizers"]];
+        let finalizers = lists.into_iter().filter_map(Value::as_array).flatten();
+        let finalizers: Vec<_> = finalizers.filter_map(Value::as_str).collect();
+        let held = if finalizers.is_empty() { "none".into() } else { finalizers.join(", ") };
+        format!("It still exists; finalizers: {held}")
+    };
+    Facts {
+        id: text_at(live, "/metadata/uid"),
+        stamp: live["metadata"]["annotations"][STAMP_KEY].as_str(),
+        deletion: live["metadata"]["deletionTimestamp"].is_string().then(status),
+    }
+}
+
 /// The object that a manifest names.
 pub struct InCluster<'a> {
     pub wanted: &'a Object,
@@ -41,18 +56,7 @@ impl<'a> Remote for InCluster<'a> {
     }
 
     fn facts<'b>(Found { live, .. }: &'b Found<'a>) -> Facts<'b> {
-        let status = || {
-            let lists = [&live["metadata"]["finalizers"], &live["spec"]["finalizers"]];
-            let finalizers = lists.into_iter().filter_map(Value::as_array).flatten();
-            let finalizers: Vec<_> = finalizers.filter_map(Value::as_str).collect();
-            let held = if finalizers.is_empty() { "none".into() } else { finalizers.join(", ") };
-            format!("It still exists; finalizers: {held}")
-        };
-        Facts {
-            id: text_at(live, "/metadata/uid"),
-            stamp: live["metadata"]["annotations"][STAMP_KEY].as_str(),
-            deletion: live["metadata"]["deletionTimestamp"].is_string().then(status),
-        }
+        facts(live)
     }
 
     /// An object that was restored from a backup has a new uid, and the same manifest.

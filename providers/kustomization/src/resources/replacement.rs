@@ -5,10 +5,10 @@ use interlock_kube::{Cause, Status};
 use serde_json::{Value, json};
 
 use super::change::Change;
-use super::create;
 use super::gaps::Gap;
 use super::manifest::{Manifest, text_at};
 use super::target::{Options, Run, Target, has_status};
+use super::{create, rights};
 use crate::patch::same;
 
 /// How Kubernetes itself says that a field cannot change.
@@ -61,25 +61,41 @@ impl Reason {
         Self { fields: fields.join("\n"), rule: Rule::BuiltIn }
     }
 
-    /// The error for a replacement that needs `allow_data_loss`. `data` is what it would lose.
-    pub fn refusal(&self, old: &Manifest, data: Option<&str>) -> Error {
+    /// Fails if the replacement needs `allow_data_loss`. `data` is what it would lose.
+    pub fn if_harmless(self, old: &Manifest, data: Option<&str>) -> Result<Self> {
         let cure = match data {
+            None if self.rule == Rule::BuiltIn => return Ok(self),
             Some(data) => format!("Replacing the {} deletes {data}.", old.id.kind),
             None => "The cluster would accept a new object with this manifest.".to_owned(),
         };
-        Error::new(format!("Only replacing {old} can make this change"))
+        Err(Error::new(format!("Only replacing {old} can make this change"))
             .hint(&self.fields)
-            .hint(format!("{cure} Undo the change, or set `allow_data_loss = true` to replace it."))
+            .hint(format!(
+                "{cure} Undo the change, or set `allow_data_loss = true` to replace it."
+            )))
     }
+}
+
+/// Tries `change` as a dry run, and says why only a new object can have it, if that is so.
+pub async fn assess(change: &Change<'_>, options: &Options) -> Result<Option<Reason>> {
+    let target = change.target;
+    let refusal = match change.send(Run::Dry).await {
+        Ok(updated) => return ignored_edits(change, &updated, options).await,
+        Err(refusal) => refusal,
+    };
+    if rights::excuses(target, &["patch"], &refusal).await {
+        return Ok(None);
+    }
+    // A rule that this run lifts is no reason to replace anything.
+    if target.provider.upcoming.await_cure(target.manifest, &refusal, target.cx).await?.is_some() {
+        return Err(refusal);
+    }
+    refused_edits(change, refusal, options).await.map(Some)
 }
 
 /// A refusal is a rule about changes, in whatever words, if the server takes the same manifest
 /// for a new object.
-pub async fn refused_edits(
-    change: &Change<'_>,
-    refusal: Error,
-    options: &Options,
-) -> Result<Reason> {
+async fn refused_edits(change: &Change<'_>, refusal: Error, options: &Options) -> Result<Reason> {
     let target = change.target;
     let status = match Status::of(&refusal) {
         Some(status) if matches!(status.code, 400 | 403 | 422) => status,
@@ -149,7 +165,7 @@ fn is_service(manifest: &Manifest) -> bool {
 }
 
 /// The edits that the server accepts and does not make, although a new object would have them.
-pub async fn ignored_edits(
+async fn ignored_edits(
     change: &Change<'_>,
     updated: &Value,
     options: &Options,

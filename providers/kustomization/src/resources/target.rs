@@ -142,6 +142,11 @@ impl<'a> Target<'a> {
         object_in(&request.send(self.cx).await?)
     }
 
+    /// Creates `body` as it is.
+    pub async fn post(&self, body: &Value) -> Result<Value> {
+        self.send(self.posting(body), Run::Real).await
+    }
+
     pub async fn patch(&self, content_type: &'static str, body: &Value, run: Run) -> Result<Value> {
         self.send(self.patching(content_type, body).idempotent(), run).await
     }

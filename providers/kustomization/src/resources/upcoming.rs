@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::kinds::is_built_in;
 use super::manifest::{Manifest, text_at};
+use crate::id::ObjectId;
 
 /// The CLI plans the instances of one block in any order, so a refusal waits until none has
 /// arrived for this long.
@@ -60,10 +61,13 @@ impl Upcoming {
         self.0.with(|planned| planned.latest = Some(Instant::now()));
     }
 
+    /// Whether a change to the object `id` can cure the refusal of another.
+    pub fn is_rule(id: &ObjectId) -> bool {
+        RULE_KINDS.contains(&id.kind.as_str())
+    }
+
     pub fn record(&self, old: Option<&Manifest>, new: &Manifest) {
-        if !RULE_KINDS.contains(&new.id.kind.as_str())
-            || old.is_some_and(|old| old.value == new.value)
-        {
+        if !Self::is_rule(&new.id) || old.is_some_and(|old| old.value == new.value) {
             return;
         }
         let old = old.map(|old| old.value.clone()).unwrap_or_default();

@@ -54,7 +54,7 @@ pub async fn update(
     let Found { target, live } = cx.update_held(&remote).await?;
     cx.remove_private(IMPORTED)?;
     cx.checkpoint(&object);
-    ready::wait(&object, &target, live).await?;
+    ready::wait(&object.goal(), &target, live).await?;
     Ok(object)
 }
 
@@ -113,7 +113,7 @@ fn deleted() -> Error {
 }
 
 /// A manifest that pins a `resourceVersion` would lose every time.
-fn lost_a_race(error: &Error, manifest: &Manifest) -> bool {
+pub fn lost_a_race(error: &Error, manifest: &Manifest) -> bool {
     has_status(error, |status| status.code == 409 && status.causes.is_empty())
         && manifest.value["metadata"]["resourceVersion"].is_null()
 }

@@ -8,7 +8,7 @@ use interlock::{Error, Path, Result, Step};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Overlay;
+use super::Kustomization;
 
 const HEADER: &str = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n";
 /// What the engine calls the text in its errors.
@@ -38,6 +38,15 @@ impl Document {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.origins.is_empty()
+    }
+
+    /// The argument behind `place`, if that is a line of this text.
+    pub fn argument_at(&self, place: &str) -> Option<String> {
+        self.origin(place).map(|(argument, _)| argument.to_string())
     }
 
     /// Adds the argument `at` under its name in camel case, unless it is empty.
@@ -142,7 +151,7 @@ fn fold_next_lines(json: &str) -> String {
 /// The CLIs quote the configuration that an error points at, so none points at an argument that
 /// may hold a Secret's values, a chart's values or a URL with a token.
 fn blame(error: Error, place: &Path) -> Error {
-    let attr = Overlay::ATTR;
+    let attr = Kustomization::ATTR;
     let confidential: [Path; 9] = [
         attr.components.into(),
         attr.config_map_generator.into(),

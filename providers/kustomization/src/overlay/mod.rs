@@ -1,4 +1,4 @@
-//! `kustomization_overlay`: a kustomization written in HCL.
+//! A kustomization that is written in HCL.
 
 mod document;
 mod generators;
@@ -8,30 +8,21 @@ mod transformers;
 
 use std::collections::BTreeMap;
 
-use interlock::{Config, Cx, DataSource, Error, Model, Result, Step};
+use interlock::{Cx, Error, Model, Result, Step};
+use interlock_kustomize::{Engine, Options};
 
 use self::document::Document;
 use self::generators::{ConfigMapGenerator, GeneratorOptions, SecretGenerator};
 use self::helm::{HelmChart, HelmGlobals};
 use self::transformers::{Image, Labels, Patch, Replacement, Replicas, Var};
-use crate::Kustomize;
+use crate::builder::{Builder, Digest};
 use crate::options::How;
-use crate::outputs::Outputs;
 
 /// A map argument. Its null values are left out.
 type Pairs = BTreeMap<String, Option<String>>;
 
-/// The objects of a kustomization that is written in HCL.
-///
-/// It acts as a file in the CLI's working directory, even in a child module, so start paths with
-/// `${path.module}`. That directory must hold no kustomization file of its own. Empty arguments,
-/// empty top-level blocks and null map values are left out.
-///
-/// If an argument is unknown until apply, so are `ids`, and `for_each` refuses them. Take the keys
-/// from a second overlay that has placeholders for such values, and `disable_name_suffix_hash` on
-/// generators that use them.
-#[derive(Model)]
-pub struct Overlay {
+#[derive(Default, Model)]
+pub struct Kustomization {
     /// Files, directories and URLs to load. A directory must be a relative path.
     #[tf(check = no_blanks)]
     resources: Option<Vec<String>>,
@@ -92,14 +83,10 @@ pub struct Overlay {
     /// A chart to render. It needs `enable_helm` in `kustomize_options`.
     #[tf(block)]
     helm_charts: Vec<HelmChart>,
-    #[tf(flatten)]
-    how: How,
-    #[tf(flatten)]
-    outputs: Outputs,
 }
 
-impl Overlay {
-    fn document(&self) -> Result<Document> {
+impl Kustomization {
+    pub fn document(&self) -> Result<Document> {
         let (attr, mut document) = (Self::ATTR, Document::new());
         document.field(attr.namespace, &self.namespace)?;
         document.field(attr.name_prefix, &self.name_prefix)?;
@@ -124,29 +111,32 @@ impl Overlay {
         document.list(attr.helm_charts, &self.helm_charts)?;
         Ok(document)
     }
-}
 
-impl DataSource for Overlay {
-    type Provider = Kustomize;
-    const TYPE_NAME: &str = "kustomization_overlay";
-
-    fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
-        How::validate(&config.part(), cx);
-        Ok(())
+    /// Whether no argument says anything.
+    pub fn is_empty(&self) -> bool {
+        self.inline_resources.is_none() && self.document().is_ok_and(|document| document.is_empty())
     }
 
-    async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
+    pub async fn build<T: Send + 'static>(
+        &self,
+        builder: &Builder,
+        how: &How,
+        cx: &Cx,
+        digest: impl Digest<T>,
+    ) -> Result<T> {
         self.secret_generator.iter().for_each(|generator| generator.mask(cx));
         let document = self.document()?;
         let overlay = interlock_kustomize::Overlay {
             kustomization: document.text().to_owned(),
             inline: self.inline_resources.clone().unwrap_or_default(),
         };
-        let building = provider.builder.run(cx, &self.how, move |engine, options| {
+        let build = move |engine: &Engine, options: &Options| {
             engine.build_overlay(".".as_ref(), &overlay, options)
-        });
-        let outputs = building.await?.map_err(|error| document.explain(&error.to_string()))?;
-        Ok(Self { outputs, ..self })
+        };
+        builder
+            .run(cx, how, build, digest)
+            .await?
+            .map_err(|error| document.explain(&error.to_string()))
     }
 }
 

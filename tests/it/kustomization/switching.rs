@@ -1,10 +1,8 @@
 //! Taking over a cluster from kbst/kustomization, and applying real installations. Each fixture has
 //! upstream's state, and the objects that the API server then held.
 
-use std::io::{self, Write};
-
 use interlock_test::kube::ControlPlane;
-use interlock_test::kustomize::{CORPUS, Corpus};
+use interlock_test::kustomize::Corpus;
 use interlock_test::{Rest, mirror};
 
 use super::*;
@@ -193,12 +191,9 @@ fn installation(namespace: &str, directory: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs INTERLOCK_CORPUS")]
 fn real_installations_apply_converge_and_go() -> Result<()> {
-    let Some(corpus) = Corpus::find()? else {
-        // The test runner would swallow `eprintln!`.
-        writeln!(io::stderr(), "NOT RUN: no corpus at {CORPUS}; name one in INTERLOCK_CORPUS")?;
-        return Ok(());
-    };
+    let corpus = Corpus::find()?.context("no corpus; name one in INTERLOCK_CORPUS")?;
     let cluster = ControlPlane::start()?;
     let mut ws = Workspace::new(Cli::Tofu, &[PROVIDER])?;
     ws.env("KUBECONFIG_PATH", cluster.kubeconfig());

@@ -3,17 +3,14 @@
 use std::fs;
 use std::io::{self, Write};
 
-use anyhow::{Result, ensure};
-use interlock_test::kustomize::{Agreed, CORPUS, Corpus, Program, sha256};
+use anyhow::{Context, Result, ensure};
+use interlock_test::kustomize::{Agreed, Corpus, Program, sha256};
 use interlock_test::tools::KUSTOMIZE;
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs INTERLOCK_CORPUS")]
 fn every_real_target_gives_the_same_bytes() -> Result<()> {
-    let Some(corpus) = Corpus::find()? else {
-        // The test runner would swallow `eprintln!`.
-        writeln!(io::stderr(), "NOT RUN: no corpus at {CORPUS}; name one in INTERLOCK_CORPUS")?;
-        return Ok(());
-    };
+    let corpus = Corpus::find()?.context("no corpus; name one in INTERLOCK_CORPUS")?;
     ensure!(!corpus.targets.is_empty(), "the corpus lists no target");
     // kustomize needs minutes for these, so the hash of each output is kept beside the corpus.
     let hashes = corpus.root.join(format!(".kustomize-{}", KUSTOMIZE.version()?));

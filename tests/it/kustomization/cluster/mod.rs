@@ -18,6 +18,7 @@ mod relay;
 mod removals;
 mod replacement;
 mod secrets;
+mod stack;
 mod waiting;
 
 use std::sync::{Arc, Weak};

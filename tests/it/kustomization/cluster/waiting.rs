@@ -2,12 +2,12 @@
 
 use super::*;
 
-fn report(site: &Site, object: &Value, status: Value) -> Result<()> {
+pub fn report(site: &Site, object: &Value, status: Value) -> Result<()> {
     let path = format!("{}/status", site.path(object));
     site.plane.api().call("PATCH", &path, &json!({"status": status})).map(drop)
 }
 
-fn rolled_out(generation: u8, updated: u8) -> Value {
+pub fn rolled_out(generation: u8, updated: u8) -> Value {
     json!({
         "observedGeneration": generation,
         "replicas": 2,
@@ -17,7 +17,7 @@ fn rolled_out(generation: u8, updated: u8) -> Value {
     })
 }
 
-fn ended(conditions: [&str; 2]) -> Value {
+pub fn ended(conditions: [&str; 2]) -> Value {
     let time = "2025-01-01T00:00:00Z";
     let completion = conditions.contains(&"Complete").then_some(time);
     let conditions =

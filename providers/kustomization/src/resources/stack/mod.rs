@@ -28,7 +28,7 @@ use std::time::Duration;
 
 use interlock::{
     Computed, Config, Cx, Error, Identified, Model, Name, Operation, Plan, Resource, Result,
-    ResultExt, Timeouts,
+    ResultExt, Timeouts, Warning,
 };
 
 use self::apply::Rollout;
@@ -40,6 +40,7 @@ use self::scope::Scope;
 use self::survey::Survey;
 pub use self::survey::Surveys;
 use crate::Kustomize;
+use crate::settings::Access;
 
 /// How many objects are read or written at once.
 const PARALLELISM: usize = 32;
@@ -169,8 +170,8 @@ impl Resource for Stack {
     }
 
     async fn read(mut self, provider: &Kustomize, cx: &Cx) -> Result<Option<Self>> {
-        if matches!(provider.access, crate::settings::Access::Unknown) {
-            cx.warn(Error::new("Not refreshed: the provider's cluster is not known until apply"));
+        if matches!(provider.access, Access::Unknown) {
+            cx.warn(Warning::new("Not refreshed: the provider's cluster is not known until apply"));
             return Ok(Some(self));
         }
         let (set, prior) = (self.set(), self.views());

@@ -73,7 +73,12 @@ pub async fn refine(plan: &mut Plan<Stack>, provider: &Kustomize, cx: &Cx) -> Re
     if let Some(set) = set {
         plan.set(Stack::ATTR.id, set.id);
     }
-    let must_write = findings.is_none_or(|findings| !findings.stale.is_empty());
+    // Once the apply knows the cluster, it may find nothing to change.
+    if findings.is_none() && prior.is_some() {
+        plan.set_unknown(Stack::ATTR.planned_build);
+        return Ok(());
+    }
+    let must_write = findings.is_some_and(|findings| !findings.stale.is_empty());
     if must_write || plan.has_changes() || cx.private(UNSETTLED) == Some(true) {
         plan.set(Stack::ATTR.planned_build, build.checksum);
     }

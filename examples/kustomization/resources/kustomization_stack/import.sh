@@ -1,0 +1,1 @@
+terraform import kustomization_stack.platform platform

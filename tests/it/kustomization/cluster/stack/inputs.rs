@@ -59,7 +59,9 @@ fn a_saved_plan_refuses_files_that_changed(cli: Cli) -> Result<()> {
         let before = site.live(&login("")).ok();
         // Both plans show the same placeholder, so only the hash of the build tells them apart.
         site.stack("a", &[&login(swapped)], "")?;
-        let error = site.ws.expect_failure(&["apply", "saved"])?;
+        let refused = site.ws.try_run(&["apply", "saved"])?;
+        let error = refused.text();
+        assert!(!refused.status.success());
         mentions(&error, &["planned_build"])?;
         omits(&error, &["fake-"]);
         assert_eq!(site.live(&login("")).ok(), before);

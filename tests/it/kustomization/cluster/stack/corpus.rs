@@ -1,5 +1,7 @@
 //! Real add-ons, each as one stack.
 
+use std::io::Write;
+
 use interlock_test::kustomize::Corpus;
 
 use super::*;
@@ -56,8 +58,10 @@ fn install_upgrade_and_destroy(cli: Cli) -> Result<()> {
     release("2", &format!("{ARGO}/cluster-install"))?;
     let plan = site.shown_plan()?;
     omits(&plan, &["openAPIV3Schema"]);
-    assert!(plan.lines().count() < 6_000, "{} lines", plan.lines().count());
-    eprintln!("The plan has {} lines", plan.lines().count());
+    let lines = plan.lines().count();
+    assert!(lines < 6_000, "{lines} lines");
+    writeln!(std::io::stderr(), "The plan of the upgrade has {lines} lines")?;
+    mentions(&plan, &["defines v1alpha1", "argocd-redis-ha-server"])?;
     site.apply()?;
     site.ws.expect_no_changes()?;
     assert_eq!(site.plane.api().send("GET", replicated, None)?.status, 404);

@@ -56,7 +56,7 @@ impl Site {
 
     /// The plan as a person sees it.
     fn shown_plan(&self) -> Result<String> {
-        Ok(self.ws.run(&["plan"])?.text())
+        Ok(self.ws.run(&["plan"])?.stdout)
     }
 }
 

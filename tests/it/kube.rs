@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use interlock_test::kube::ControlPlane;
+use interlock_services::kube::ControlPlane;
 use interlock_test::{DEADLINE, Running, poll_until};
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use interlock::{NameCheck, Tls};
-use interlock_test::pki::{Authority, Identity};
+use interlock_services::pki::{Authority, Identity};
 use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa};
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::pem::PemObject;

@@ -1,9 +1,9 @@
 //! The Argo CD server of the demo and the benchmark: the real one if there is one, else simulated.
 
 use anyhow::{Context, Result};
+use interlock_services::Rest;
+use interlock_services::argocd::{self as real, Components, Settings};
 use interlock_sim::argocd::{Argocd, USERNAME};
-use interlock_test::Rest;
-use interlock_test::argocd::{self as real, Components, Settings};
 
 pub struct Server {
     /// Holds a token and no password: a real login takes most of a second by design.

@@ -159,7 +159,7 @@ patches:
 
 #[cfg(test)]
 mod tests {
-    use interlock_test::kustomize::Program;
+    use interlock_services::kustomize::Program;
 
     #[test]
     fn the_real_kustomize_builds_as_many_objects_as_asked() -> anyhow::Result<()> {

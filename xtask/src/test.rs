@@ -1,7 +1,8 @@
 //! `cargo xtask test`: the whole suite, with its set-up.
 
 use anyhow::{Result, ensure};
-use interlock_test::{cargo, tools};
+use interlock_services::tools;
+use interlock_test::cargo;
 
 pub fn run(args: &[String]) -> Result<()> {
     let mut test = cargo::command();

@@ -84,7 +84,7 @@ fn an_unedited_configuration_switches_with_one_command(cli: Cli) -> Result<()> {
     let case =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/kustomization/resources");
     let read = |name: &str| fs::read_to_string(case.join(name));
-    let cluster = interlock_test::kube::ControlPlane::start()?;
+    let cluster = interlock_services::kube::ControlPlane::start()?;
     let home = tempfile::tempdir()?;
     let mut ws = user_workspace(cli, home.path())?;
     // A mistake must end at a closed port, and not at a registry.

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use interlock_test::argocd::{NAMESPACE, Settings, Store, install};
-use interlock_test::kube::ControlPlane;
-use interlock_test::pki::Authority;
+use interlock_services::argocd::{NAMESPACE, Settings, Store, install};
+use interlock_services::kube::ControlPlane;
+use interlock_services::pki::Authority;
 use interlock_test::{both_clis, mentions};
 use serde_json::json;
 

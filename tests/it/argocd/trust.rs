@@ -3,7 +3,7 @@
 use std::fs;
 
 use base64::prelude::BASE64_STANDARD;
-use interlock_test::pki::Authority;
+use interlock_services::pki::Authority;
 use interlock_test::{both_clis, mentions};
 use serde_json::json;
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::BufReader;
 
 use flate2::read::GzDecoder;
-use interlock_test::argocd::Store;
+use interlock_services::argocd::Store;
 use interlock_test::cargo::Providers;
 use interlock_test::{State, both_clis, mirror, schema};
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::postgres::Postgres;
+use interlock_services::postgres::Postgres;
 
 /// The advisory lock that the provider's writers take. Every release must keep to it.
 pub const LOCK: u32 = u32::from_be_bytes(*b"ipam");

@@ -31,7 +31,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use interlock_test::postgres::Postgres;
+use interlock_services::postgres::Postgres;
 use interlock_test::{Cli, Workspace};
 
 use self::setup::Setup;

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::postgres::PASSWORD;
+use interlock_services::postgres::PASSWORD;
 use ipnet::IpNet;
 use serde_json::{Map, Value};
 

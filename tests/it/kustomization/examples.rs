@@ -34,7 +34,7 @@ fn every_example_reads() -> Result<()> {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_resource_example_applies_and_imports() -> Result<()> {
-    let cluster = interlock_test::kube::ControlPlane::start()?;
+    let cluster = interlock_services::kube::ControlPlane::start()?;
     let mut ws = Workspace::new(Cli::Terraform, &[PROVIDER])?;
     ws.env("KUBECONFIG_PATH", cluster.kubeconfig());
     let examples = in_repository("examples/kustomization");

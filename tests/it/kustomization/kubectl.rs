@@ -8,7 +8,7 @@ use std::path::Path;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kube::ControlPlane;
+use interlock_services::kube::ControlPlane;
 use interlock_test::{Cli, Workspace};
 use serde_json::{Map, Value, json};
 

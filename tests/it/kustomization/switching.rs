@@ -1,9 +1,10 @@
 //! Taking over a cluster from kbst/kustomization, and applying real installations. Each fixture has
 //! upstream's state, and the objects that the API server then held.
 
-use interlock_test::kube::ControlPlane;
-use interlock_test::kustomize::Corpus;
-use interlock_test::{Rest, mirror};
+use interlock_services::Rest;
+use interlock_services::kube::ControlPlane;
+use interlock_services::kustomize::Corpus;
+use interlock_test::mirror;
 
 use super::*;
 

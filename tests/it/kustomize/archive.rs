@@ -13,7 +13,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, bail};
-use interlock_test::kustomize::Tree;
+use interlock_services::kustomize::Tree;
 
 /// The folder of a case's tree that is built, so that `../` leads somewhere.
 pub const ROOT: &str = "app";

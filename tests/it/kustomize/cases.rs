@@ -1,7 +1,7 @@
 //! The written cases: each builds to kustomize's bytes, or is refused as kustomize refuses it.
 
 use anyhow::{Result, bail, ensure};
-use interlock_test::kustomize::Agreed;
+use interlock_services::kustomize::Agreed;
 
 use super::archive::{self, Case, ROOT};
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kustomize::{Agreed, Corpus, Program, sha256};
-use interlock_test::tools::KUSTOMIZE;
+use interlock_services::kustomize::{Agreed, Corpus, Program, sha256};
+use interlock_services::tools::KUSTOMIZE;
 
 #[test]
 #[cfg_attr(not(has_corpus), ignore = "needs INTERLOCK_CORPUS")]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use interlock_test::kustomize::Agreed;
+use interlock_services::kustomize::Agreed;
 
 use super::archive::{self, ROOT};
 use super::grammar::Grammar;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::process::Stdio;
 
 use anyhow::Result;
-use interlock_test::kustomize::Program;
+use interlock_services::kustomize::Program;
 
 use super::{Site, config_map};
 

@@ -3,8 +3,8 @@
 use std::fs;
 
 use anyhow::Result;
+use interlock_services::kustomize::Agreed;
 use interlock_sim::{Reply, Server};
-use interlock_test::kustomize::Agreed;
 
 use super::{Site, config_map};
 

@@ -5,8 +5,8 @@ use std::net::{TcpListener, TcpStream};
 use std::{fs, thread};
 
 use anyhow::{Result, anyhow};
-use interlock_test::kustomize::Program;
-use interlock_test::tools;
+use interlock_services::kustomize::Program;
+use interlock_services::tools;
 
 use super::{Site, config_map};
 

@@ -14,7 +14,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kustomize::{Agreed, Program, Tree};
+use interlock_services::kustomize::{Agreed, Program, Tree};
 use interlock_test::{DEADLINE, Output, Running, mentions};
 
 /// A tree with its own `home`, `tmp` and `bin`, which leads PATH.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
-use interlock_test::kustomize::Program;
+use interlock_services::kustomize::Program;
 
 use super::{Site, config_map};
 

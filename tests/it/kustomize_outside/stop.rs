@@ -5,8 +5,8 @@ use std::{fs, thread};
 
 use anyhow::Result;
 use interlock_kustomize::{Engine, Options};
+use interlock_services::kustomize::Program;
 use interlock_sim::ANY;
-use interlock_test::kustomize::Program;
 use interlock_test::{mentions, poll_until};
 
 use super::{Site, http, plugins};

@@ -1,6 +1,6 @@
-use interlock_test::both_clis;
 #[cfg(unix)]
-use interlock_test::postgres::Postgres;
+use interlock_services::postgres::Postgres;
+use interlock_test::both_clis;
 
 use super::*;
 

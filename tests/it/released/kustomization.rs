@@ -1,5 +1,5 @@
+use interlock_services::kube::ControlPlane;
 use interlock_test::both_clis;
-use interlock_test::kube::ControlPlane;
 
 use super::*;
 

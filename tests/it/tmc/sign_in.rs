@@ -1,7 +1,7 @@
 //! Both sign-ins, and the one TLS and proxy set-up that they share with the API.
 
+use interlock_services::pki::Authority;
 use interlock_sim::tmc::{API_TOKEN, HOST, PASSWORD, USERNAME};
-use interlock_test::pki::Authority;
 
 use super::*;
 

@@ -99,7 +99,7 @@ impl Backend for Server {
     }
 
     fn server(&self) -> Result<Option<String>> {
-        Ok(Some(match interlock_test::argocd::binary()? {
+        Ok(Some(match interlock_services::argocd::binary()? {
             Some(binary) => format!("the server {}", provenance::go_program(&binary)?),
             None => "the simulator".into(),
         }))

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kustomize::Corpus;
-use interlock_test::tools::KUSTOMIZE;
+use interlock_services::kustomize::Corpus;
+use interlock_services::tools::KUSTOMIZE;
 use tempfile::TempDir;
 
 use super::Scale;

@@ -7,8 +7,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use interlock_test::postgres::Postgres;
-use interlock_test::tools::POSTGRES;
+use interlock_services::postgres::Postgres;
+use interlock_services::tools::POSTGRES;
 use interlock_test::{Cli, DEADLINE, Running, Workspace, mirror};
 use serde_json::{Value, json};
 

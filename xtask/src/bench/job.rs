@@ -6,9 +6,9 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use interlock_services::kustomize::{Corpus, sha256};
 use interlock_test::Cli;
 use interlock_test::cargo::{PREBUILT, Providers};
-use interlock_test::kustomize::{Corpus, sha256};
 
 use super::contender::Trial;
 use super::results::{Label, Row};
@@ -167,7 +167,7 @@ impl Job {
     }
 
     fn lacks_server(&self) -> Result<bool> {
-        Ok(self.provider == "argocd" && interlock_test::argocd::binary()?.is_none())
+        Ok(self.provider == "argocd" && interlock_services::argocd::binary()?.is_none())
     }
 }
 

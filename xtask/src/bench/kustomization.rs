@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::net::{Ipv4Addr, TcpListener};
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kustomize::Corpus;
+use interlock_services::kustomize::Corpus;
 use interlock_test::{Cli, Output, Workspace};
 use serde_json::json;
 

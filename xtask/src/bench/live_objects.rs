@@ -4,9 +4,10 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use interlock_test::kube::ControlPlane;
-use interlock_test::tools::KUBE_APISERVER;
-use interlock_test::{Rest, Workspace};
+use interlock_services::Rest;
+use interlock_services::kube::ControlPlane;
+use interlock_services::tools::KUBE_APISERVER;
+use interlock_test::Workspace;
 use serde_json::{Value, json};
 
 use super::figures::Metric;

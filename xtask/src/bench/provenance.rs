@@ -51,7 +51,7 @@ fn build_info(binary: &[u8]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use interlock_test::tools::KUSTOMIZE;
+    use interlock_services::tools::KUSTOMIZE;
 
     use super::*;
 

@@ -2,8 +2,9 @@
 //! control plane. The configuration is the example in the documentation.
 
 use anyhow::{Context, Result, ensure};
-use interlock_test::kube::ControlPlane;
-use interlock_test::{Rest, Workspace, cargo};
+use interlock_services::Rest;
+use interlock_services::kube::ControlPlane;
+use interlock_test::{Workspace, cargo};
 use serde_json::{Value, json};
 
 use super::step;

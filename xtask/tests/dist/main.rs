@@ -105,7 +105,7 @@ fn apply_example(ws: &Workspace) -> Result<()> {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_workflows_pass_actionlint() -> Result<()> {
-    let mut actionlint = Command::new(interlock_test::tools::ACTIONLINT.path()?);
+    let mut actionlint = Command::new(interlock_services::tools::ACTIONLINT.path()?);
     for workflow in fs::read_dir(in_repository(".github/workflows"))? {
         actionlint.arg(workflow?.path());
     }

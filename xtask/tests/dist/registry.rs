@@ -2,7 +2,7 @@
 
 use std::env;
 
-use interlock_test::tools::GPG;
+use interlock_services::tools::GPG;
 
 use super::*;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use interlock::{Cx, Secret};
-use interlock_test::postgres::Postgres;
+use interlock_services::postgres::Postgres;
 
 use self::reference::{Answer, REFUSALS};
 use self::script::Script;

@@ -1,8 +1,8 @@
 //! Applications and what they are deployed with, on either backend.
 
 use anyhow::{Result, ensure};
+use interlock_services::argocd::{NAMESPACE, Store};
 use interlock_sim::argocd as sim;
-use interlock_test::argocd::{NAMESPACE, Store};
 use serde_json::{Value, json};
 
 use super::{Argo, Backend, unique};

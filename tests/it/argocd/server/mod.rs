@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use interlock_services::Rest;
+use interlock_services::argocd::{self as real, Account, Components, NAMESPACE, Settings};
 use interlock_sim::argocd::{Argocd, PASSWORD, SIGNING_KEY};
-use interlock_test::argocd::{self as real, Account, Components, NAMESPACE, Settings};
-use interlock_test::{Cli, Rest, Workspace, poll_until};
+use interlock_test::{Cli, Workspace, poll_until};
 use once_cell::sync::OnceCell;
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use serde_json::{Value, json};

@@ -119,9 +119,9 @@ fn every_fixture_is_restored_and_leaves_nothing_behind() -> Result<()> {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_store_works_with_no_argo_cd_program() -> Result<()> {
-    use interlock_test::argocd::{NAMESPACE, Settings, Store, install};
+    use interlock_services::argocd::{NAMESPACE, Settings, Store, install};
 
-    let kube = interlock_test::kube::ControlPlane::start()?;
+    let kube = interlock_services::kube::ControlPlane::start()?;
     install(&kube, &Settings::default())?;
     let store = Store(&kube);
     store.register_local_cluster()?;

@@ -91,7 +91,7 @@ fn a_mismatch_with_the_server_names_the_setting_to_change() -> Result<()> {
     mentions(&ws.env("ARGOCD_INSECURE", "yes").plan_error()?, &["cert_file", "insecure"])?;
 
     // The variable does not turn off the check that the block asks for.
-    ws.write("other.pem", interlock_test::pki::Authority::new()?.pem())?;
+    ws.write("other.pem", interlock_services::pki::Authority::new()?.pem())?;
     provider(&ws, &at(&secure, r#"cert_file = "other.pem""#))?;
     mentions(&ws.env("ARGOCD_INSECURE", "true").plan_error()?, &["certificate", "cert_file"])?;
     provider(&ws, &format!(r#"cert_file = "other.pem"; {session}"#))?;

@@ -9,8 +9,8 @@ mod tls;
 mod transfer;
 
 use anyhow::{Result, ensure};
+use interlock_services::postgres::PASSWORD;
 use interlock_sim::relay::{Lose, PostgresRelay as Relay};
-use interlock_test::postgres::PASSWORD;
 
 use super::database::sql;
 use super::*;

@@ -2,8 +2,8 @@
 //! connection was made, and `psql` says what libpq does with the same URL.
 
 use anyhow::Context;
+use interlock_services::pki::Authority;
 use interlock_test::mentions;
-use interlock_test::pki::Authority;
 
 use super::*;
 

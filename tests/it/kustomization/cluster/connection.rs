@@ -1,7 +1,7 @@
 //! Naming a cluster, and proving who asks.
 
+use interlock_services::pki::Authority;
 use interlock_test::free_port;
-use interlock_test::pki::Authority;
 
 use super::*;
 

@@ -23,8 +23,8 @@ mod waiting;
 
 use std::sync::{Arc, Weak};
 
+use interlock_services::kube::ControlPlane;
 use interlock_sim::Fault;
-use interlock_test::kube::ControlPlane;
 use interlock_test::{Output, Plan, poll_until};
 use parking_lot::Mutex;
 

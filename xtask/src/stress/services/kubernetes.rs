@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
+use interlock_services::kube::ControlPlane;
 use interlock_sim::{Fault, Reply, Server, relay};
-use interlock_test::kube::ControlPlane;
 use interlock_test::{Workspace, hcl};
 use parking_lot::Mutex;
 use serde_json::{Value, json};

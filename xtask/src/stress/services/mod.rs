@@ -9,8 +9,8 @@ mod tmc;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use interlock_test::kube::ControlPlane;
-use interlock_test::postgres::Postgres;
+use interlock_services::kube::ControlPlane;
+use interlock_services::postgres::Postgres;
 
 use super::service::Service;
 use super::weather::Weather;

@@ -3,9 +3,9 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
+use interlock_services::kube::ControlPlane;
 use interlock_sim::Kubelet;
 use interlock_sim::argocd::Argocd;
-use interlock_test::kube::ControlPlane;
 use serde_json::{Value, json};
 
 pub struct Cluster {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use interlock_test::kustomize::Corpus;
+use interlock_services::kustomize::Corpus;
 
 use super::*;
 

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
+use interlock_services::postgres::{PASSWORD, Postgres};
 use interlock_sim::Server;
-use interlock_test::postgres::{PASSWORD, Postgres};
 use interlock_test::{Workspace, hcl};
 use ipnet::IpNet;
 use serde_json::{Value, json};

@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use interlock_services::postgres::Postgres;
 use interlock_sim::relay::{Lose, Moment, PostgresRelay, Spoil};
-use interlock_test::postgres::Postgres;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -9,8 +9,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use interlock::{Cx, Secret};
-use interlock_test::pki::Authority;
-use interlock_test::postgres::Postgres;
+use interlock_services::pki::Authority;
+use interlock_services::postgres::Postgres;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tempfile::TempDir;
 

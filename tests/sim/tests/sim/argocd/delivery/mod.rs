@@ -9,8 +9,8 @@ mod sets;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use interlock_services::argocd::{self as real, Components, Settings};
 use interlock_sim::argocd::Argocd;
-use interlock_test::argocd::{self as real, Components, Settings};
 use serde_json::Value;
 
 use self::session::Session;

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use interlock_services::argocd::Server;
+use interlock_services::{Reply, Rest};
 use interlock_sim::argocd::{Argocd, CLUSTER_CA, CLUSTER_TOKEN, CLUSTER_URL, GIT_URL};
-use interlock_test::argocd::Server;
-use interlock_test::{Reply, Rest, poll_until};
+use interlock_test::poll_until;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use interlock_test::DEADLINE;
 use once_cell::sync::OnceCell;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
-
-use crate::DEADLINE;
 
 /// A client of one server, as one caller.
 #[derive(Clone, Debug)]

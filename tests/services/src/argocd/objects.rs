@@ -67,7 +67,9 @@ fn define(kube: &ControlPlane, kind: &str) -> Result<()> {
         kube.api().call("POST", definitions, &permissive(kind, &format!("{singular}s")))?;
     }
     let objects = format!("/apis/argoproj.io/v1alpha1/{singular}s");
-    crate::poll_until(&objects, || Ok(kube.api().send("GET", &objects, None)?.status == 200))
+    interlock_test::poll_until(&objects, || {
+        Ok(kube.api().send("GET", &objects, None)?.status == 200)
+    })
 }
 
 fn real_definitions() -> Result<Option<PathBuf>> {

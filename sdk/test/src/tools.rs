@@ -16,54 +16,7 @@ use crate::cargo;
 pub static TERRAFORM: Tool = Tool::new("terraform", &["version"], (1, 12), "terraform=1.15.5");
 /// OpenTofu. Ephemeral resources and write-only attributes set the oldest version.
 pub static TOFU: Tool = Tool::new("tofu", &["version"], (1, 11), "opentofu=1.11.5");
-/// The store of a [control plane](crate::kube).
-pub static ETCD: Tool = Tool::new("etcd", &["--version"], (3, 4), "etcd=3.4.16");
-/// The Kubernetes API server.
-pub static KUBE_APISERVER: Tool = Tool::new("kube-apiserver", &["--version"], (1, 34), KUBE_SERVER);
-/// The Kubernetes controllers.
-pub static KUBE_CONTROLLER_MANAGER: Tool =
-    Tool::new("kube-controller-manager", &["--version"], (1, 34), KUBE_SERVER);
-/// The Kubernetes CLI.
-pub static KUBECTL: Tool =
-    Tool::new("kubectl", &["version", "--client"], (1, 33), "kubernetes-client=1.34.3");
-/// The program whose bytes the [kustomize engine](crate::kustomize) must give.
-pub static KUSTOMIZE: Tool =
-    Tool::new("kustomize", &["version"], (5, 8), "kustomize=5.8.1").exactly("v5.8.1");
-/// Helm, which kustomize and the engine both run for `helmCharts`.
-pub static HELM: Tool = Tool::new("helm", &["version", "--short"], (3, 0), "kubernetes-helm=4.2.0");
-/// The PostgreSQL server, with `initdb` and `psql` beside it. That `psql` is the oracle for
-/// connection settings, and older ones read some of them differently.
-pub static POSTGRES: Tool = Tool::new("postgres", &["--version"], (18, 0), "postgresql=18.6");
-/// GnuPG, which signs releases.
-pub static GPG: Tool = Tool::new("gpg", &["--version"], (2, 2), "gnupg=2.5.18");
-/// The checker of GitHub Actions workflows.
-pub static ACTIONLINT: Tool = Tool::new("actionlint", &["-version"], (1, 7), "actionlint=1.7.12");
-/// The cache of a [real Argo CD](crate::argocd). Nothing else needs it, so it is not in [`ALL`].
-pub static REDIS: Tool = Tool::new("redis-server", &["--version"], (6, 0), "redis-server=8.8.0");
-/// The relay into the network namespace of a real Argo CD's controller. It is not in [`ALL`] either.
-pub static SOCAT: Tool = Tool::new("socat", &["-V"], (1, 7), "socat=1.8.1.3");
-/// Every program that the test suite needs. Kubernetes servers are made for Linux only.
-pub static ALL: &[&Tool] = if cfg!(target_os = "linux") {
-    &[
-        &TERRAFORM,
-        &TOFU,
-        &ETCD,
-        &KUBE_APISERVER,
-        &KUBE_CONTROLLER_MANAGER,
-        &KUBECTL,
-        &KUSTOMIZE,
-        &HELM,
-        &POSTGRES,
-        &GPG,
-        &ACTIONLINT,
-    ]
-} else if cfg!(unix) {
-    &[&TERRAFORM, &TOFU, &KUSTOMIZE, &HELM, &POSTGRES]
-} else {
-    &[&TERRAFORM, &TOFU, &KUSTOMIZE, &HELM]
-};
 
-const KUBE_SERVER: &str = "kubernetes-server=1.34.3";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// An outside program, and where to get it.
@@ -163,7 +116,8 @@ impl Tool {
             .with_context(|| format!("{} holds no {}", prefix.display(), self.program))
     }
 
-    pub(crate) fn create_prefix(&self, prefix: &Path) -> Result<()> {
+    /// Installs the program from conda-forge into the folder `prefix`, in place of what is there.
+    pub fn create_prefix(&self, prefix: &Path) -> Result<()> {
         let Some(installer) = INSTALLERS.into_iter().flat_map(on_path).next() else {
             let (major, minor) = self.oldest;
             let version = self.exact.map_or(format!("{major}.{minor} or later"), str::to_owned);
@@ -213,12 +167,13 @@ fn parse_version(report: &str) -> Option<(u32, u32)> {
 
 #[cfg(test)]
 mod tests {
-    use super::{KUSTOMIZE, TOFU, parse_version};
+    use super::{TOFU, Tool, parse_version};
 
     #[test]
-    fn only_the_oracle_must_be_one_exact_release() {
-        assert!(KUSTOMIZE.accepts("v5.8.1"));
-        assert!(["v5.8.0", "v5.8.10", "v5.9.0"].iter().all(|other| !KUSTOMIZE.accepts(other)));
+    fn only_an_exact_tool_must_be_one_release() {
+        let exact = Tool::new("tool", &["version"], (5, 8), "tool=5.8.1").exactly("v5.8.1");
+        assert!(exact.accepts("v5.8.1"));
+        assert!(["v5.8.0", "v5.8.10", "v5.9.0"].iter().all(|other| !exact.accepts(other)));
         assert!(TOFU.accepts("OpenTofu v1.12.0") && !TOFU.accepts("OpenTofu v1.10.0"));
     }
 

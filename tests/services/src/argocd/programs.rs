@@ -7,11 +7,12 @@ use std::process::Command;
 use std::{env, fs, iter};
 
 use anyhow::Result;
+use interlock_test::free_port;
 
 use super::NAMESPACE;
 use super::git::GitServer;
 use crate::kube::ControlPlane;
-use crate::{free_port, tools};
+use crate::tools;
 
 /// The namespaces, beside Argo CD's own, that may hold applications and sets.
 const TENANTS: &str = "team-*";

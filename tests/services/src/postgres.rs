@@ -6,12 +6,13 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
+use interlock_test::{DEADLINE, Output, Running, free_port};
 use once_cell::sync::OnceCell;
 use tempfile::NamedTempFile;
 
 use crate::daemons::Daemons;
 use crate::pki::{Authority, Identity};
-use crate::{DEADLINE, Output, Running, free_port, tools};
+use crate::tools;
 
 /// The password of the superuser, `postgres`.
 pub const PASSWORD: &str = "pw-4c1e9b7a";

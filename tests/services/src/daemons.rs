@@ -2,19 +2,16 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::process::{self, Child, Command, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use interlock_test::poll_until;
 #[cfg(unix)]
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
-
-use crate::poll_until;
 
 /// A value in a static is never dropped, and a killed test drops nothing. This script collects
 /// process ids until our end of its pipe closes, which the kernel does however we end.
@@ -78,7 +75,7 @@ impl Daemons {
     /// A command for `program` that sees none of the user's settings, proxies or credentials.
     pub(crate) fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        crate::process::clear_environment(&mut command);
+        interlock_test::clear_environment(&mut command);
         command.current_dir(self.dir()).env("HOME", self.dir()).env("TMPDIR", self.dir());
         command
     }
@@ -169,23 +166,4 @@ fn detached(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     command
-}
-
-/// A loopback port that nothing listens on, and that this process gives out once.
-///
-/// It lies below the range that the kernel picks from, so no client socket takes it before the
-/// server does.
-pub fn free_port() -> Result<u16> {
-    const FIRST: u32 = 20_000;
-    const COUNT: u32 = 12_000;
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    loop {
-        let next = NEXT.fetch_add(1, Ordering::Relaxed);
-        anyhow::ensure!(next < COUNT, "no loopback port is free");
-        // Neighbouring processes start far apart.
-        let port = u16::try_from(FIRST + (process::id() % COUNT * 101 + next) % COUNT)?;
-        if TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() {
-            return Ok(port);
-        }
-    }
 }

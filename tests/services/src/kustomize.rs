@@ -1,7 +1,7 @@
 //! Runs the real `kustomize` and `interlock-kustomize` on the same files, and compares them.
 //!
 //! ```no_run
-//! use interlock_test::kustomize::Tree;
+//! use interlock_services::kustomize::Tree;
 //!
 //! let tree = Tree::with([("kustomization.yaml", "configMapGenerator: [{name: a}]")])?;
 //! assert!(tree.compare(".", &[])?.built()?.contains("name: a-"));
@@ -15,10 +15,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use aws_lc_rs::digest::{SHA256, digest};
+use interlock_test::cargo::{self, Providers};
+use interlock_test::{DEADLINE, Output, Running, clear_environment};
 use tempfile::TempDir;
 
-use crate::cargo::{self, Providers};
-use crate::{DEADLINE, Output, Running, process, tools};
+use crate::tools;
 
 /// Where the corpus is looked for, from the repository's root.
 pub const CORPUS: &str = "../shared/kustomize-corpus/real.tar.xz";
@@ -46,7 +47,7 @@ impl Program {
     /// `build DIR FLAGS`, run in `root` with a bare environment whose HOME is `home`.
     pub fn command(self, root: &Path, home: &Path, dir: &str, flags: &[&str]) -> Result<Command> {
         let mut command = Command::new(self.path()?);
-        process::clear_environment(&mut command);
+        clear_environment(&mut command);
         command.env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(root);
         command.args(["build", dir]).args(flags);
         Ok(command)

@@ -136,7 +136,7 @@ impl Drop for Running {
 }
 
 /// Keeps the user's credentials, proxies and CLI settings away from `command`.
-pub(crate) fn clear_environment(command: &mut Command) {
+pub fn clear_environment(command: &mut Command) {
     // Windows cannot open a socket without SYSTEMROOT.
     let kept = ["PATH", "SYSTEMROOT"].into_iter().filter_map(|k| Some((k, env::var_os(k)?)));
     command.env_clear().envs(kept).env("CHECKPOINT_DISABLE", "1");

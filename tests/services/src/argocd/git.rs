@@ -11,8 +11,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-
-use crate::{DEADLINE, Running};
+use interlock_test::{DEADLINE, Running};
 
 const CREDENTIALS: &str = "git:not-a-secret";
 const EMPTY_CHART_INDEX: &str = "apiVersion: v1\nentries: {}\n";
@@ -94,7 +93,7 @@ pub(super) fn create_repository(root: &Path, name: &str) -> Result<()> {
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    crate::process::clear_environment(&mut command);
+    interlock_test::clear_environment(&mut command);
     command.current_dir(folder).env("GIT_CONFIG_NOSYSTEM", "1");
     command
 }

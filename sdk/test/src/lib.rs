@@ -18,31 +18,20 @@
 //! |---|---|
 //! | `INTERLOCK_TERRAFORM`, `INTERLOCK_TOFU` | The program to run, whatever PATH holds |
 //! | `INTERLOCK_PROVIDERS` | A folder of prebuilt providers, so that nothing is built |
-//! | `INTERLOCK_ETCD`, `INTERLOCK_KUBE_APISERVER`, and so on | The program to run, for each of [`tools::ALL`] |
-//! | `INTERLOCK_ENGINE` | A prebuilt `interlock-kustomize`, so that nothing is built |
-//! | `INTERLOCK_CORPUS` | The archive of real kustomizations, if not at [`kustomize::CORPUS`] |
-//! | `ARGOCD_SERVER_BIN` | A real `argocd` executable, to test against instead of the simulator |
-//! | `ARGOCD_CRDS` | A folder with Argo CD's own definitions, instead of ones that accept anything |
 
-pub mod argocd;
 #[cfg(unix)]
 mod blow;
 pub mod cargo;
 mod cli;
 mod commands;
-mod daemons;
 mod fixture;
 pub mod hcl;
-pub mod kube;
-pub mod kustomize;
 pub mod mirror;
 mod output;
-pub mod pki;
 mod plan;
 mod poll;
-pub mod postgres;
+mod port;
 mod process;
-mod rest;
 pub mod schema;
 mod state;
 pub mod tools;
@@ -51,11 +40,10 @@ mod workspace;
 #[cfg(unix)]
 pub use blow::Blow;
 pub use cli::Cli;
-pub use daemons::free_port;
 pub use output::{Output, mentions};
 pub use plan::Plan;
 pub use poll::{DEADLINE, poll_until};
-pub use process::Running;
-pub use rest::{Reply, Rest};
+pub use port::free_port;
+pub use process::{Running, clear_environment};
 pub use state::State;
 pub use workspace::Workspace;

@@ -2,11 +2,12 @@
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use interlock_test::poll_until;
 use serde_json::{Map, Value, json};
 
 use super::NAMESPACE;
+use crate::Rest;
 use crate::kube::ControlPlane;
-use crate::{Rest, poll_until};
 
 const TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 const LOCAL_SECRET: &str = "cluster-local";

@@ -8,11 +8,12 @@ use std::process::Command;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use interlock_test::{DEADLINE, Output, Running, free_port};
 use serde_json::json;
 
 use crate::daemons::Daemons;
 use crate::pki::Authority;
-use crate::{DEADLINE, Output, Rest, Running, free_port, tools};
+use crate::{Rest, tools};
 
 /// Those that make namespaces, owner references and service accounts behave as in a cluster.
 const CONTROLLERS: &str =
@@ -55,7 +56,7 @@ impl ControlPlane {
             kill(nix::unistd::Pid::from_raw(self.pids()[1].try_into()?), Signal::SIGKILL)?;
         }
         let is_free = || Ok(std::net::TcpListener::bind(("127.0.0.1", self.port)).is_ok());
-        crate::poll_until("the API server to end", is_free)?;
+        interlock_test::poll_until("the API server to end", is_free)?;
         let successor = self.successor.insert(Daemons::new()?);
         successor.start("kube-apiserver", api_server(&self.daemons, &self.etcd, self.port)?)?;
         successor.wait_for("the API server", || self.api.get("/readyz").map(drop))

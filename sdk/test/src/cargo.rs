@@ -142,11 +142,30 @@ impl Providers {
 
     /// The executable of the provider `name`.
     pub fn get(&self, name: &str) -> Result<PathBuf> {
-        self.find(name).with_context(|| match &self.0 {
-            Source::Folder(folder) => format!("{} holds no {PREFIX}{name}", folder.display()),
-            Source::Built(_) => format!("cargo built no binary named {PREFIX}{name}"),
+        self.expect_program(&format!("{PREFIX}{name}"))
+    }
+
+    fn expect_program(&self, name: &str) -> Result<PathBuf> {
+        self.program(name).with_context(|| match &self.0 {
+            Source::Folder(folder) => format!("{} holds no {name}", folder.display()),
+            Source::Built(_) => format!("cargo built no binary named {name}"),
         })
     }
+}
+
+/// The executable of the provider `name`, found as [`program`] finds it.
+pub fn provider(name: &str) -> Result<PathBuf> {
+    program(&format!("{PREFIX}{name}"))
+}
+
+/// The executable `name`: from the [`PREBUILT`] folder if one is named, else the one that Cargo
+/// built for the running test. Only a binary of another package makes this build the workspace.
+pub fn program(name: &str) -> Result<PathBuf> {
+    if let (None, Some(own)) = (env::var_os(PREBUILT), env::var_os(format!("CARGO_BIN_EXE_{name}")))
+    {
+        return Ok(own.into());
+    }
+    Providers::for_tests()?.expect_program(name)
 }
 
 /// The file name that the CLIs expect of the provider `name`.

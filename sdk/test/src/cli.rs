@@ -42,12 +42,12 @@ macro_rules! both_clis {
         mod $name {
             #[test]
             fn terraform() -> impl ::std::process::Termination {
-                super::$name($crate::Cli::Terraform)
+                $crate::run_test(|| super::$name($crate::Cli::Terraform))
             }
 
             #[test]
             fn tofu() -> impl ::std::process::Termination {
-                super::$name($crate::Cli::Tofu)
+                $crate::run_test(|| super::$name($crate::Cli::Tofu))
             }
         }
     )+};

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{Output, Plan, Running, State, Workspace};
 
-const STATE: &str = "terraform.tfstate";
+pub(crate) const STATE: &str = "terraform.tfstate";
 
 impl Workspace {
     /// Runs the CLI with `args`, whether it succeeds or not.
@@ -30,7 +30,9 @@ impl Workspace {
 
     /// Applies with more flags, such as `-parallelism=50`.
     pub fn apply_with(&self, flags: &[&str]) -> Result<Output> {
-        self.spawn_apply(flags)?.wait()?.success()
+        let output = self.spawn_apply(flags)?.wait()?.success()?;
+        self.remember_inputs()?;
+        Ok(output)
     }
 
     /// Starts an apply with more flags.

@@ -14,14 +14,28 @@
 //! }
 //! ```
 //!
+//! | To check | Call |
+//! |---|---|
+//! | A plan | [`Plan::expect_actions`], [`Workspace::expect_planned`], [`Workspace::expect_unknown`], [`Workspace::expect_no_changes`] |
+//! | The state | [`State::expect_attributes`] |
+//! | An import | [`Workspace::expect_import_by_id`], [`Workspace::expect_import_by_identity`] |
+//! | A destroy | [`Workspace::expect_destroyed`] |
+//! | An error | [`Workspace::plan_error`] or [`Workspace::apply_error`], then [`mentions`] |
+//!
+//! [`Workspace::run`] runs any other command, such as `query`. A workspace that is dropped with
+//! objects in its state [destroys them](Cleanup).
+//!
 //! | Variable | Effect |
 //! |---|---|
 //! | `INTERLOCK_TERRAFORM`, `INTERLOCK_TOFU` | The program to run, whatever PATH holds |
 //! | `INTERLOCK_PROVIDERS` | A folder of prebuilt providers, so that nothing is built |
+//! | `INTERLOCK_CLEANUP` | The default [`Cleanup`]: `always`, `on-failure` or `never` |
 
 #[cfg(unix)]
 mod blow;
 pub mod cargo;
+mod checks;
+mod cleanup;
 mod cli;
 mod commands;
 mod fixture;
@@ -39,6 +53,7 @@ mod workspace;
 
 #[cfg(unix)]
 pub use blow::Blow;
+pub use cleanup::{Cleanup, run_test};
 pub use cli::Cli;
 pub use output::{Output, mentions};
 pub use plan::Plan;

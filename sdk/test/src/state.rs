@@ -1,6 +1,6 @@
 //! A local state file, by resource address.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -11,6 +11,7 @@ pub struct State {
     /// The whole file.
     pub json: Value,
     instances: BTreeMap<String, Value>,
+    objects: BTreeSet<String>,
 }
 
 impl State {
@@ -22,17 +23,27 @@ impl State {
         }
         let json: Value = serde_json::from_str(text).context("the state is not JSON")?;
         let mut instances = BTreeMap::new();
+        let mut objects = BTreeSet::new();
         for resource in json["resources"].as_array().into_iter().flatten() {
             for instance in resource["instances"].as_array().into_iter().flatten() {
-                instances.insert(address(resource, instance), instance.clone());
+                let address = address(resource, instance);
+                if resource["mode"] != "data" {
+                    objects.insert(address.clone());
+                }
+                instances.insert(address, instance.clone());
             }
         }
-        Ok(Self { json, instances })
+        Ok(Self { json, instances, objects })
     }
 
     /// Every address, in order, such as `ipam_allocation.net["a"]` or `data.x.y`.
     pub fn addresses(&self) -> Vec<&str> {
         self.instances.keys().map(String::as_str).collect()
+    }
+
+    /// The addresses of what a destroy would delete, which leaves out data sources.
+    pub fn objects(&self) -> Vec<&str> {
+        self.objects.iter().map(String::as_str).collect()
     }
 
     /// The whole record of `address`, with `status`, `private` and `schema_version`.

@@ -9,31 +9,37 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use crate::cargo::Providers;
-use crate::{Cli, DEADLINE, Output, Running, mirror, process};
+use crate::cleanup::Inputs;
+use crate::{Cleanup, Cli, DEADLINE, Output, Running, cargo, mirror, process};
 
 const REQUIREMENTS: &str = "required_providers.tf";
 
-/// One root module under one CLI. Dropping it deletes its files.
+/// One root module under one CLI. Dropping it [destroys its objects](Cleanup) and deletes its
+/// files.
 #[derive(Debug)]
 pub struct Workspace {
     cli: Cli,
-    root: TempDir,
+    /// Deletes the files when it is dropped. It is `None` once they are kept or handed over.
+    pub(crate) root: Option<TempDir>,
     dir: PathBuf,
     required: Vec<(String, String)>,
-    env: BTreeMap<OsString, OsString>,
+    pub(crate) env: BTreeMap<OsString, OsString>,
     deadline: Duration,
     initialised: AtomicBool,
+    pub(crate) cleanup: Cleanup,
+    /// The inputs of the last successful apply.
+    pub(crate) applied: Mutex<Option<Inputs>>,
 }
 
 impl Workspace {
-    /// A workspace that requires the named providers of the Cargo workspace, built on first use.
+    /// A workspace that requires the named providers, which [`cargo::provider`] finds.
     pub fn new(cli: Cli, providers: &[&str]) -> Result<Self> {
         let mut ws = Self::empty(cli)?;
         for name in providers {
-            ws.provider(name, &mirror::address(name), &Providers::for_tests()?.get(name)?)?;
+            ws.provider(name, &mirror::address(name), &cargo::provider(name)?)?;
         }
         Ok(ws)
     }
@@ -57,12 +63,14 @@ impl Workspace {
 
         let mut ws = Self {
             cli,
-            root,
+            root: Some(root),
             dir,
             required: Vec::new(),
             env: BTreeMap::new(),
             deadline: DEADLINE,
             initialised: AtomicBool::new(false),
+            cleanup: Cleanup::from_environment()?,
+            applied: Mutex::default(),
         };
         ws.env("HOME", &home).env("APPDATA", &home).env("TMPDIR", &tmp).env("TMP", &tmp);
         ws.env("TF_CLI_CONFIG_FILE", settings).env("TF_CLI_ARGS", "-no-color");
@@ -72,7 +80,7 @@ impl Workspace {
 
     /// Makes `binary` installable as `address` (`host/namespace/type`).
     pub fn mirror(&self, address: &str, binary: &Path) -> Result<()> {
-        let entry = mirror::entry(&self.root.path().join("mirror"), address, "1.0.0");
+        let entry = mirror::entry(&self.beside("mirror"), address, "1.0.0");
         create_parent(&entry)?;
         // Copying onto an earlier link would overwrite the file that it links to.
         if entry.exists() {
@@ -220,7 +228,27 @@ impl Workspace {
     }
 
     fn trace_path(&self) -> PathBuf {
-        self.root.path().join("trace.log")
+        self.beside("trace.log")
+    }
+
+    /// The path of `name` beside the working directory, where the CLI does not look.
+    pub(crate) fn beside(&self, name: &str) -> PathBuf {
+        self.dir.with_file_name(name)
+    }
+
+    /// Gives the files to another handle, which outlives this one.
+    pub(crate) fn hand_over(&mut self) -> Self {
+        Self {
+            cli: self.cli,
+            root: self.root.take(),
+            dir: self.dir.clone(),
+            required: self.required.clone(),
+            env: self.env.clone(),
+            deadline: self.deadline,
+            initialised: AtomicBool::new(*self.initialised.get_mut()),
+            cleanup: self.cleanup,
+            applied: Mutex::new(self.applied.get_mut().take()),
+        }
     }
 }
 

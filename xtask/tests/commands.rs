@@ -81,8 +81,8 @@ fn install_says_what_to_add_to_an_explicit_installation_block(cli: Cli) -> Resul
 fn an_unedited_configuration_switches_with_one_command(cli: Cli) -> Result<()> {
     use serde_json::Value;
 
-    let case =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/kustomization/resources");
+    let case = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../providers/kustomization/tests/fixtures/upstream/resources");
     let read = |name: &str| fs::read_to_string(case.join(name));
     let cluster = interlock_services::kube::ControlPlane::start()?;
     let home = tempfile::tempdir()?;

@@ -15,7 +15,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use aws_lc_rs::digest::{SHA256, digest};
-use interlock_test::cargo::{self, Providers};
+use interlock_test::cargo;
 use interlock_test::{DEADLINE, Output, Running, clear_environment};
 use tempfile::TempDir;
 
@@ -39,8 +39,7 @@ impl Program {
         match (self, env::var_os("INTERLOCK_ENGINE")) {
             (Self::Oracle, _) => Ok(tools::KUSTOMIZE.path()?.to_owned()),
             (Self::Engine, Some(path)) => Ok(path::absolute(path)?),
-            (Self::Engine, None) => (Providers::for_tests()?.program("interlock-kustomize"))
-                .context("no interlock-kustomize was built; name one in INTERLOCK_ENGINE"),
+            (Self::Engine, None) => cargo::program("interlock-kustomize"),
         }
     }
 
@@ -199,4 +198,40 @@ impl Corpus {
 /// The SHA-256 of `bytes`, in hex.
 pub fn sha256(bytes: &[u8]) -> String {
     digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Turns each `fn name() -> Result<()>` into the test `name::on_corpus`, which counts as ignored
+/// where there is no [`Corpus`].
+#[macro_export]
+macro_rules! corpus_tests {
+    ($($name:ident),+ $(,)?) => {$(
+        mod $name {
+            $crate::ignore_without_corpus! {
+                #[test]
+                fn on_corpus() -> impl ::std::process::Termination {
+                    super::$name()
+                }
+            }
+        }
+    )+};
+}
+
+// Only this crate sees `has_corpus`, so that the crates that users run need no build script.
+#[cfg(has_corpus)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! ignore_without_corpus {
+    ($test:item) => {
+        $test
+    };
+}
+
+#[cfg(not(has_corpus))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! ignore_without_corpus {
+    ($test:item) => {
+        #[ignore = "needs INTERLOCK_CORPUS"]
+        $test
+    };
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::step;
 
-const CONFIG: &str = include_str!("../../../tests/fixtures/tmc/report/main.tf");
+const CONFIG: &str = include_str!("../../../providers/tmc/tests/fixtures/upstream/report/main.tf");
 const CLUSTERS: usize = 4;
 const TOKEN_SECONDS: u64 = 3;
 const CREATE_SECONDS: u64 = 10;

@@ -8,8 +8,8 @@ use super::*;
 use crate::ledger::{Block, Meta, Request, Wanted};
 
 /// Written by agrrh/ipam v0.1.4.
-const RELEASED: &str = include_str!("../../../../tests/fixtures/ipam/released/default.ipam.json");
-const NESTED: &str = include_str!("../../../../tests/fixtures/ipam/nested/network.ipam.json");
+const RELEASED: &str = include_str!("../../tests/fixtures/upstream/released/default.ipam.json");
+const NESTED: &str = include_str!("../../tests/fixtures/upstream/nested/network.ipam.json");
 
 fn rendered(document: &Document) -> String {
     let mut out = Vec::new();

@@ -209,7 +209,10 @@ fn strings(value: &Value) -> Vec<&str> {
 #[test]
 fn recorded_requests_find_their_paths_and_make_the_recorded_pools() -> Result<()> {
     let mut writes = 0;
-    for case in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/citrix"))? {
+    for case in fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../providers/citrix/tests/fixtures/upstream"
+    ))? {
         let case = case?.path();
         if !case.join("updated").is_dir() {
             continue;

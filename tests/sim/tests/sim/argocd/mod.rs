@@ -16,7 +16,8 @@ use crate::client::{Answer, Client};
 
 const JSON: (&str, &str) = ("Content-Type", "application/json");
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/argocd");
+const FIXTURES: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../providers/argocd/tests/fixtures/upstream");
 
 /// The objects of a case that upstream's provider made.
 fn fixture(case: &str) -> Result<Value> {

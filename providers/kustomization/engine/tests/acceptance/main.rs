@@ -1,0 +1,9 @@
+//! The build engine against the real kustomize.
+
+mod archive;
+mod cases;
+mod corpus;
+#[cfg(unix)]
+mod external;
+mod generated;
+mod grammar;

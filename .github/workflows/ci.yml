@@ -61,12 +61,11 @@ jobs:
             echo "::error::The tag is $GITHUB_REF_NAME, but Cargo.toml says $version"
             exit 1
           fi
-      - name: Install zig and cargo-zigbuild
-        if: runner.os == 'Linux'
-        run: |
-          "$CONDA/bin/conda" create --yes --override-channels --channel conda-forge --prefix "$RUNNER_TEMP/zig" zig=0.15.2
-          echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
-          cargo install --locked cargo-zigbuild@0.24.1
+      # `dist` installs zig with it.
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: cargo xtask dist --target ${{ matrix.platform }}
       - uses: actions/upload-artifact@v4
         with:

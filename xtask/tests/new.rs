@@ -48,10 +48,11 @@ fn a_new_provider_passes_its_checks_and_every_command_finds_it() -> Result<()> {
     expect_refusal(&scratch, &[NAME], "is taken by")?;
     scratch.cargo(root, &["fmt", "--check", "--package", &format!("interlock-{NAME}")])?;
 
-    // Only the new provider's tests are to run, and the template has some of the same name.
-    fs::remove_dir_all(root.join("xtask/templates/provider/tests"))?;
+    // Only the new provider's tests are to run, and every provider has some of the same name.
+    let tests = root.join("providers").join(NAME).join("tests");
+    fs::rename(tests.join("acceptance"), tests.join("scaffolded"))?;
     scratch.reuse_libraries()?;
-    let tests = scratch.cargo(root, &["test", "--workspace", "--locked", "--test=acceptance"])?;
+    let tests = scratch.cargo(root, &["test", "--workspace", "--locked", "--test=scaffolded"])?;
     expect_acceptance(&tests)?;
     assert!(!tests.stderr.contains("warning"), "{tests}");
 
@@ -68,7 +69,9 @@ fn a_new_provider_passes_its_checks_and_every_command_finds_it() -> Result<()> {
         }
         run(command)?.success()
     };
-    mentions(&xtask(&["docs", "--check"])?.stderr, &[&format!("docs/{NAME}: 2 pages")])?;
+    mentions(&xtask(&["docs", "--check"])?.stderr, &[&format!("docs/{NAME}: ")])?;
+    let readme = fs::read_to_string(root.join("providers").join(NAME).join("README.md"))?;
+    mentions(&readme, &[&format!("(../../docs/{NAME}/index.md)")])?;
     let required = xtask(&["install"])?.stdout;
     assert!(required.contains(NAME) && !required.contains("sample"), "{required}");
     let plugins = home.join(".terraform.d/plugins");
@@ -94,6 +97,8 @@ fn bad_input_is_refused_and_changes_nothing() -> Result<()> {
         (&["com1"], "Windows reserves"),
         (&["ipam"], "is taken by"),
         (&["http"], "is taken by"),
+        (&["unused", "--address=acme/unused"], "HOST/NAMESPACE/TYPE"),
+        (&["unused", "--address=example.com/acme/other"], "end it with /unused"),
         (&["tmc"], "providers/tmc exists"),
         (&["unused", "--outside=../unused"], "--git <URL>"),
         (&["unused", "--outside=../unused", "--git=git@host:path"], "a whole URL"),
@@ -108,10 +113,10 @@ fn bad_input_is_refused_and_changes_nothing() -> Result<()> {
 fn a_failure_midway_leaves_nothing_behind() -> Result<()> {
     let scratch = Scratch::new()?;
     // The last file to be written is in the way.
-    let mine = scratch.above.path().join("mine/tests/acceptance");
+    let mine = scratch.above.path().join("mine/xtask/src");
     fs::create_dir_all(&mine)?;
-    fs::write(mine.join("mock.rs"), "the user's own")?;
-    expect_refusal(&scratch, &["unused", "--outside=../mine", "--git=file:///nowhere"], "mock.rs")?;
+    fs::write(mine.join("main.rs"), "the user's own")?;
+    expect_refusal(&scratch, &["unused", "--outside=../mine", "--git=file:///nowhere"], "main.rs")?;
 
     fs::write(scratch.checkout.join("Cargo.lock"), "<<<<<<< a conflict")?;
     expect_refusal(&scratch, &["unused"], "cannot add unused to Cargo.lock")

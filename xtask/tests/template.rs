@@ -52,11 +52,10 @@ fn the_guide_links_to_files_that_exist() -> Result<()> {
 
 #[test]
 fn an_outside_crate_gets_the_bans_and_settings_of_the_workspace() -> Result<()> {
-    assert_eq!(read("xtask/templates/provider/clippy.toml")?, read("providers/clippy.toml")?);
-    let settings = read("xtask/templates/outside/config.toml")?;
-    ensure!(
-        read(".cargo/config.toml")?.contains(&settings),
-        ".cargo/config.toml lacks:\n{settings}"
-    );
+    assert_eq!(read("sdk/tasks/templates/provider/clippy.toml")?, read("providers/clippy.toml")?);
+    let settings = read(".cargo/config.toml")?;
+    for line in read("sdk/tasks/templates/outside/.cargo/config.toml")?.lines() {
+        ensure!(settings.contains(line), ".cargo/config.toml lacks: {line}");
+    }
     Ok(())
 }

@@ -4,6 +4,8 @@ mod foreign;
 #[cfg(target_os = "linux")]
 mod https;
 mod mirrors;
+#[cfg(unix)]
+mod own_crate;
 mod packing;
 #[cfg(target_os = "linux")]
 mod registry;
@@ -106,9 +108,11 @@ fn apply_example(ws: &Workspace) -> Result<()> {
 #[test]
 fn the_workflows_pass_actionlint() -> Result<()> {
     let mut actionlint = Command::new(interlock_services::tools::ACTIONLINT.path()?);
-    for workflow in fs::read_dir(in_repository(".github/workflows"))? {
-        actionlint.arg(workflow?.path());
+    for repository in [".", "sdk/tasks/templates/outside"] {
+        for workflow in fs::read_dir(in_repository(repository).join(".github/workflows"))? {
+            actionlint.arg(workflow?.path());
+        }
     }
-    assert!(actionlint.get_args().len() > 0);
+    assert!(actionlint.get_args().len() >= 2);
     run(actionlint)?.success().map(drop)
 }

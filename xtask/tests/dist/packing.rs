@@ -43,6 +43,18 @@ fn every_provider_is_packed_and_starts() -> Result<()> {
 }
 
 #[test]
+fn the_docs_are_exported_as_a_registry_reads_them() -> Result<()> {
+    let dist = foreign::everywhere()?;
+    let exported = dist.out().join("repository/ipam/docs");
+    fs::create_dir_all(exported.join("resources"))?;
+    fs::write(exported.join("resources/gone.md"), "of an earlier release")?;
+    dist.pack(&["ipam"])?.success()?;
+    assert!(exported.join("resources/allocation.md").is_file());
+    assert!(tree(&exported)? == tree(&in_repository("docs/ipam"))?);
+    Ok(())
+}
+
+#[test]
 fn packing_again_elsewhere_gives_the_same_bytes() -> Result<()> {
     let (first, second) = (foreign::everywhere()?, foreign::everywhere()?);
     first.pack(&["ipam"])?.success()?;

@@ -60,7 +60,8 @@ impl Scratch {
         Ok(folder)
     }
 
-    fn prepared(&self, mut command: Command, folder: &Path, args: &[&str]) -> Result<Command> {
+    /// `command` in `folder`, offline and with the scratch target folder.
+    pub fn prepared(&self, mut command: Command, folder: &Path, args: &[&str]) -> Result<Command> {
         command.args(args).current_dir(folder);
         command.env("CARGO_TARGET_DIR", self.target.path()).env("CARGO_NET_OFFLINE", "true");
         // Cargo gave this process the workspace's value; `folder` must bring its own.

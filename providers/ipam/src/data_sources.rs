@@ -68,10 +68,7 @@ async fn look_at<T: Send + 'static>(
 ) -> Result<T> {
     let (pool, store): (Cidr, _) = (pool.parse()?, ipam.store()?);
     let found = store.read(cx, move |ledger| {
-        ledger
-            .block(pool)
-            .map(|block| look(ledger, block))
-            .ok_or_else(|| ledger.no_pool_error(pool))
+        ledger.block(pool).map(|block| look(ledger, block)).ok_or_else(|| ledger.no_such_pool(pool))
     });
     found.await?.hint(format!("Store: {}", store.name()))
 }

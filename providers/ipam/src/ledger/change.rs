@@ -1,10 +1,8 @@
 //! What can be asked of a ledger, and what it answers.
 
-use interlock::{Error, Result};
-
+use super::refusal::{Refusal, Result};
 use super::{Block, Meta};
 use crate::cidr::Cidr;
-use crate::resources::{Address, Allocation};
 
 #[derive(Clone)]
 pub enum Change {
@@ -97,33 +95,20 @@ impl Wanted {
 
     /// Refuses what no store could give.
     pub fn check(&self) -> Result<()> {
-        const INDIVISIBLE: &str = "A single address cannot be divided; use a larger pool.";
         match *self {
-            Self::Pinned { pool, cidr } if !pool.encloses(cidr) => Err(Error::new(format!(
-                "{cidr} is not inside pool {pool}"
-            ))
-            .hint("Pin a block that lies in the pool and is smaller than it, or remove `cidr`.")
-            .at(Allocation::ATTR.cidr)),
+            Self::Pinned { pool, cidr } if !pool.encloses(cidr) => {
+                Err(Refusal::BlockOutsidePool { pool, cidr })
+            }
             Self::BestFit { pool, size, .. } if size <= pool.size() || size > pool.host_size() => {
-                let (largest, smallest) = (pool.size() + 1, pool.host_size());
-                let cure = if pool.is_host() {
-                    INDIVISIBLE.to_owned()
-                } else {
-                    format!("`size` is a prefix length: in this pool, {largest} to {smallest}.")
-                };
-                let error = Error::new(format!("Pool {pool} cannot hold a block of size {size}"));
-                Err(error.hint(cure).at(Allocation::ATTR.size))
+                Err(Refusal::SizeOutOfRange { pool, size })
             }
             Self::PinnedAddress { pool, .. } | Self::LowestAddress { pool, .. }
                 if pool.is_host() =>
             {
-                let error = Error::new(format!("Pool {pool} cannot hold an address"));
-                Err(error.hint(INDIVISIBLE).at(Address::ATTR.pool_id))
+                Err(Refusal::IndivisiblePool(pool))
             }
             Self::PinnedAddress { pool, cidr } if !pool.encloses(cidr) => {
-                let error = Error::new(format!("{} is not inside pool {pool}", cidr.first()));
-                let cure = "Pin an address that lies in the pool, or remove `address`.";
-                Err(error.hint(cure).at(Address::ATTR.address))
+                Err(Refusal::AddressOutsidePool { pool, cidr })
             }
             _ => Ok(()),
         }

@@ -4,6 +4,7 @@ mod change;
 mod free;
 mod placement;
 mod record;
+mod refusal;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use crate::cidr::Cidr;
 pub use change::{Change, Done, Request, Source, Wanted};
 use free::FreeSpace;
 pub use record::{Block, Extras, Meta, Record};
+pub use refusal::{Overlap, Refusal};
 pub use rules::{Standing, list};
 
 /// Every held block has a record, its parent's record lists it, and no siblings overlap.

@@ -2,11 +2,9 @@
 
 use std::collections::HashSet;
 
-use interlock::{Error, Result};
-
+use super::refusal::{Refusal, Result};
 use super::{Block, Change, Done, Ledger, Meta, Request, Source, Wanted};
 use crate::cidr::Cidr;
-use crate::resources::{Allocation, Pool};
 
 /// How many blocks an error lists.
 const LISTED: usize = 8;
@@ -116,26 +114,15 @@ impl Ledger {
         if (*adopt || source == Source::EarlierRun) && !made_here && earlier.len() == 1 {
             return Ok(Some(Done { source, ..Done::of(*cidr) }));
         }
-        let error = match wanted {
-            Wanted::Pool(_) => {
-                Error::new(format!("Pool {cidr} already exists")).at(Pool::ATTR.cidr)
-            }
-            _ => Error::new(format!(
-                "The name {:?} is already held by {}",
-                meta.name,
-                list(&earlier)
-            ))
-            .at(Allocation::ATTR.name),
-        };
-        Err(error.hint(if made_here {
-            "Another resource in this run has just made it. Change one of the two.".to_owned()
-        } else {
-            format!(
-                "This state did not make it. If it is this resource's all the same, import it with \
-                 the ID {cidr} or run once with adopt_existing (IPAM_ADOPT_EXISTING=true). \
-                 Otherwise choose another."
-            )
-        }))
+        Err(match wanted {
+            Wanted::Pool(_) => Refusal::PoolExists { cidr: *cidr, made_here },
+            _ => Refusal::NameHeld {
+                name: meta.name.clone(),
+                first: *cidr,
+                holders: earlier,
+                made_here,
+            },
+        })
     }
 
     /// Only a pool's CIDR or an allocation's name can tell that a request was served before.
@@ -155,7 +142,7 @@ impl Ledger {
 
     fn describe(&mut self, block: Block) -> Result<Cidr> {
         if !matches!(self.standing(&block), Standing::Ours(_)) {
-            return Err(lost_error(block.cidr));
+            return Err(Refusal::Lost(block.cidr));
         }
         self.set_meta(block.cidr, block.meta);
         Ok(block.cidr)
@@ -166,13 +153,10 @@ impl Ledger {
         if matches!(self.standing(block), Standing::Ours(_)) {
             let children: Vec<Cidr> = self.children(Some(cidr)).collect();
             if !children.is_empty() {
-                return Err(Error::new(format!("{cidr} still holds allocations: {}", list(&children))).hint(
-                    "Destroy them first, in whichever workspace has them. One that no state holds can be \
-                     imported by its CIDR and then destroyed.",
-                ));
+                return Err(Refusal::NotEmpty { cidr, children });
             }
             if self.record(cidr).is_some_and(super::Record::has_leases) {
-                return Err(leases_error(cidr));
+                return Err(Refusal::Leased(cidr));
             }
             self.remove(cidr);
             let claim = block.meta.confirmed_claim();
@@ -183,16 +167,6 @@ impl Ledger {
         }
         Ok(cidr)
     }
-}
-
-pub(super) fn lost_error(cidr: Cidr) -> Error {
-    Error::new(format!("The store no longer holds {cidr} for this resource"))
-        .hint("It changed after the plan was made. Plan again.")
-}
-
-pub(super) fn leases_error(cidr: Cidr) -> Error {
-    Error::new(format!("{cidr} has single addresses leased by go-ipam"))
-        .hint("It cannot be divided, widened or released until they are released with go-ipam.")
 }
 
 /// The first few blocks, for a message.

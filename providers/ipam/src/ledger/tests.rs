@@ -16,11 +16,14 @@ fn block(text: &str, parent: Option<&str>) -> Block {
 
 fn create(ledger: &mut Ledger, wanted: Wanted) -> Result<Cidr> {
     let request = Request { wanted, meta: Meta::default(), adopt: false };
-    ledger.apply(Change::Create(request), &mut HashSet::new()).map(|done| done.cidr)
+    ledger
+        .apply(Change::Create(request), &mut HashSet::new())
+        .map(|done| done.cidr)
+        .map_err(Into::into)
 }
 
 fn release(ledger: &mut Ledger, block: Block) -> Result<()> {
-    ledger.apply(Change::Release(block), &mut HashSet::new()).map(drop)
+    ledger.apply(Change::Release(block), &mut HashSet::new()).map(drop).map_err(Into::into)
 }
 
 /// Each step is a size, or `-` and a block to release. Returns the blocks given out.
@@ -215,7 +218,7 @@ fn widening_touches_both_pools_and_their_direct_children() {
     let mut ledger = Ledger::from_records(blocks.map(Record::new).into()).unwrap();
     let widen = |to| Change::Widen { from: cidr("10.0.1.0/24"), to: block(to, None) };
     let over_an_orphan = ledger.apply(widen("10.0.0.0/22"), &mut HashSet::new()).unwrap_err();
-    assert!(over_an_orphan.detail().contains("overlaps 10.0.2.0/26"));
+    assert!(interlock::Error::from(over_an_orphan).detail().contains("overlaps 10.0.2.0/26"));
     assert!(ledger.take_touched().is_empty());
 
     ledger.apply(widen("10.0.0.0/23"), &mut HashSet::new()).unwrap();

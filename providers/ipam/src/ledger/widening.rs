@@ -1,11 +1,8 @@
 //! Growing a pool into a supernet. No held block moves.
 
-use interlock::{Result, bail};
-
-use super::rules::{leases_error, lost_error};
+use super::refusal::{Refusal, Result};
 use super::{Block, Ledger, Record, Standing};
 use crate::cidr::Cidr;
-use crate::resources::Pool;
 
 impl Ledger {
     /// Whether the store already shows the widening, as after a run that was killed.
@@ -16,10 +13,10 @@ impl Ledger {
     /// Fails unless all that `to` adds to the pool `from` is free.
     pub fn expect_room(&self, from: Cidr, to: Cidr) -> Result<()> {
         if !to.encloses(from) {
-            bail!("{to} is not a supernet of {from}");
+            return Err(Refusal::NotASupernet { from, to });
         }
         if self.record(from).is_some_and(Record::has_leases) {
-            return Err(leases_error(from));
+            return Err(Refusal::Leased(from));
         }
         let pools = self.children(None).filter(|pool| *pool != from);
         let strays = self.orphans.iter().filter(|(_, lost)| !from.contains(**lost));
@@ -28,11 +25,7 @@ impl Ledger {
         else {
             return Ok(());
         };
-        Err(self
-            .overlap_error(to, holder)
-            .context(format!("Cannot widen pool {from}"))
-            .hint("Choose a supernet that is free, destroy what is in the way first, or add another pool.")
-            .at(Pool::ATTR.cidr))
+        Err(Refusal::NoRoomToWiden { from, overlap: self.overlap(to, holder) })
     }
 
     pub(super) fn widen(&mut self, from: Cidr, to: Block) -> Result<Cidr> {
@@ -43,7 +36,7 @@ impl Ledger {
         }
         let is_ours =
             matches!(self.standing(&Block { cidr: from, ..to.clone() }), Standing::Ours(_));
-        let old = self.record(from).filter(|_| is_ours).cloned().ok_or_else(|| lost_error(from))?;
+        let old = self.record(from).filter(|_| is_ours).cloned().ok_or(Refusal::Lost(from))?;
         self.expect_room(from, cidr)?;
 
         let mut family = self.families.remove(&Some(from)).unwrap_or_default();

@@ -96,7 +96,7 @@ impl Resource for Address {
     fn validate(config: &Config<Self>, _cx: &Cx) -> Result<()> {
         let Maybe::Known(pool_id) = config.get(Self::ATTR.pool_id) else { return Ok(()) };
         let pin = config.get(Self::ATTR.address).known();
-        wanted(pool_id.parse()?, pin.as_ref(), Vec::new())?.check()
+        Ok(wanted(pool_id.parse()?, pin.as_ref(), Vec::new())?.check()?)
     }
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {

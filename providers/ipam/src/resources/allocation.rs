@@ -122,7 +122,7 @@ impl Resource for Allocation {
             let error = Error::new(format!("`size` is {size}, but `cidr` is {pin}"));
             return Err(error.hint("Remove `size`, or make the two agree.").at(Self::ATTR.size));
         }
-        configured(config)?.as_ref().map_or(Ok(()), Wanted::check)
+        Ok(configured(config)?.as_ref().map_or(Ok(()), Wanted::check)?)
     }
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {

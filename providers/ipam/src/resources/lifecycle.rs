@@ -90,7 +90,7 @@ pub async fn check_name(
             cx.warn(Warning::new(format!("{cidr} will be taken from another state")).hint(TAKEN));
         }
         Ok(Ok(_)) => {}
-        Ok(Err(taken)) => cx.refuse_name(name, taken)?,
+        Ok(Err(taken)) => cx.refuse_name(name, taken.into())?,
         // The same run may yet set the store up.
         Err(error) => tracing::debug!("Cannot tell whether {name} exists: {error}"),
     }
@@ -243,7 +243,7 @@ pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Res
         (Some(old), Some(pool)) if old.parent != block.parent => {
             let absence = move |ledger: &Ledger| match ledger.block(pool) {
                 Some(_) => Ok(()),
-                None => Err(ledger.no_pool_error(pool)),
+                None => Err(ledger.no_such_pool(pool)),
             };
             let cure = "Widen the pool first. Until then the block stays as it is.";
             ipam.store()?.read(cx, absence).await?.hint(cure)?;

@@ -4,6 +4,7 @@ mod address;
 mod allocation;
 mod lifecycle;
 mod pool;
+mod refusals;
 
 pub use address::Address;
 pub use allocation::Allocation;

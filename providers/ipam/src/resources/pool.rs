@@ -98,7 +98,7 @@ impl Resource for Pool {
             return Ok(());
         }
         lifecycle::plan(plan, ipam, cx).await?;
-        store.read(cx, move |ledger| ledger.expect_room(from, wider)).await?
+        Ok(store.read(cx, move |ledger| ledger.expect_room(from, wider)).await??)
     }
 
     async fn create(mut self, ipam: &Ipam, cx: &Cx) -> Result<Self> {

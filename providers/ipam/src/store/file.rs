@@ -146,7 +146,7 @@ impl Memory {
         let ledger = &mut snapshot.document.ledger;
         let results: Vec<_> = (changes.into_iter())
             .map(|change| ledger.apply(change, &mut self.own_claims))
-            .map(|done| done.map_err(|error| error.hint(format!("Store: {}", path.display()))))
+            .map(|done| done.hint(format!("Store: {}", path.display())))
             .collect();
         let claims = ledger.take_released();
         if !claims.is_empty()

@@ -143,7 +143,7 @@ impl PostgresStore {
                     true => ledger.replay(change.clone(), claims),
                     false => ledger.apply(change.clone(), claims),
                 });
-                done.map_err(|error| error.hint(format!("Store: {}", self.name())))
+                done.hint(format!("Store: {}", self.name()))
             };
             let results: Vec<_> = changes.with(|all| all.iter_mut().map(each).collect());
             Ok((results, ledger.take_touched()))

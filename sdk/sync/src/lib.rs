@@ -6,12 +6,12 @@
 mod batch;
 mod locks;
 #[cfg(test)]
-mod model;
+mod schedule_tests;
 
 pub use batch::{BatchQueue, Leader, Taken, Ticket, Turn};
 pub use locks::{Access, Held, KeyedLocks};
 
-#[cfg(test)]
-use model::Mutex;
 #[cfg(not(test))]
 use parking_lot::Mutex;
+#[cfg(test)]
+use schedule_tests::Mutex;

@@ -1,11 +1,11 @@
 //! Where the ledger is kept: a file or a database, which any number of calls and processes may
 //! change at once. The rules are the ledger's, and the same on both.
 
-mod disk;
-mod file;
 #[cfg(test)]
 #[cfg(unix)]
-mod model;
+mod differential_tests;
+mod disk;
+mod file;
 mod parse;
 mod postgres;
 mod released;

@@ -1,51 +1,21 @@
 //! The way in: an engine, and what it builds.
 
-use std::cell::RefCell;
 use std::path::Path;
 
-use crate::cache::Cache;
-use crate::error::Result;
-use crate::files::{Disk, Files};
-use crate::finish;
-use crate::limits::Budget;
-use crate::loader::Loader;
-use crate::object::Object;
-use crate::options::Options;
-use crate::outside::Remotes;
-use crate::schema::Schemas;
+use crate::base::error::Result;
+use crate::base::files::{Disk, Files};
+use crate::base::options::Options;
+use crate::build::built::Built;
+use crate::build::finish;
+use crate::config::Overlay;
+use crate::external::Remotes;
+use crate::load::cache::Cache;
+use crate::load::context::{Build, Sources};
+use crate::load::loader::Loader;
 
 /// Builds kustomizations. It fetches each git revision and URL once, and keeps it until dropped.
 pub struct Engine {
-    pub(crate) files: Box<dyn Files>,
-    pub(crate) remotes: Remotes,
-    pub(crate) cache: Option<Cache>,
-}
-
-/// A root kustomization that is not on disk.
-#[derive(Clone, Debug, Default)]
-pub struct Overlay {
-    /// Its text. Errors call it `Kustomization`.
-    pub kustomization: String,
-    /// YAML that is loaded after its `resources`. Errors call each `inline_resources[N]`.
-    pub inline: Vec<String>,
-}
-
-/// The result of a build.
-#[derive(Debug)]
-pub struct Built {
-    /// The objects, in the order of the output.
-    pub objects: Vec<Object>,
-    /// Deprecated fields and unused vars.
-    pub warnings: Vec<String>,
-}
-
-/// The state of one build. kustomize keeps the schemas in a global.
-pub(crate) struct Build<'a> {
-    pub engine: &'a Engine,
-    pub options: &'a Options,
-    pub schemas: Schemas,
-    pub budget: Budget,
-    pub warnings: RefCell<Vec<String>>,
+    sources: Sources,
 }
 
 impl Default for Engine {
@@ -57,22 +27,24 @@ impl Default for Engine {
 impl Engine {
     /// An engine for few builds, on the machine's files.
     pub fn new() -> Self {
-        Self { files: Box::new(Disk), remotes: Remotes::default(), cache: None }
+        Self {
+            sources: Sources { files: Box::new(Disk), remotes: Remotes::default(), cache: None },
+        }
     }
 
     /// An engine for many builds: a resource file is parsed again only if its bytes have changed.
     pub fn caching() -> Self {
-        Self { cache: Some(Cache::default()), ..Self::new() }
+        Self { sources: Sources { cache: Some(Cache::default()), ..Self::new().sources } }
     }
 
     /// Reads from `files` instead.
     pub fn with_files(self, files: impl Files + 'static) -> Self {
-        Self { files: Box::new(files), ..self }
+        Self { sources: Sources { files: Box::new(files), ..self.sources } }
     }
 
     /// How many times a [`caching`](Self::caching) engine has parsed a resource file.
     pub fn files_parsed(&self) -> usize {
-        self.cache.as_ref().map_or(0, Cache::parses)
+        self.sources.cache.as_ref().map_or(0, Cache::parses)
     }
 
     /// Builds a directory or a git URL.
@@ -94,29 +66,6 @@ impl Engine {
 
     fn start<'a>(&'a self, options: &'a Options) -> Build<'a> {
         let (schemas, budget, warnings) = Default::default();
-        Build { engine: self, options, schemas, budget, warnings }
-    }
-}
-
-impl Build<'_> {
-    pub fn warn(&self, warning: String) {
-        let mut warnings = self.warnings.borrow_mut();
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
-    }
-}
-
-impl Built {
-    /// What `kustomize build` prints.
-    pub fn yaml(&self) -> Result<String> {
-        let mut text = String::new();
-        for (index, object) in self.objects.iter().enumerate() {
-            if index > 0 {
-                text.push_str("---\n");
-            }
-            object.write_yaml(&mut text)?;
-        }
-        Ok(text)
+        Build { sources: &self.sources, options, schemas, budget, warnings }
     }
 }

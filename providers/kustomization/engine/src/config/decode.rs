@@ -10,7 +10,7 @@ use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
-use crate::error::{Error, Result, fail};
+use crate::base::error::{Error, Result, fail};
 
 /// How forgiving a file's decoder is.
 #[derive(Clone, Copy, PartialEq)]

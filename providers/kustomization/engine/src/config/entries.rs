@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Pairs;
-use crate::specs::Spec;
+use super::{Pairs, Spec};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

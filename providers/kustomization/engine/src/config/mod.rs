@@ -2,6 +2,9 @@
 
 mod decode;
 mod entries;
+pub(crate) mod helm;
+mod spec;
+mod var;
 
 use std::collections::BTreeMap;
 
@@ -9,13 +12,13 @@ pub(crate) use decode::{At, Mode, decode};
 pub(crate) use entries::*;
 use interlock_goyaml::{Body, Entry, Node, read_v2};
 use serde::Deserialize;
+pub(crate) use spec::Spec;
+pub(crate) use var::{ObjectRef, Var};
 
-use crate::engine::Overlay;
-use crate::error::{Error, Result, fail};
-use crate::loader::Loader;
-use crate::options::Dialect;
-use crate::outside::helm::{self, Chart, Globals, OldChart};
-use crate::vars::Var;
+use self::helm::{Chart, Globals, OldChart};
+use crate::base::error::{Error, Result, fail};
+use crate::base::options::Dialect;
+use crate::load::loader::Loader;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", IN_MEMORY];
 const IN_MEMORY: &str = "Kustomization";
@@ -29,6 +32,15 @@ const DEPRECATED: [(&str, &str); 6] = [
 ];
 
 pub(crate) type Pairs = BTreeMap<String, String>;
+
+/// A root kustomization that is not on disk.
+#[derive(Clone, Debug, Default)]
+pub struct Overlay {
+    /// Its text. Errors call it `Kustomization`.
+    pub kustomization: String,
+    /// YAML that is loaded after its `resources`. Errors call each `inline_resources[N]`.
+    pub inline: Vec<String>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -183,7 +195,7 @@ fn drop_unknown_patch_options(kustomization: &mut Node) {
 /// A map field that is written twice, in different cases, holds the pairs of both.
 fn join_respelled_maps(kustomization: &mut Node) {
     let mut earlier = std::collections::HashMap::new();
-    for field in crate::tree::entries_mut(kustomization) {
+    for field in crate::nodes::tree::entries_mut(kustomization) {
         if let interlock_goyaml::Body::Map(pairs) = &mut field.value.body
             && let Some(before) = earlier.insert(field.key.to_ascii_lowercase(), pairs)
             && let Some(pairs) = earlier.get_mut(&field.key.to_ascii_lowercase())

@@ -4,10 +4,10 @@ use fastrand::Rng;
 use interlock_goyaml::read_v2;
 
 use super::Memory;
-use crate::field_path::{at, locate, search, split};
-use crate::label_selector::LabelSelector;
-use crate::pattern::Pattern;
-use crate::tree::Kind;
+use crate::base::label_selector::LabelSelector;
+use crate::base::pattern::Pattern;
+use crate::nodes::field_path::{at, locate, search, split};
+use crate::nodes::tree::Kind;
 
 const POD: &str = r#"{apiVersion: v1, kind: Pod, metadata: {name: p, finalizers: [a, b]},
   spec: {containers: [{name: a, ports: [{containerPort: 1}], args: [x]}], a: '{"a": 1}', n: ~}}"#;

@@ -1,7 +1,7 @@
 //! Small input that would multiply itself is refused.
 
 use super::{CONF, Memory};
-use crate::limits::Budget;
+use crate::base::limits::Budget;
 use crate::{MAX_COPIED_BYTES, MAX_KUSTOMIZATIONS, MAX_NESTED_BASES, MAX_OBJECTS};
 
 /// `levels` kustomizations, each of which includes the next `times` times.

@@ -2,6 +2,7 @@
 
 mod errors;
 mod fuzz;
+mod layers;
 mod limits;
 mod sharing;
 

@@ -21,7 +21,7 @@ impl Workspace {
     /// #     when    = destroy
     /// #     command = "rm ${self.id}"
     /// #   }
-    /// # }"#)?;
+    /// # }"#.replace("rm ", if cfg!(windows) { "del " } else { "rm " }))?;
     /// // The object is a file that is named after its ID.
     /// ws.apply()?;
     /// ws.expect_destroyed(|_address, attributes| {

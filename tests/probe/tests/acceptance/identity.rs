@@ -78,11 +78,13 @@ fn the_harness_compares_an_import_by_identity_with_the_state() -> Result<()> {
     let ws = probe("name = \"a\"")?;
     ws.apply()?;
     ws.expect_import_by_identity(TASK, &["applies"])?;
+    let error = ws.expect_import_by_identity(TASK, &[]).err().context("the check passed")?;
+    mentions(&error.to_string(), &["applies is imported as null, and was 1"])?;
 
     let mut state = ws.state()?.json;
     state["resources"][0]["instances"][0]["identity"]["name"] = "b".into();
     ws.write("terraform.tfstate", state.to_string())?;
     let error =
         ws.expect_import_by_identity(TASK, &["applies"]).err().context("the check passed")?;
-    mentions(&error.to_string(), &["name is imported as \"b\", and was \"a\""])
+    mentions(&error.to_string(), &["There is no b.task"])
 }

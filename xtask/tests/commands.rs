@@ -178,11 +178,12 @@ fn install_builds_and_replaces_only_what_it_is_asked_to() -> Result<()> {
 
     mentions(&install(&["--as-upstream", "citrix"])?.failure()?.stderr, &["lacks", "--partial"])?;
     mentions(&install(&["--as-upstream"])?.success()?.stderr, &["Left out: citrix"])?;
-    assert_eq!(names("registry.opentofu.org")?, ["agrrh", "kbst"]);
+    assert_eq!(names("registry.opentofu.org")?, ["agrrh", "argoproj-labs", "kbst"]);
     install(&["--as-upstream", "citrix", "--partial", "--upstream-version=1.0.20"])?.success()?;
     assert!(names("registry.terraform.io/citrix/citrix")?.contains(&"1.0.20".into()));
 
     let real = plugins.join("registry.terraform.io/argoproj-labs/argocd/7.16.0");
+    fs::remove_dir_all(real.with_file_name(""))?;
     fs::create_dir_all(&real)?;
     let refused = install(&["--as-upstream", "argocd"])?.failure()?;
     mentions(&refused.stderr, &["another copy of argoproj-labs/argocd"])?;

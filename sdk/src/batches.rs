@@ -7,6 +7,17 @@ use interlock_sync::{BatchQueue, Turn};
 use crate::{Cx, Error, Key, Result};
 
 /// Queues of requests `Q` with answers `A`, for work that is cheaper done together.
+///
+/// ```
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> interlock::Result<()> {
+/// let (cx, _) = interlock::Cx::for_test();
+/// let batches = interlock::Batches::new(std::time::Duration::from_secs(60));
+/// let double_all = |(), all: Vec<u32>, _| async move { Ok(all.iter().map(|it| Ok(2 * it)).collect()) };
+/// assert_eq!(batches.submit(&cx, "store", 21, async { Ok(()) }, double_all).await?, 42);
+/// # Ok(())
+/// # }
+/// ```
 pub struct Batches<Q, A> {
     queue: BatchQueue<Key, Q, Result<A>>,
     commit_timeout: Duration,

@@ -15,6 +15,17 @@ use crate::{Cx, Interruption, Result};
 ///
 /// A failure goes only to the callers that were waiting for it, and is never kept. Nobody is
 /// given a read that began before their own call last said [`Cx::wrote`].
+///
+/// ```
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> interlock::Result<()> {
+/// let (cx, _) = interlock::Cx::for_test();
+/// let versions = interlock::Flights::default();
+/// assert_eq!(versions.once(&cx, "server", async { Ok(3) }).await?, 3);
+/// assert_eq!(versions.once(&cx, "server", async { Ok(4) }).await?, 3);
+/// # Ok(())
+/// # }
+/// ```
 pub struct Flights<K, V>(Mutex<Table<K, V>>);
 
 struct Table<K, V> {

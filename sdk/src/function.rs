@@ -38,6 +38,9 @@ pub trait Function: Model {
     /// The name in HCL.
     const NAME: &'static str;
 
+    /// Whether the last field, a `Vec`, takes any number of further arguments.
+    const VARIADIC: bool = false;
+
     /// Computes the result. An error [`at`](crate::Error::at) a field points at that argument.
     fn call(self) -> Result<Self::Output>;
 }

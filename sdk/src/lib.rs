@@ -1,12 +1,104 @@
 //! A concurrency-safe SDK for Terraform and OpenTofu providers.
 //!
-//! A provider is a [`Provider`] passed to [`serve`]. Each [`Resource`] and [`DataSource`] is a
-//! struct with [`#[derive(Model)]`](macro@Model). Calls run in parallel and share the provider by
-//! `&`; everything that belongs to one call is in its [`Cx`].
+//! A provider is a type that implements [`Provider`]. Its `main` passes that type to [`serve`], and
+//! the CLI starts the program whenever it needs it. Each kind of object is a struct with
+//! [`#[derive(Model)]`](macro@Model). That one struct is the schema, the configuration, the plan and
+//! the state, and its doc comments are what users read.
+//!
+//! ```
+//! use std::collections::BTreeMap;
+//! use std::sync::Arc;
+//!
+//! use interlock::{Catalog, Cx, Guarded, Model, Provider, Resource, Result};
+//!
+//! /// Manages notes, which this example keeps in memory.
+//! #[derive(Model)]
+//! struct Settings {}
+//!
+//! #[derive(Clone, Default)]
+//! struct Notes(Arc<Guarded<BTreeMap<String, String>>>);
+//!
+//! impl Provider for Notes {
+//!     type Config = Settings;
+//!     const TYPE_NAME: &str = "notes";
+//!
+//!     fn register(catalog: &mut Catalog<Self>) {
+//!         catalog.resource::<Note>();
+//!     }
+//!
+//!     async fn configure(_settings: Settings, _cx: &Cx) -> Result<Self> {
+//!         Ok(Self::default())
+//!     }
+//! }
+//!
+//! /// A note.
+//! #[derive(Model)]
+//! struct Note {
+//!     /// Its title.
+//!     #[tf(replace, check = interlock::check::not_blank)]
+//!     title: String,
+//!     /// What it says.
+//!     #[tf(default = "")]
+//!     text: String,
+//! }
+//!
+//! impl Resource for Note {
+//!     type Provider = Notes;
+//!     const TYPE_NAME: &str = "notes_note";
+//!
+//!     async fn create(self, notes: &Notes, cx: &Cx) -> Result<Self> {
+//!         notes.0.with(|all| all.insert(self.title.clone(), self.text.clone()));
+//!         // From here on, the note reaches the state whatever goes wrong.
+//!         cx.checkpoint(&self);
+//!         cx.sleep(std::time::Duration::from_millis(1)).await?;
+//!         Ok(self)
+//!     }
+//!
+//!     async fn read(self, notes: &Notes, _cx: &Cx) -> Result<Option<Self>> {
+//!         let text = notes.0.with(|all| all.get(&self.title).cloned());
+//!         Ok(text.map(|text| Self { text, ..self }))
+//!     }
+//!
+//!     async fn update(self, _prior: Self, notes: &Notes, cx: &Cx) -> Result<Self> {
+//!         self.create(notes, cx).await
+//!     }
+//!
+//!     async fn delete(self, notes: &Notes, _cx: &Cx) -> Result<()> {
+//!         notes.0.with(|all| all.remove(&self.title));
+//!         Ok(())
+//!     }
+//! }
+//!
+//! // A real `main` is `interlock::serve::<Notes>()`.
+//! interlock::check_catalog::<Notes>().unwrap();
+//! ```
+//!
+//! # What the SDK does for you
+//!
+//! - It plans. A field's type says who gives its value, and `#[tf]` options say what a change means.
+//! - It runs calls in parallel. They share the provider by `&`, so state that changes must be in a
+//!   [`Guarded`], a [`Lazy`] or [`Flights`]. Whatever belongs to one call is in its [`Cx`].
+//! - It contains failures. A panic fails one resource, a [checkpoint](Cx::checkpoint) reaches the
+//!   state through any error, and a [`Remote`] lets the next run finish a killed one.
+//! - It masks each [`Secret`] in logs and diagnostics.
+//!
+//! # Where to go next
+//!
+//! | To | Use |
+//! |---|---|
+//! | Manage an object | [`Resource`], with [`Identified`] for imports and [`Listed`] for `terraform query` |
+//! | Look something up | [`DataSource`] |
+//! | Make something for one run | [`Ephemeral`] |
+//! | Do something once, on request | [`Action`] |
+//! | Add a function to HCL | [`Function`] |
+//! | Convert a model to and from JSON | [`mapping`] |
+//! | Report a failure | [`Error`] |
+//! | Test a resource without a CLI | [`testing`] |
 
 // The derive names this crate as providers do.
 extern crate self as interlock;
 
+mod action;
 mod batches;
 mod concurrency;
 mod contact;
@@ -19,6 +111,7 @@ mod function;
 mod identity;
 mod leftovers;
 mod lifecycle;
+mod list;
 mod log;
 mod owner;
 mod plan;
@@ -30,12 +123,14 @@ mod secret;
 mod server;
 mod shared;
 mod switching;
+pub mod testing;
 pub mod text;
 mod timeouts;
 mod tls;
 pub mod user_path;
 mod wait;
 
+pub use action::Action;
 pub use batches::Batches;
 pub use concurrency::concurrently;
 pub use contact::FirstContact;
@@ -46,13 +141,14 @@ pub use flights::Flights;
 pub use function::Function;
 pub use identity::Identified;
 pub use interlock_core::{
-    Attr, Attribute, Computed, Effect, Error, JsonText, Maybe, Model, Number, Partial, Path,
-    Result, ResultExt, Set, Step, Value, Warning, bail, check, duration, mapping,
+    Attr, Attribute, Computed, Dynamic, Effect, Error, JsonText, Maybe, Model, Number, Partial,
+    Path, Result, ResultExt, Set, Step, Value, Warning, bail, check, duration, mapping,
 };
 pub use interlock_derive::{Choice, Model};
 pub use interlock_sync::Access;
 pub use leftovers::Stamped;
 pub use lifecycle::{Adoption, Created, Facts, Name, Origin, Purpose, Remote, Removal, STAMP_KEY};
+pub use list::{Listed, NoFilter};
 pub use owner::{Owner, Stamp};
 pub use plan::{Config, Plan, fulfils, replaces};
 pub use provider::Provider;
@@ -60,7 +156,7 @@ pub use redaction::{Redacted, Redaction};
 pub use resource::{Operation, Resource};
 pub use retry::Retrier;
 pub use secret::{Secret, random_hex, random_uuid};
-pub use server::{Catalog, check_catalog, run_command, serve};
+pub use server::{Catalog, Results, check_catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
 pub use switching::{Coverage, StoredInstance, Upstream};
 pub use timeouts::Timeouts;
@@ -70,8 +166,8 @@ pub use wait::{Backoff, Waiter};
 /// What the derive builds. Providers need it only to implement [`Attribute`] by hand.
 pub mod schema {
     pub use interlock_core::{
-        Block, CanBeComputed, CanBeOmitted, Collection, Field, FieldBuilder, Group, GroupRule,
-        HasPart, Presence, Rules, Schema, SchemaCell, SingleBlock, Syntax, Type, choose,
+        Block, CanBeComputed, CanBeOmitted, Coder, Collection, Field, FieldBuilder, Group,
+        GroupRule, HasPart, Presence, Rules, Schema, SchemaCell, SingleBlock, Syntax, Type, choose,
         is_omitted,
     };
 

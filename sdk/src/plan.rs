@@ -11,6 +11,20 @@ use crate::schema::HasPart;
 use crate::{Attr, Error, Maybe, Model, Path, Result, Value};
 
 /// The values of an `M`, any of which may be unknown: its configuration, or a plan or state.
+///
+/// ```
+/// use interlock::{Config, Maybe, Model};
+///
+/// #[derive(Model)]
+/// struct Disk {
+///     size: u32,
+///     label: Option<String>,
+/// }
+///
+/// let config = Config::of(&Disk { size: 10, label: None });
+/// assert_eq!(config.get(Disk::ATTR.size), Maybe::Known(10));
+/// assert!(config.get(Disk::ATTR.label).is_null());
+/// ```
 pub struct Config<M> {
     value: Value,
     model: PhantomData<fn() -> M>,
@@ -77,6 +91,54 @@ pub fn model_check<M: Model>(check: fn(&Config<M>) -> Result<()>) -> Check {
 }
 
 /// The change that the SDK has planned for an `M`.
+///
+/// ```
+/// # use interlock::*;
+/// # #[derive(Model)] struct Settings {}
+/// # struct Notes;
+/// # impl Provider for Notes {
+/// #     type Config = Settings;
+/// #     const TYPE_NAME: &str = "notes";
+/// #     fn register(_: &mut Catalog<Self>) {}
+/// #     async fn configure(_: Settings, _: &Cx) -> Result<Self> { Ok(Self) }
+/// # }
+/// # use interlock::testing::{Change, ResourceTest};
+/// # use serde_json::json;
+/// #[derive(Model)]
+/// struct Disk {
+///     size: u32,
+/// }
+///
+/// impl Resource for Disk {
+///     type Provider = Notes;
+///     const TYPE_NAME: &str = "notes_disk";
+///
+///     /// A disk grows in place, and cannot shrink.
+///     fn plan_offline(plan: &mut Plan<Self>, _cx: &Cx) -> Result<()> {
+///         if plan.get(Self::ATTR.size).known() < plan.get_prior(Self::ATTR.size).known() {
+///             plan.replace(Self::ATTR.size);
+///         }
+///         Ok(())
+///     }
+/// # async fn create(self, _notes: &Notes, _cx: &Cx) -> Result<Self> {
+/// #         Ok(self)
+/// #     }
+/// #     async fn read(self, _notes: &Notes, _cx: &Cx) -> Result<Option<Self>> {
+/// #         Ok(Some(self))
+/// #     }
+/// #     async fn delete(self, _notes: &Notes, _cx: &Cx) -> Result<()> {
+/// #         Ok(())
+/// #     }
+/// }
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> interlock::Result<()> {
+/// let mut disk = ResourceTest::<Disk>::new(|| Notes);
+/// disk.apply(json!({"size": 10})).await.into_result()?;
+/// assert_eq!(disk.plan(json!({"size": 20})).await?.change, Change::Update);
+/// assert_eq!(disk.plan(json!({"size": 5})).await?.change, Change::Replace);
+/// # Ok(())
+/// # }
+/// ```
 pub struct Plan<M> {
     config: Config<M>,
     prior: Value,

@@ -7,6 +7,37 @@ use crate::{Catalog, Config, Cx, Model, Result, Stamped, Upstream, bail};
 /// Calls get it by `&`, on many threads at once. State that must change goes in a
 /// [`Guarded`](crate::Guarded), a [`Lazy`](crate::Lazy) or [`Batches`](crate::Batches).
 /// It is dropped when the CLI shuts the plugin down, so `Drop` can remove temporary files.
+///
+/// ```
+/// use interlock::{Catalog, Cx, Model, Provider, Result};
+///
+/// /// Manages notes.
+/// #[derive(Model)]
+/// struct Settings {
+///     /// The service's address.
+///     #[tf(env = "NOTES_URL", default = "https://notes.example.com")]
+///     url: String,
+/// }
+///
+/// struct Notes {
+///     url: String,
+///     user_agent: String,
+/// }
+///
+/// impl Provider for Notes {
+///     type Config = Settings;
+///     const TYPE_NAME: &str = "notes";
+///
+///     fn register(_catalog: &mut Catalog<Self>) {}
+///
+///     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
+///         let user_agent = format!("Terraform/{}", cx.cli_version().unwrap_or_default());
+///         Ok(Self { url: settings.url, user_agent })
+///     }
+/// }
+///
+/// interlock::check_catalog::<Notes>().unwrap();
+/// ```
 pub trait Provider: Sized + Send + Sync + 'static {
     /// The `provider` block. An argument that may depend on other resources is a
     /// [`Maybe`](crate::Maybe), and the provider decides what its being unknown means. While any

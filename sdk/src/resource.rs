@@ -27,6 +27,52 @@ pub enum Operation {
 /// A type of object that the provider manages. The struct is its configuration, plan and state.
 ///
 /// Where a returned value means the same as the planned or prior one, the SDK keeps that spelling.
+///
+/// ```
+/// # use interlock::*;
+/// # #[derive(Model)] struct Settings {}
+/// # struct Notes;
+/// # impl Provider for Notes {
+/// #     type Config = Settings;
+/// #     const TYPE_NAME: &str = "notes";
+/// #     fn register(_: &mut Catalog<Self>) {}
+/// #     async fn configure(_: Settings, _: &Cx) -> Result<Self> { Ok(Self) }
+/// # }
+/// use interlock::testing::{Change, ResourceTest};
+/// use serde_json::json;
+///
+/// /// A note. This one lives only in the state.
+/// #[derive(Model)]
+/// struct Note {
+///     /// Its title.
+///     #[tf(replace)]
+///     title: String,
+/// }
+///
+/// impl Resource for Note {
+///     type Provider = Notes;
+///     const TYPE_NAME: &str = "notes_note";
+///
+///     async fn create(self, _notes: &Notes, _cx: &Cx) -> Result<Self> {
+///         Ok(self)
+///     }
+///
+///     async fn read(self, _notes: &Notes, _cx: &Cx) -> Result<Option<Self>> {
+///         Ok(Some(self))
+///     }
+///
+///     async fn delete(self, _notes: &Notes, _cx: &Cx) -> Result<()> {
+///         Ok(())
+///     }
+/// }
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> interlock::Result<()> {
+/// let mut note = ResourceTest::<Note>::new(|| Notes);
+/// note.apply(json!({"title": "todo"})).await.into_result()?;
+/// assert_eq!(note.plan(json!({"title": "done"})).await?.change, Change::Replace);
+/// # Ok(())
+/// # }
+/// ```
 pub trait Resource: Model {
     /// The provider that serves this type.
     type Provider: Provider;

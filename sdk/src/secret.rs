@@ -18,6 +18,12 @@ use crate::{Attribute, Result, Value, log};
 ///
 /// One that is made on a thread that the provider started itself is masked once a call exposes
 /// it. [`Cx::blocking`](crate::Cx::blocking) has no such delay.
+///
+/// ```
+/// let (cx, _) = interlock::Cx::for_test();
+/// let token = interlock::Secret::new("correct-horse");
+/// assert!(!cx.masked(&format!("Bad token {}", token.expose())).contains("horse"));
+/// ```
 #[derive(Clone)]
 pub struct Secret {
     text: Arc<str>,

@@ -7,6 +7,12 @@ use crate::Result;
 
 /// A value that one call at a time may use. Access lasts for one closure, so it cannot be
 /// held across an `await`, and a panic does not poison it.
+///
+/// ```
+/// let count = interlock::Guarded::new(0);
+/// count.with(|count| *count += 1);
+/// assert_eq!(count.with(|count| *count), 1);
+/// ```
 #[derive(Default)]
 pub struct Guarded<T>(Mutex<T>);
 
@@ -28,6 +34,12 @@ impl<T> Guarded<T> {
 }
 
 /// A value computed once, on first use. A failure is not kept, so the next use tries again.
+///
+/// ```
+/// let port = interlock::Lazy::default();
+/// assert_eq!(port.get(|| Ok("443".parse::<u16>()?)).unwrap(), &443);
+/// assert!(port.is_computed());
+/// ```
 pub struct Lazy<T>(OnceCell<T>);
 
 impl<T> Default for Lazy<T> {

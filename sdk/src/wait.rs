@@ -56,12 +56,13 @@ impl Waiter {
         Self { backoff, ..self }
     }
 
-    /// Pauses before the next poll, and logs `status` when it changes. At the limit, the call's
+    /// Pauses before the next poll, and reports `status` when it changes. At the limit, the call's
     /// deadline or Ctrl-C it fails with an [`Interruption`] that quotes `status`.
     pub async fn again(&mut self, status: impl Display) -> Result<()> {
         let status = status.to_string();
         if status != self.status {
             tracing::info!(status, "Waiting");
+            self.cx.show_progress(&format!("Waiting: {status}"));
             self.status = status;
         }
         let left = self.limit.saturating_sub(self.started.elapsed());

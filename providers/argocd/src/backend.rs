@@ -173,6 +173,18 @@ impl Backend<'_> {
         }
     }
 
+    /// The objects in `namespace`, or else in Argo CD's own.
+    pub async fn list(&self, cx: &Cx, kind: Kind, namespace: Option<String>) -> Result<Vec<Value>> {
+        let namespace = match namespace {
+            Some(namespace) => namespace,
+            None => self.home(cx).await?,
+        };
+        match self {
+            Self::Server(api) => api.objects(cx, kind, &namespace).await,
+            Self::Core(core) => core.list(cx, kind, &namespace).await,
+        }
+    }
+
     pub async fn create(
         &self,
         cx: &Cx,
@@ -213,10 +225,18 @@ impl Backend<'_> {
     }
 
     /// Starts a sync of the application `live` once no other runs, and gives the application.
-    pub async fn sync(&self, cx: &Cx, at: Place<'_>, live: &Value) -> Result<Value> {
+    /// Without `prune`, its own policy decides.
+    pub async fn sync(
+        &self,
+        cx: &Cx,
+        at: Place<'_>,
+        live: &Value,
+        prune: Option<bool>,
+    ) -> Result<Value> {
         let policy = &live["spec"]["syncPolicy"];
         let options = items(&policy["syncOptions"]);
-        let prune = policy["automated"]["prune"] == true || options.contains(&"Prune=true".into());
+        let prunes = policy["automated"]["prune"] == true || options.contains(&"Prune=true".into());
+        let prune = prune.unwrap_or(prunes);
         let sync = serde_json::json!({ "prune": prune, "syncOptions": options });
         match self {
             Self::Server(api) => api.sync(cx, live, &sync).await,

@@ -34,7 +34,7 @@ impl Provider for Ipam {
     const UPSTREAM: Option<Upstream> = Some(Upstream::new("agrrh/ipam", Coverage::Complete));
 
     fn register(catalog: &mut Catalog<Self>) {
-        catalog.identified::<Pool>().identified::<Allocation>().identified::<Address>();
+        catalog.listed::<Pool>().listed::<Allocation>().listed::<Address>();
         catalog.data_source::<PoolLookup>().data_source::<AllocationLookup>();
     }
 

@@ -9,7 +9,7 @@ use crate::data_sources::{Build, OldName, Overlay};
 use crate::functions::ParseId;
 use crate::id::Format;
 use crate::patch::Schemas;
-use crate::resources::{Object, Stack, Surveys, Upcoming};
+use crate::resources::{Object, Restart, Stack, Surveys, Upcoming};
 use crate::settings::{Access, Settings};
 
 /// The configured provider. Dropping it removes the repositories that its builds fetched.
@@ -35,7 +35,7 @@ impl Provider for Kustomize {
 
     fn register(catalog: &mut Catalog<Self>) {
         catalog.data_source::<Build>().data_source::<OldName>().data_source::<Overlay>();
-        catalog.identified::<Object>().identified::<Stack>().function::<ParseId>();
+        catalog.listed::<Object>().identified::<Stack>().action::<Restart>().function::<ParseId>();
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use crate::{Attribute, Block, HasPart, Maybe, Path, Result, Step, Value};
+use crate::{Attribute, Block, FieldBuilder, HasPart, Maybe, Path, Result, Step, Value};
 
 /// A place in model `M` that holds a `T`. `M::ATTR` has one for every field.
 pub struct Attr<M, T> {
@@ -16,16 +16,43 @@ pub struct Attr<M, T> {
     model: PhantomData<fn() -> M>,
 }
 
-impl<M> Attr<M, ()> {
-    /// The handle on an attribute held in an `A`.
-    pub const fn attribute<A: Attribute>(name: &'static str) -> Attr<M, A::Plain> {
-        Attr::new(name, Path::root(), false, A::Plain::decode, A::Plain::encode)
+/// How the derive reaches a field whose known, non-null values are `T`.
+#[doc(hidden)]
+pub struct Coder<T> {
+    lone_block: bool,
+    decode: fn(&Value) -> Result<T>,
+    encode: fn(&T) -> Value,
+    builder: fn(&'static str) -> FieldBuilder<T>,
+}
+
+impl Coder<()> {
+    pub(crate) const fn attribute<A: Attribute>() -> Coder<A::Plain> {
+        Coder {
+            lone_block: false,
+            decode: A::Plain::decode,
+            encode: A::Plain::encode,
+            builder: FieldBuilder::attribute::<A>,
+        }
     }
 
-    /// The handle on blocks held in a `B`.
-    pub const fn block<B: Block>(name: &'static str) -> Attr<M, B::Plain> {
+    pub(crate) const fn block<B: Block>() -> Coder<B::Plain> {
         let lone_block = matches!(B::MAX, Some(1));
-        Attr::new(name, Path::root(), lone_block, B::decode_plain, B::encode_plain)
+        Coder {
+            lone_block,
+            decode: B::decode_plain,
+            encode: B::encode_plain,
+            builder: FieldBuilder::block::<B>,
+        }
+    }
+}
+
+impl<T> Coder<T> {
+    pub const fn handle<M>(self, name: &'static str) -> Attr<M, T> {
+        Attr::new(name, Path::root(), self.lone_block, self.decode, self.encode)
+    }
+
+    pub fn field(self, name: &'static str) -> FieldBuilder<T> {
+        (self.builder)(name)
     }
 }
 

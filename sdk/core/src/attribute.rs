@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::mapping::Codec;
-use crate::{Computed, Error, Maybe, Number, Presence, Result, Schema, Set, Step, Type, Value};
+use crate::{
+    Coder, Computed, Error, Maybe, Number, Presence, Result, Schema, Set, Step, Type, Value,
+};
 
-/// A struct that is a resource, a provider block or an object inside one. Derive it.
+/// A struct that is a resource, a provider block or an object inside one. Derive it, as the
+/// example on the SDK's front page does.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a model",
     note = "write `#[derive(Model)]` on the struct"
@@ -33,9 +36,36 @@ pub fn type_of<M: Model>() -> Type {
 pub trait HasPart<P> {}
 
 /// A type that a field of a [`Model`] can have.
+///
+/// ```
+/// use interlock_core::{Attribute, Result, Type, Value};
+///
+/// /// An address, which HCL writes as text.
+/// #[derive(Debug, PartialEq)]
+/// struct Address(std::net::IpAddr);
+///
+/// impl Attribute for Address {
+///     type Plain = Self;
+///
+///     fn ty() -> Type {
+///         Type::String
+///     }
+///
+///     fn decode(value: &Value) -> Result<Self> {
+///         Ok(Self(String::decode(value)?.parse()?))
+///     }
+///
+///     fn encode(&self) -> Value {
+///         self.0.to_string().encode()
+///     }
+/// }
+///
+/// assert!(Address::decode(&"10.0.0.1".into()).is_ok());
+/// assert!(Address::decode(&"ten".into()).is_err());
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a Terraform attribute",
-    note = "use String, Secret, bool, an integer, f64, Number, Duration, JsonText, a `#[derive(Choice)]` enum or a `#[derive(Model)]` struct",
+    note = "use String, Secret, bool, an integer, f64, Number, Duration, JsonText, Dynamic, a tuple, a `#[derive(Choice)]` enum or a `#[derive(Model)]` struct",
     note = "wrap it in Option, Computed, Maybe, Vec, Set or BTreeMap<String, _> as needed"
 )]
 pub trait Attribute: Sized + 'static {
@@ -53,6 +83,10 @@ pub trait Attribute: Sized + 'static {
     const MEANING: Option<fn(&Value) -> Value> = None;
     /// Converts the value to and from the service's JSON.
     const CODEC: Option<Codec> = None;
+
+    /// For the derive, which names a field's type in one way only, so that a wrong one is one error.
+    #[doc(hidden)]
+    const CODER: Coder<Self::Plain> = Coder::attribute::<Self>();
 
     /// The Terraform type.
     fn ty() -> Type;
@@ -216,6 +250,32 @@ sequence! {
     Set<T> => Set, Value::set;
     BTreeSet<T: Ord> => Set, Value::set;
 }
+
+macro_rules! tuple {
+    ($length:literal: $($element:ident $index:tt),*) => {
+        impl<$($element: Attribute),*> Attribute for ($($element,)*) {
+            type Plain = Self;
+            const SENSITIVE: bool = $($element::SENSITIVE)||*;
+
+            fn ty() -> Type {
+                Type::Tuple(vec![$($element::ty()),*])
+            }
+
+            fn decode(value: &Value) -> Result<Self> {
+                let elements: &[Value; $length] = (value.elements().try_into())
+                    .map_err(|_| expected(concat!("a tuple of ", $length), value))?;
+                Ok(($($element::decode(&elements[$index]).map_err(|it| it.within(Step::Index($index)))?,)*))
+            }
+
+            fn encode(&self) -> Value {
+                Value::List(vec![$(self.$index.encode()),*])
+            }
+        }
+    };
+}
+tuple!(2: A 0, B 1);
+tuple!(3: A 0, B 1, C 2);
+tuple!(4: A 0, B 1, C 2, D 3);
 
 impl<T: Attribute> Attribute for BTreeMap<String, T> {
     type Plain = Self;

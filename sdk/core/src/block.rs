@@ -1,6 +1,6 @@
 //! How Rust types map to nested blocks.
 
-use crate::{Attribute, Computed, Maybe, Model, Result, Set, Step, Type, Value, bail};
+use crate::{Attribute, Coder, Computed, Maybe, Model, Result, Set, Step, Type, Value, bail};
 
 /// A type that a `#[tf(block)]` field can have.
 #[diagnostic::on_unimplemented(
@@ -17,6 +17,10 @@ pub trait Block: Sized + 'static {
 
     /// Whether the provider gives the blocks when the configuration has none.
     const COMPUTED: bool = false;
+
+    /// See [`Attribute::CODER`].
+    #[doc(hidden)]
+    const CODER: Coder<Self::Plain> = Coder::block::<Self>();
 
     /// The list or set type.
     fn ty() -> Type;

@@ -1,5 +1,6 @@
 //! The error that becomes a diagnostic.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,8 +14,30 @@ pub type Warning = Error;
 
 /// What went wrong, where, and what to do about it.
 ///
-/// `?` converts any [`std::error::Error`], with its chain of causes. Clones are
-/// cheap enough to hand one failure to many waiting calls.
+/// `?` converts any [`std::error::Error`] with its chain of causes, and works in both directions
+/// with `anyhow`. Clones are cheap enough to hand one failure to many waiting calls.
+///
+/// ```
+/// use interlock_core::{Result, ResultExt};
+///
+/// fn port(text: &str) -> Result<u16> {
+///     text.parse().context("The port is not a number").hint("Write one like 443.")
+/// }
+///
+/// fn connect(text: &str) -> anyhow::Result<u16> {
+///     Ok(port(text)?)
+/// }
+///
+/// fn configure(text: &str) -> Result<u16> {
+///     Ok(connect(text).map_err(|error| error.context("Cannot connect"))?)
+/// }
+///
+/// let error = configure("https").unwrap_err();
+/// assert_eq!(error.summary(), "Cannot connect");
+/// assert!(error.detail().starts_with("The port is not a number: invalid digit"));
+/// assert!(error.detail().ends_with("Write one like 443."));
+/// assert!(error.find::<std::num::ParseIntError>().is_some());
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Parts>);
 
@@ -129,8 +152,48 @@ impl Error {
     }
 }
 
-impl<E: std::error::Error + Send + Sync + 'static> From<E> for Error {
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+impl<E: Into<Cause> + 'static> From<E> for Error {
     fn from(error: E) -> Self {
+        let mut slot = Some(error);
+        let report = (&mut slot as &mut dyn Any).downcast_mut::<Option<anyhow::Error>>();
+        if let Some(report) = report.and_then(Option::take) {
+            return Self::from_report(report);
+        }
+        slot.map_or_else(|| Self::new(""), |error| Self::from_cause(error.into()))
+    }
+}
+
+/// An [`Error`] on its way through `anyhow`.
+#[derive(Debug)]
+struct Carried(Error);
+
+impl fmt::Display for Carried {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.0, f)
+    }
+}
+
+impl std::error::Error for Carried {}
+
+impl From<Error> for anyhow::Error {
+    fn from(error: Error) -> Self {
+        Self::new(Carried(error))
+    }
+}
+
+impl Error {
+    /// An error that was ours keeps its hints, path and effect, and gains the contexts around it.
+    fn from_report(report: anyhow::Error) -> Self {
+        let Some(Carried(ours)) = report.downcast_ref() else {
+            return Self::from_cause(report.reallocate_into_boxed_dyn_error_without_backtrace());
+        };
+        let contexts = report.chain().rev().skip(1);
+        contexts.fold(ours.clone(), |error, context| error.context(context.to_string()))
+    }
+
+    fn from_cause(error: Cause) -> Self {
         let summary = error.to_string();
         let mut causes: Vec<String> = Vec::new();
         for cause in std::iter::successors(error.source(), |cause| cause.source()) {
@@ -140,7 +203,12 @@ impl<E: std::error::Error + Send + Sync + 'static> From<E> for Error {
                 causes.push(text);
             }
         }
-        Self(Box::new(Parts { summary, causes, source: Some(Arc::new(error)), ..Parts::default() }))
+        Self(Box::new(Parts {
+            summary,
+            causes,
+            source: Some(Arc::from(error)),
+            ..Parts::default()
+        }))
     }
 }
 

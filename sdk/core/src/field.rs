@@ -77,6 +77,10 @@ pub struct Field {
     pub key: bool,
     /// Null and zero stay different in legacy mode.
     pub exact: bool,
+    /// Null, `""` and an empty collection mean the same.
+    pub empty_is_null: bool,
+    /// Sentences for the docs, on what its checks allow.
+    pub constraints: Vec<String>,
     /// The value when the configuration has none.
     pub default: Option<Value>,
     /// The environment variable behind a provider argument.
@@ -263,6 +267,8 @@ impl<T: 'static> FieldBuilder<T> {
             stable: false,
             key: false,
             exact: false,
+            empty_is_null: false,
+            constraints: Vec::new(),
             default: None,
             env: None,
             env_unless: &[],

@@ -8,6 +8,7 @@ mod block;
 pub mod check;
 pub mod codec;
 pub mod duration;
+pub mod dynamic;
 mod error;
 mod field;
 mod group;
@@ -24,11 +25,12 @@ mod value;
 mod wrappers;
 pub mod write_only;
 
-pub use attr::Attr;
+pub use attr::{Attr, Coder};
 pub use attribute::{
     Attribute, CanBeComputed, CanBeOmitted, HasPart, Model, choose, is_omitted, type_of,
 };
 pub use block::{Block, SingleBlock};
+pub use dynamic::Dynamic;
 pub use error::{Effect, Error, Result, ResultExt, Warning};
 pub use field::{Check, Collection, Field, FieldBuilder, Presence, Syntax};
 pub use group::{Group, GroupRule};

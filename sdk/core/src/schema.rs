@@ -19,6 +19,8 @@ pub struct Schema(Arc<Rules>);
 pub struct Rules {
     /// Markdown for the docs.
     pub description: &'static str,
+    /// What to use instead of the whole type.
+    pub deprecated: Option<&'static str>,
     /// The fields, as declared.
     pub fields: Vec<Field>,
     /// The rules on which fields may be set together.
@@ -111,6 +113,7 @@ impl Schema {
         self.edited(|rules| {
             if rules.description.is_empty() {
                 rules.description = part.description;
+                rules.deprecated = rules.deprecated.or(part.deprecated);
             }
             rules.fields.extend_from_slice(&part.fields);
             rules.groups.extend_from_slice(&part.groups);
@@ -167,6 +170,7 @@ impl Schema {
             rules.groups.retain(|group| group.rule == GroupRule::Conflicts);
             for field in &mut rules.fields {
                 field.description = "";
+                field.constraints.clear();
                 if field.presence == Presence::Required {
                     field.presence = Presence::Optional;
                     field.api.always_sent = true;

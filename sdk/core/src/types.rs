@@ -22,6 +22,10 @@ pub enum Type {
     Map(Box<Type>),
     /// Named fields, each with its own type and rules.
     Object(Schema),
+    /// A fixed number of elements, each with its own type.
+    Tuple(Vec<Type>),
+    /// Any type, which each value brings along.
+    Dynamic,
 }
 
 impl Type {
@@ -52,6 +56,10 @@ impl Type {
             Self::String => json!("string"),
             Self::Number => json!("number"),
             Self::Bool => json!("bool"),
+            Self::Dynamic => json!("dynamic"),
+            Self::Tuple(elements) => {
+                json!(["tuple", elements.iter().map(Self::to_json).collect::<Vec<_>>()])
+            }
             Self::List(element) => json!(["list", element.to_json()]),
             Self::Set(element) => json!(["set", element.to_json()]),
             Self::Map(element) => json!(["map", element.to_json()]),
@@ -73,6 +81,9 @@ impl Type {
             }
             (Self::List(ty) | Self::Set(ty), Value::List(elements)) => {
                 elements.iter().for_each(|element| ty.visit(element, visit));
+            }
+            (Self::Tuple(types), Value::List(elements)) => {
+                types.iter().zip(elements).for_each(|(ty, element)| ty.visit(element, visit));
             }
             (Self::Map(ty), Value::Map(entries)) => {
                 entries.values().for_each(|entry| ty.visit(entry, visit));
@@ -124,6 +135,8 @@ impl Type {
             Self::Set(_) => "a set",
             Self::Map(_) => "a map",
             Self::Object(_) => "an object",
+            Self::Tuple(_) => "a tuple",
+            Self::Dynamic => "any value",
         }
     }
 }

@@ -14,6 +14,9 @@ pub struct Findings {
 /// Checks `config`. Unknown values pass: the CLI validates again once it knows them.
 pub fn validate(ty: &Type, config: &Value) -> Findings {
     let mut findings = Findings::default();
+    if let Some(instead) = ty.nested().and_then(|schema| schema.deprecated) {
+        findings.warnings.push(Warning::new("This type is deprecated").hint(instead));
+    }
     findings.value(ty, config, &Place { name: Path::root(), set: None });
     findings
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::dynamic::Typed;
 use crate::{Number, Path, Step};
 
 /// A Terraform value. Null, unknown and empty are three different things.
@@ -23,6 +24,8 @@ pub enum Value {
     List(Vec<Value>),
     /// A map or an object.
     Map(BTreeMap<String, Value>),
+    /// The value of a dynamic attribute.
+    Typed(Box<Typed>),
 }
 
 impl Value {
@@ -36,13 +39,17 @@ impl Value {
 
     /// Whether this is null.
     pub fn is_null(&self) -> bool {
-        matches!(self, Self::Null)
+        match self {
+            Self::Typed(typed) => typed.value.is_null(),
+            other => matches!(other, Self::Null),
+        }
     }
 
     /// Whether no part of this is unknown.
     pub fn is_known(&self) -> bool {
         match self {
             Self::Unknown => false,
+            Self::Typed(typed) => typed.value.is_known(),
             Self::List(elements) => elements.iter().all(Self::is_known),
             Self::Map(entries) => entries.values().all(Self::is_known),
             _ => true,
@@ -114,6 +121,7 @@ impl Value {
     pub fn clear_unknowns(&mut self) {
         match self {
             Self::Unknown => *self = Self::Null,
+            Self::Typed(typed) => typed.value.clear_unknowns(),
             Self::List(elements) => elements.iter_mut().for_each(Self::clear_unknowns),
             Self::Map(entries) => entries.values_mut().for_each(Self::clear_unknowns),
             _ => {}
@@ -130,6 +138,7 @@ impl Value {
             Self::String(_) => "a string",
             Self::List(_) => "a list",
             Self::Map(_) => "an object",
+            Self::Typed(typed) => typed.value.kind(),
         }
     }
 }

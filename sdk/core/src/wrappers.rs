@@ -5,6 +5,13 @@ use std::ops::{Deref, DerefMut};
 use crate::{Result, Value, bail};
 
 /// A value that the provider gives. It is unknown in a plan until then.
+///
+/// ```
+/// let mut id = interlock_core::Computed::<String>::Unknown;
+/// id.fill("first");
+/// id.fill("second");
+/// assert_eq!(id.get().unwrap(), "first");
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Computed<T> {
     /// Still to be given.
@@ -59,6 +66,13 @@ impl<T> From<Option<T>> for Computed<T> {
 }
 
 /// An input that may depend on something not yet applied.
+///
+/// ```
+/// use interlock_core::Maybe;
+///
+/// assert_eq!(Maybe::Known(443).known(), Some(443));
+/// assert_eq!(Maybe::<u16>::Unknown.known(), None);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Maybe<T> {
     /// Not known until apply.

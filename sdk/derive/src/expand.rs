@@ -163,6 +163,23 @@ fn mentions(ty: TokenStream, model: &Ident) -> bool {
     false
 }
 
+/// The sentence for the docs, if `check` calls one of the SDK's checks that take limits.
+fn constraint(check: &Expr) -> Option<TokenStream> {
+    let Expr::Call(call) = check else { return None };
+    let Expr::Path(function) = &*call.func else { return None };
+    let name = function.path.segments.last()?.ident.to_string();
+    let is_unbounded = |limit: &Expr| limit.to_token_stream().to_string().ends_with("MAX");
+    Some(match (name.as_str(), &Vec::from_iter(&call.args)[..]) {
+        ("between", [min, max]) if is_unbounded(max) => {
+            quote!(::std::format!("It is at least {}.", #min))
+        }
+        ("between", [min, max]) => quote!(::std::format!("It is from {} to {}.", #min, #max)),
+        ("length", [min, max]) => quote!(::std::format!("It has {} to {} characters.", #min, #max)),
+        ("one_of", [choices]) => quote!(::std::format!("One of `{}`.", (#choices).join("`, `"))),
+        _ => return None,
+    })
+}
+
 impl Field<'_> {
     fn codec(&self) -> TokenStream {
         let ty = &self.source.ty;
@@ -196,26 +213,23 @@ impl Field<'_> {
     }
 
     fn handle(&self) -> TokenStream {
-        let (ty, name) = (&self.source.ty, &self.options.name);
-        match self.options.syntax {
-            Syntax::Block => quote!(::interlock::Attr::block::<#ty>(#name)),
-            _ => quote!(::interlock::Attr::attribute::<#ty>(#name)),
-        }
+        let (codec, name) = (self.codec(), &self.options.name);
+        quote!(#codec::CODER.handle(#name))
     }
 
     fn schema(&self) -> TokenStream {
         let (ty, name) = (&self.source.ty, &self.options.name);
+        let (codec, builder) = (self.codec(), quote!(::interlock::schema::FieldBuilder));
         let constructor = match (self.options.syntax, &self.options.depth) {
-            (Syntax::Attribute, _) => quote!(attribute::<#ty>(#name)),
-            (Syntax::Block, None) => quote!(block::<#ty>(#name)),
-            (Syntax::Block, Some(depth)) => quote!(recursive_block::<#ty>(#name, #depth)),
-            (Syntax::SingleBlock, _) => quote!(single_block::<#ty>(#name)),
+            (Syntax::Block, Some(depth)) => quote!(#builder::recursive_block::<#ty>(#name, #depth)),
+            (Syntax::SingleBlock, _) => quote!(#builder::single_block::<#ty>(#name)),
+            _ => quote!(#codec::CODER.field(#name)),
         };
         let (rules, settings, bounds) = (self.typed_rules(), self.settings(), self.bounds());
         let about = description(&self.source.attrs);
         quote!({
             #bounds
-            let mut field = ::interlock::schema::FieldBuilder::#constructor #rules .field;
+            let mut field = #constructor #rules .field;
             field.description = #about;
             #settings
             field
@@ -256,7 +270,9 @@ impl Field<'_> {
         let codec = options.codec.iter();
         let keys = options.keys.iter();
         let since = options.since.iter();
+        let constraints = options.checks.iter().filter_map(constraint);
         quote! {
+            #(field.constraints.push(#constraints);)*
             #(field.api.#api_switches = true;)*
             #(field.api.place_at(#api);)*
             #(field.api.codec = ::std::option::Option::Some(#codec);)*

@@ -28,9 +28,10 @@ use proc_macro::TokenStream;
 /// | `optional` | A computed value that the configuration may give instead |
 /// | `required` | A `Maybe<T>` or write-only `Option<T>` that must be set |
 /// | `default = value` | The value when omitted |
-/// | `check = f` | `f(&T) -> Result<()>` must pass once the value is known; may repeat |
+/// | `check = f` | `f(&T) -> Result<()>` must pass once the value is known; may repeat. The docs state the limits of `between`, `length` and `one_of` |
 /// | `each = f` | The same for each element of a list, set or map, even while others are unknown |
 /// | `canonical = f` | Values with the same `f(&T)` are one value, and keep the prior spelling; `None` means no equivalent |
+/// | `empty_is_null` | Null, `""` and an empty collection are one value, so the state keeps whichever was configured |
 /// | `key` | Identifies its object in a list or set, so prior values follow it and not the position |
 /// | `sensitive` | Hidden by the CLI and masked; a `Secret` always is |
 /// | `mask` | Masked in logs and diagnostics without being sensitive |
@@ -68,6 +69,7 @@ use proc_macro::TokenStream;
 /// |---|---|
 /// | `exactly_one_of(a, b)`, `at_least_one_of(a, b)`, `conflicts(a, b)`, `together(a, b)` | Which of these fields may be set, by their names in HCL |
 /// | `validate = f` | `f(&Config<Self>) -> Result<()>` must pass wherever the model is nested |
+/// | `deprecated = "text"` | Warns with `text` wherever the whole type is used |
 /// | `codec = C` | Converts the whole object |
 #[proc_macro_derive(Model, attributes(tf))]
 pub fn derive_model(input: TokenStream) -> TokenStream {

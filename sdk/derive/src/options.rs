@@ -5,8 +5,8 @@ use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Error, Expr, Ident, Lit, LitInt, LitStr, Meta, Result, Token};
 
 /// Options that set the `Field` member of the same name.
-pub const SWITCHES: [&str; 7] =
-    ["replace", "stable", "key", "sensitive", "mask", "exact", "write_only"];
+pub const SWITCHES: [&str; 8] =
+    ["replace", "stable", "key", "sensitive", "mask", "exact", "write_only", "empty_is_null"];
 /// Options that set the `ApiField` member of the same name.
 pub const API_SWITCHES: [&str; 3] = ["local", "concealed", "always_sent"];
 const FLAGS: [&str; 4] = ["flatten", "optional", "required", "plain"];
@@ -204,18 +204,36 @@ fn unknown_option(option: &str) -> String {
     }
 }
 
-/// The doc comment, with the lines of each paragraph joined.
+/// The doc comment, with the lines of each paragraph joined. Lists, tables and code keep their lines.
 pub fn description(attributes: &[Attribute]) -> String {
     let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
         Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-                Some(text.value().trim().to_owned())
-            }
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
             _ => None,
         },
         _ => None,
     });
-    let lines: Vec<String> = lines.collect();
-    let paragraphs = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
-    paragraphs.map(|lines| lines.join(" ")).collect::<Vec<_>>().join("\n\n")
+    let (mut text, mut is_in_code, mut may_continue) = (String::new(), false, false);
+    for line in lines {
+        let line = line.strip_prefix(' ').unwrap_or(&line).trim_end();
+        let is_fence = line.trim_start().starts_with("```");
+        let is_prose = !is_in_code && !is_fence && !line.is_empty();
+        if is_prose && may_continue && !starts_an_element(line.trim_start()) {
+            text.push(' ');
+            text.push_str(line.trim_start());
+        } else {
+            text.push('\n');
+            text.push_str(line);
+        }
+        is_in_code ^= is_fence;
+        may_continue = is_prose && !line.starts_with(['|', '#']);
+    }
+    text.trim().to_owned()
+}
+
+/// Whether `line` starts a list item, a table row or a heading.
+fn starts_an_element(line: &str) -> bool {
+    let marker = line.split(' ').next().unwrap_or_default();
+    let is_numbered = marker.strip_suffix('.').is_some_and(|number| number.parse::<u8>().is_ok());
+    is_numbered || matches!(marker, "-" | "*") || line.starts_with(['|', '#'])
 }

@@ -28,6 +28,10 @@ fn rule(meta: &ParseNestedMeta) -> Result<TokenStream> {
             let check: Expr = meta.value()?.parse()?;
             Ok(quote!(.with_check(::interlock::schema::model_check(#check))))
         }
+        "deprecated" => {
+            let instead: syn::LitStr = meta.value()?.parse()?;
+            Ok(quote!(.edited(|rules| rules.deprecated = ::std::option::Option::Some(#instead))))
+        }
         "codec" => {
             let codec: Expr = meta.value()?.parse()?;
             Ok(quote!(.edited(|rules| rules.codec = ::std::option::Option::Some(#codec))))
@@ -48,7 +52,7 @@ fn rule(meta: &ParseNestedMeta) -> Result<TokenStream> {
             Ok(quote!(.edited(|rules| rules.groups.push(#group))))
         }
         _ => Err(meta.error(format!(
-            "write `#[tf({option})]` on a field, not on the struct, which takes {}, validate and codec",
+            "write `#[tf({option})]` on a field, not on the struct, which takes {}, validate, deprecated and codec",
             GROUPS.join(", ")
         ))),
     }

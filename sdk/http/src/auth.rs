@@ -73,6 +73,25 @@ pub(crate) fn mask_after_scheme(value: &Secret) {
 }
 
 /// A way to get credentials. However many calls need them, one sign-in runs at a time.
+///
+/// ```
+/// use interlock::{Cx, Secret};
+/// use interlock_http::{Client, Credentials, Settings, SignIn, SignInError};
+///
+/// struct ApiKey(Secret);
+///
+/// impl SignIn for ApiKey {
+///     async fn sign_in(&self, client: &Client, cx: &Cx) -> Result<Credentials, SignInError> {
+///         let sent = client.post(&["session"]).json(&self.0.expose()).send(cx).await;
+///         let reply = sent.map_err(|error| SignInError::refused_if(error, &[401], "Check `api_key`."))?;
+///         Ok(Credentials::bearer(&reply.json::<Secret>()?)?)
+///     }
+/// }
+///
+/// let client = Client::builder("https://notes.example.com", Settings::default())?.build()?;
+/// let client = client.with_sign_in(ApiKey(Secret::new("fake-key")));
+/// # Ok::<(), interlock::Error>(())
+/// ```
 pub trait SignIn: Send + Sync + 'static {
     /// Signs in through `client`, which has no credentials and keeps bodies out of the log.
     fn sign_in(

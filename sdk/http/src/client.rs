@@ -35,6 +35,19 @@ pub struct Settings {
     pub client_certificate: Option<&'static str>,
 }
 
+/// The names `endpoint`, `ca_file` and `insecure`.
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            address: "`endpoint`",
+            ca: "`ca_file`",
+            insecure: "`insecure`",
+            plain_text: None,
+            client_certificate: None,
+        }
+    }
+}
+
 /// What a client is built from. It is fixed from then on.
 #[derive(Clone)]
 pub struct Builder {
@@ -55,6 +68,21 @@ pub struct Builder {
 }
 
 /// A connection pool to one service. Clones are cheap and share everything.
+///
+/// ```
+/// use interlock::{Cx, Result};
+/// use interlock_http::{Client, Settings};
+///
+/// async fn titles(client: &Client, cx: &Cx) -> Result<Vec<String>> {
+///     // A search changes nothing, although it is a POST.
+///     let request = client.post(&["notes", "search"]).json(&["todo"]).read_only();
+///     request.send(cx).await?.json()
+/// }
+///
+/// let client = Client::builder("https://notes.example.com/v1", Settings::default())?.build()?;
+/// assert_eq!(client.base().host_str(), Some("notes.example.com"));
+/// # Ok::<(), interlock::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Client {
     pub(crate) shared: Arc<Shared>,

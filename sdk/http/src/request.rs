@@ -147,8 +147,8 @@ impl<'a> Request<'a> {
         Self { idempotent: true, ..self }
     }
 
-    /// Says that this request changes nothing whatever its method, so that it is retried and
-    /// cancelled like a read.
+    /// Says that this request changes nothing whatever its method, so that it is retried, shared
+    /// and cancelled like a read.
     pub fn read_only(self) -> Self {
         Self { is_read: true, idempotent: true, ..self }
     }

@@ -34,6 +34,7 @@ pub(crate) struct Process {
     run: Mutex<Arc<Run>>,
     /// While this has clones, some call is in a section that must finish.
     shield: Arc<()>,
+    cli_version: Mutex<Option<String>>,
 }
 
 /// What the calls of one plan or apply share.
@@ -59,6 +60,21 @@ impl Process {
 pub(crate) struct Moment(u64);
 
 /// One call's way to wait, lock, warn and save progress. Clones belong to the same call.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> interlock::Result<()> {
+/// let (cx, press_ctrl_c) = interlock::Cx::for_test();
+/// let _turn = cx.lock(("project", "shop")).await?;
+/// let mut waiter = cx.waiter(Duration::from_secs(60));
+/// press_ctrl_c();
+/// let error = waiter.again("still starting").await.unwrap_err();
+/// assert!(error.detail().contains("Last status: still starting"));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct Cx {
     call: Arc<Call>,
@@ -93,6 +109,9 @@ pub(crate) struct Notes {
     pub renew_at: Option<SystemTime>,
     pub last_write: Moment,
     pub from_env: Vec<(Path, &'static str)>,
+    pub provider_meta: Value,
+    /// Shows a message to the user, during an action.
+    pub progress: Option<Box<dyn Fn(String) + Send>>,
 }
 
 impl Cx {
@@ -122,6 +141,48 @@ impl Cx {
     #[must_use]
     pub fn background(&self) -> Self {
         Self::new(Arc::clone(&self.call.process), CancellationToken::new())
+    }
+
+    /// A context under this one's deadline and Ctrl-C, with private state and diagnostics of its own.
+    pub(crate) fn with_own_notes(&self) -> Self {
+        Self {
+            deadline: self.deadline,
+            ..Self::new(Arc::clone(&self.call.process), self.stop.clone())
+        }
+    }
+
+    /// The version of the CLI, such as `1.15.5`, from [`Provider::configure`](crate::Provider::configure)
+    /// on. It does not say whether that is Terraform or OpenTofu.
+    pub fn cli_version(&self) -> Option<String> {
+        self.call.process.cli_version.lock().clone()
+    }
+
+    pub(crate) fn set_cli_version(&self, version: String) {
+        *self.call.process.cli_version.lock() = Some(version);
+    }
+
+    /// The `provider_meta` block of the module that holds this resource or data source, if it has
+    /// one. `M` is the model given to [`Catalog::provider_meta`](crate::Catalog::provider_meta).
+    pub fn provider_meta<M: Model>(&self) -> crate::Result<Option<M>> {
+        self.notes(|notes| match &notes.provider_meta {
+            Value::Null => Ok(None),
+            meta => M::from_object(meta).map(Some),
+        })
+    }
+
+    /// Tells the user how far an [`Action`](crate::Action) has got. In other calls it is a log line.
+    pub fn progress(&self, message: impl std::fmt::Display) {
+        let message = message.to_string();
+        tracing::info!("{message}");
+        self.show_progress(&message);
+    }
+
+    pub(crate) fn show_progress(&self, message: &str) {
+        self.notes(|notes| {
+            if let Some(show) = &notes.progress {
+                show(self.masked(message));
+            }
+        });
     }
 
     pub(crate) fn notes<R>(&self, work: impl FnOnce(&mut Notes) -> R) -> R {

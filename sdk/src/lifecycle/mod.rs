@@ -73,6 +73,59 @@ impl From<Option<bool>> for Adoption {
 
 /// One named object at a service, as a resource wants it. Each write is one attempt: after a
 /// conflict or a lost reply the SDK looks again, and decides on another.
+///
+/// ```
+/// use interlock::{Cx, Facts, Guarded, Name, Purpose, Remote, Removal, Result, Stamp};
+///
+/// /// A service with room for one note, which is just its stamp.
+/// #[derive(Default)]
+/// struct Slot(Guarded<Option<String>>);
+///
+/// impl Remote for Slot {
+///     type Live = String;
+///
+///     fn name(&self) -> Name {
+///         Name::new("Note", "todo")
+///     }
+///
+///     fn stored_id(&self) -> Option<&str> {
+///         None
+///     }
+///
+///     fn facts(stamp: &String) -> Facts<'_> {
+///         Facts { id: "1", stamp: Some(stamp), deletion: None }
+///     }
+///
+///     fn checkpoint(&self, _cx: &Cx) {}
+///
+///     async fn find(&self, _cx: &Cx) -> Result<Option<String>> {
+///         Ok(self.0.with(|note| note.clone()))
+///     }
+///
+///     async fn create(&self, stamp: &Stamp, _cx: &Cx) -> Result<String> {
+///         Ok(self.0.with(|note| note.insert(stamp.to_string()).clone()))
+///     }
+///
+///     async fn update(&self, _: String, stamp: &Stamp, _: Purpose, cx: &Cx) -> Result<String> {
+///         self.create(stamp, cx).await
+///     }
+///
+///     async fn delete(&self, _: &String, _cx: &Cx) -> Result<Removal> {
+///         self.0.with(Option::take);
+///         Ok(Removal::Done)
+///     }
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> interlock::Result<()> {
+/// let slot = Slot::default();
+/// Cx::for_test().0.create_once(&slot).await?;
+/// // Another state does not take it.
+/// let refusal = Cx::for_test().0.create_once(&slot).await.err().unwrap();
+/// assert_eq!(refusal.summary(), "Note todo already exists");
+/// # Ok(())
+/// # }
+/// ```
 pub trait Remote: Sync {
     /// The object as the service has it.
     type Live: Send + Sync;

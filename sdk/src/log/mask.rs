@@ -51,6 +51,7 @@ impl Masker {
         };
         match value {
             Value::String(text) => add(text),
+            Value::Typed(typed) => self.add_leaves(key, &typed.value),
             Value::Number(number) => add(&number.to_string()),
             Value::List(elements) => {
                 for element in elements {

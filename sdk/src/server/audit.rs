@@ -19,9 +19,9 @@ pub fn check_catalog<P: Provider>() -> Result<()> {
 }
 
 pub fn audit<P: Provider>(catalog: &Catalog<P>, settings: &Shape) -> Result<()> {
-    let Catalog { resources, data_sources, ephemerals, functions, .. } = catalog;
+    let Catalog { resources, data_sources, ephemerals, actions, lists, functions, .. } = catalog;
     let mut audit = Audit::default();
-    let twins = [resources.twin, data_sources.twin, ephemerals.twin, functions.twin];
+    let twins = [resources.twin, data_sources.twin, ephemerals.twin, actions.twin, functions.twin];
     for name in twins.into_iter().flatten() {
         audit.mistakes.push(format!("`{name}` is registered twice"));
     }
@@ -38,6 +38,15 @@ pub fn audit<P: Provider>(catalog: &Catalog<P>, settings: &Shape) -> Result<()> 
     for (name, shape) in sources.chain(ephemerals.iter().map(|(name, it)| (name, it.shape()))) {
         audit.root(name, shape, &RESERVED_IN_RESOURCES, Around::default());
     }
+    let filters = lists.iter().map(|(name, it)| (name, it.shape()));
+    for (name, shape) in filters.chain(actions.iter().map(|(name, it)| (name, it.shape()))) {
+        audit.root(name, shape, &[], Around::default());
+    }
+    for (name, _) in functions.iter().filter(|(_, function)| function.lacks_variadic_field()) {
+        audit
+            .mistakes
+            .push(format!("the last field of the variadic function `{name}` is no `Vec`"));
+    }
 
     let mut mistakes = audit.mistakes.into_iter();
     let Some(first) = mistakes.next() else { return Ok(()) };
@@ -51,6 +60,7 @@ struct Around {
     /// A change here would need an `update` that the type lacks.
     lacks_update: bool,
     is_in_set: bool,
+    is_in_collection: bool,
     is_in_attribute: bool,
     /// The protocol carries only the types of these fields, and none of their rules.
     is_in_bare_type: bool,
@@ -117,6 +127,7 @@ impl Audit {
             let inside = Around {
                 lacks_update: is_changeable && holds_replace_field,
                 is_in_set: around.is_in_set || matches!(field.ty, Type::Set(_)),
+                is_in_collection: around.is_in_collection || !matches!(field.ty, Type::Object(_)),
                 is_in_attribute: around.is_in_attribute || !field.is_block(),
                 is_in_bare_type: around.is_in_bare_type || is_bare,
                 ..around
@@ -138,10 +149,23 @@ fn nests_collections(ty: &Type) -> bool {
     }
 }
 
+fn has_dynamic_elements(ty: &Type) -> bool {
+    match ty {
+        Type::List(element) | Type::Set(element) | Type::Map(element) => {
+            matches!(**element, Type::Dynamic) || has_dynamic_elements(element)
+        }
+        _ => false,
+    }
+}
+
 /// Why the protocol cannot carry `field` where it is.
 fn inexpressible(field: &Field, around: Around) -> Option<&'static str> {
     let is_computed = field.presence.is_computed();
+    let is_dynamic = matches!(field.ty, Type::Dynamic);
     match field.syntax {
+        _ if (is_dynamic && around.is_in_collection) || has_dynamic_elements(&field.ty) => Some(
+            "is dynamic inside a list, set or map, whose elements must have one type; make the whole `Dynamic`",
+        ),
         _ if around.is_in_bare_type => {
             (field.write_only || (is_computed && around.is_strict_resource)).then_some(
                 "is computed or write-only inside a `plain` field or a collection of collections, \

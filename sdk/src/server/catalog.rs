@@ -4,29 +4,39 @@ use std::collections::{BTreeMap, HashMap};
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 
+use interlock_core::codec::json;
 use interlock_core::plan::{self, Mode};
-use interlock_proto::tfplugin6::DynamicValue;
+use interlock_proto::tfplugin6::{
+    ActionSchema, DynamicValue, ServerCapabilities, get_provider_schema,
+};
 
+use super::actions::{AnyAction, TypedAction};
 use super::data_sources::{AnyDataSource, TypedDataSource};
 use super::ephemerals::{AnyEphemeral, TypedEphemeral};
 use super::functions::AnyFunction;
 use super::identities::{AnyIdentity, TypedIdentity};
+use super::lists::{AnyList, TypedList};
 use super::resources::{AnyResource, TypedResource};
-use super::wire;
+use super::{import_id, wire};
 use crate::schema::{Schema, Type};
 use crate::{
-    Cx, DataSource, Ephemeral, Error, Function, Identified, Provider, Resource, Result, Value,
+    Action, Cx, DataSource, Ephemeral, Error, Function, Identified, Listed, Model, Provider,
+    Resource, Result, Value,
 };
 
 pub(super) type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
-/// The types of provider `P`. See [`Provider::register`].
+/// The types of provider `P`, which [`Provider::register`] fills in. The [crate's front page](crate)
+/// has an example.
 pub struct Catalog<P> {
     pub(super) resources: Types<dyn AnyResource<P>>,
     pub(super) identities: Types<dyn AnyIdentity<P>>,
     pub(super) data_sources: Types<dyn AnyDataSource<P>>,
     pub(super) ephemerals: Types<dyn AnyEphemeral<P>>,
+    pub(super) lists: Types<dyn AnyList<P>>,
+    pub(super) actions: Types<dyn AnyAction<P>>,
     pub(super) functions: Types<AnyFunction>,
+    meta: Option<Shape>,
 }
 
 impl<P: Provider> Catalog<P> {
@@ -36,7 +46,10 @@ impl<P: Provider> Catalog<P> {
             identities: Types::new("identity for"),
             data_sources: Types::new("data source"),
             ephemerals: Types::new("ephemeral resource type"),
+            lists: Types::new("list resource"),
+            actions: Types::new("action"),
             functions: Types::new("function"),
+            meta: None,
         };
         P::register(&mut catalog);
         catalog
@@ -52,6 +65,24 @@ impl<P: Provider> Catalog<P> {
     pub fn identified<R: Identified<Provider = P>>(&mut self) -> &mut Self {
         self.identities.add(R::TYPE_NAME, Arc::new(TypedIdentity::<R>::new()));
         self.resource::<R>()
+    }
+
+    /// Serves resource type `R` with its identity, and lists its objects for `terraform query`.
+    pub fn listed<R: Listed<Provider = P>>(&mut self) -> &mut Self {
+        self.lists.add(R::TYPE_NAME, Arc::new(TypedList::<R>::new()));
+        self.identified::<R>()
+    }
+
+    /// Serves action `A`.
+    pub fn action<A: Action<Provider = P>>(&mut self) -> &mut Self {
+        self.actions.add(A::TYPE_NAME, Arc::new(TypedAction::<A>::new()));
+        self
+    }
+
+    /// Lets modules give an `M` in a `provider_meta` block. Calls get it from [`Cx::provider_meta`].
+    pub fn provider_meta<M: Model>(&mut self) -> &mut Self {
+        self.meta = Some(Shape::new(M::schema));
+        self
     }
 
     /// Serves ephemeral resource type `E`.
@@ -71,6 +102,52 @@ impl<P: Provider> Catalog<P> {
         self.data_sources.add(D::TYPE_NAME, Arc::new(TypedDataSource::<D>::new()));
         self
     }
+
+    pub(super) fn receive_meta(&self, sent: Option<&DynamicValue>, cx: &Cx) -> Result<()> {
+        if let Some(shape) = &self.meta {
+            let meta = wire::decode(shape.ty(), sent)?;
+            cx.masker().add_fields(shape.ty(), &meta);
+            cx.notes(|notes| notes.provider_meta = meta);
+        }
+        Ok(())
+    }
+
+    pub(super) fn schemas(&self, settings: &Shape) -> get_provider_schema::Response {
+        let mut resource_schemas =
+            self.resources.schemas(|it| wire::schema(it.shape().ty(), it.version()));
+        for (name, identity) in self.identities.iter() {
+            if let Some(sentence) = import_id::describe(identity.formats())
+                && let Some(block) = resource_schemas.get_mut(name).and_then(|it| it.block.as_mut())
+            {
+                block.description += &format!("\n\n{sentence}");
+            }
+        }
+        let stateless = |shape: &Shape| wire::stateless_schema(shape.ty());
+        get_provider_schema::Response {
+            provider: Some(wire::provider_schema(settings.ty())),
+            provider_meta: self.meta.as_ref().map(|shape| wire::provider_schema(shape.ty())),
+            resource_schemas,
+            data_source_schemas: self.data_sources.schemas(|it| stateless(it.shape())),
+            ephemeral_resource_schemas: self.ephemerals.schemas(|it| stateless(it.shape())),
+            list_resource_schemas: self.lists.schemas(|it| wire::provider_schema(it.shape().ty())),
+            action_schemas: self.actions.schemas(|it| ActionSchema {
+                schema: Some(wire::provider_schema(it.shape().ty())),
+            }),
+            functions: self.functions.schemas(AnyFunction::signature),
+            diagnostics: Vec::new(),
+            server_capabilities: Some(ServerCapabilities {
+                plan_destroy: true,
+                get_provider_schema_optional: true,
+                move_resource_state: true,
+            }),
+        }
+    }
+}
+
+/// A type whose configuration is checked without a provider.
+pub(super) trait Validated: Send + Sync {
+    fn shape(&self) -> &Shape;
+    fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
 }
 
 pub(super) struct Types<T: ?Sized> {
@@ -133,6 +210,14 @@ impl Shape {
         cx.masker().add_fields(self.ty(), &value);
         cx.notes(|notes| _ = notes.ty.get_or_insert_with(|| self.ty().clone()));
         Ok(value)
+    }
+
+    /// The same for a `config` block, which is null where a list or an action leaves it out.
+    pub fn decode_block(&self, sent: Option<&DynamicValue>, cx: &Cx) -> Result<Value> {
+        match self.decode(sent, cx)? {
+            Value::Null => json::conform(self.ty(), Value::Map(BTreeMap::new())),
+            config => Ok(config),
+        }
     }
 
     /// A configuration that has no state, with its defaults and with computed values unknown.

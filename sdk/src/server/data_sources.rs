@@ -2,15 +2,13 @@
 
 use std::marker::PhantomData;
 
-use super::catalog::{Reply, Shape};
+use super::catalog::{Reply, Shape, Validated};
 use crate::cx::Abandon;
 use crate::resource::DEFAULT_TIMEOUT;
 use crate::{Config, Cx, DataSource, Result, Value};
 
 /// A data source with its model erased.
-pub trait AnyDataSource<P>: Send + Sync {
-    fn shape(&self) -> &Shape;
-    fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
+pub trait AnyDataSource<P>: Validated {
     fn read<'a>(&'a self, config: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
 }
 
@@ -22,7 +20,7 @@ impl<D: DataSource> TypedDataSource<D> {
     }
 }
 
-impl<D: DataSource> AnyDataSource<D::Provider> for TypedDataSource<D> {
+impl<D: DataSource> Validated for TypedDataSource<D> {
     fn shape(&self) -> &Shape {
         &self.0
     }
@@ -30,7 +28,9 @@ impl<D: DataSource> AnyDataSource<D::Provider> for TypedDataSource<D> {
     fn validate(&self, config: Value, cx: &Cx) -> Result<()> {
         D::validate(&Config::new(config), cx)
     }
+}
 
+impl<D: DataSource> AnyDataSource<D::Provider> for TypedDataSource<D> {
     fn read<'a>(
         &'a self,
         config: &'a Value,

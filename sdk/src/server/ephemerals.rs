@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use interlock_core::codec::msgpack;
 
-use super::catalog::{Reply, Shape};
+use super::catalog::{Reply, Shape, Validated};
 use crate::cx::{Abandon, catch_panics};
 use crate::resource::DEFAULT_TIMEOUT;
 use crate::{Config, Cx, Ephemeral, Error, Result, Value};
@@ -16,9 +16,7 @@ const RESULT: &str = "interlock_result";
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// An ephemeral resource type with its model erased.
-pub trait AnyEphemeral<P>: Send + Sync {
-    fn shape(&self) -> &Shape;
-    fn validate(&self, config: Value, cx: &Cx) -> Result<()>;
+pub trait AnyEphemeral<P>: Validated {
     fn open<'a>(&'a self, config: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
     fn renew<'a>(&'a self, provider: &'a P, cx: &'a Cx) -> Reply<'a, ()>;
     fn close<'a>(&'a self, provider: &'a P, cx: &'a Cx) -> Reply<'a, ()>;
@@ -43,7 +41,7 @@ async fn close<E: Ephemeral>(opened: E, provider: &E::Provider, cx: &Cx) -> Resu
     cx.interruptible(opened.close(provider, &cx)).await?
 }
 
-impl<E: Ephemeral> AnyEphemeral<E::Provider> for TypedEphemeral<E> {
+impl<E: Ephemeral> Validated for TypedEphemeral<E> {
     fn shape(&self) -> &Shape {
         &self.0
     }
@@ -51,7 +49,9 @@ impl<E: Ephemeral> AnyEphemeral<E::Provider> for TypedEphemeral<E> {
     fn validate(&self, config: Value, cx: &Cx) -> Result<()> {
         E::validate(&Config::new(config), cx)
     }
+}
 
+impl<E: Ephemeral> AnyEphemeral<E::Provider> for TypedEphemeral<E> {
     fn open<'a>(
         &'a self,
         config: &'a Value,

@@ -3,7 +3,9 @@
 use std::marker::PhantomData;
 
 use interlock_core::codec::json;
-use interlock_proto::tfplugin6::{IdentityData, IdentitySchema, identity_schema};
+use interlock_proto::tfplugin6::{
+    ResourceIdentityData, ResourceIdentitySchema, resource_identity_schema,
+};
 
 use super::catalog::{Reply, Shape};
 use super::{import_id, wire};
@@ -22,27 +24,32 @@ pub trait AnyIdentity<P>: Send + Sync {
 }
 
 impl<P> dyn AnyIdentity<P> {
-    pub fn schema(&self) -> IdentitySchema {
-        let attribute = |field: &Field| identity_schema::Attribute {
+    pub fn schema(&self) -> ResourceIdentitySchema {
+        let attribute = |field: &Field| resource_identity_schema::IdentityAttribute {
             name: field.name.to_owned(),
             r#type: wire::ty(&field.ty),
             required_for_import: field.presence == Presence::Required,
             optional_for_import: field.presence != Presence::Required,
             description: wire::describe(field),
         };
-        let attributes = wire::fields(self.shape().ty()).map(attribute).collect();
-        IdentitySchema { version: self.version().into(), attributes }
+        let identity_attributes = wire::fields(self.shape().ty()).map(attribute).collect();
+        ResourceIdentitySchema { version: self.version().into(), identity_attributes }
     }
 
     /// The identity to store beside `state`.
-    pub fn of(&self, state: &Value) -> Option<IdentityData> {
+    pub fn of(&self, state: &Value) -> Option<ResourceIdentityData> {
         let identity = if state.is_null() { None } else { self.derive(state) };
-        Some(IdentityData { value: wire::value(&identity?) })
+        Some(ResourceIdentityData { identity_data: wire::value(&identity?) })
     }
 
     /// The state of the object that an `import` block names.
-    pub async fn import(&self, given: &IdentityData, provider: &P, cx: &Cx) -> Result<Value> {
-        self.find(self.shape().decode(given.value.as_ref(), cx)?, provider, cx).await
+    pub async fn import(
+        &self,
+        given: &ResourceIdentityData,
+        provider: &P,
+        cx: &Cx,
+    ) -> Result<Value> {
+        self.find(self.shape().decode(given.identity_data.as_ref(), cx)?, provider, cx).await
     }
 
     /// The state of the object that an import ID names.

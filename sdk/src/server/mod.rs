@@ -1,5 +1,6 @@
 //! The plugin process: start-up, handshake and shutdown. Only this module sees the protocol.
 
+mod actions;
 mod audit;
 mod calls;
 mod catalog;
@@ -14,11 +15,13 @@ mod identities;
 mod import_id;
 mod leftovers;
 mod listen;
+mod lists;
 mod resources;
 mod service;
 mod signals;
 mod state_file;
 mod tls;
+pub(crate) mod unit_tests;
 mod variables;
 mod wire;
 
@@ -37,6 +40,7 @@ use tonic::{Request, Response, Status};
 pub use audit::check_catalog;
 pub use catalog::Catalog;
 pub use command::run_command;
+pub use lists::Results;
 
 use crate::cx::{Process, report_panics};
 use crate::log::Logger;

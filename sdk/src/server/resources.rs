@@ -48,7 +48,7 @@ pub struct Draft {
     pub planned: Planned,
 }
 
-impl<P> dyn AnyResource<P> {
+impl<P> dyn AnyResource<P> + '_ {
     /// `prior` is the state as the CLI holds it.
     pub fn draft(&self, prior: &Value, mut config: Value) -> Draft {
         // `ignore_changes` and generated configuration both hand the redacted text back.

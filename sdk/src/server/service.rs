@@ -7,18 +7,22 @@ use interlock_core::write_only;
 use interlock_proto::tfplugin6::*;
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
+use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
 use tonic::{Request, Response, Status};
 
 use super::calls::Calls;
-use super::catalog::{Catalog, Shape};
+use super::catalog::{Catalog, Shape, Validated};
 use super::configure::{Configured, configure, settings};
 use super::functions::AnyFunction;
-use super::{import_id, wire};
+use super::{actions, lists, wire};
 use crate::lifecycle::IMPORTING;
 use crate::owner::Caller;
 use crate::{Config, Provider, Value, bail};
 
 const LEFTOVER_LIMIT: Duration = Duration::from_secs(10);
+
+/// An ephemeral resource that is open, as the request that closes it.
+type Opened = close_ephemeral_resource::Request;
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -28,7 +32,7 @@ pub struct Service<P> {
     settings: Arc<Shape>,
     /// Replaced whole, since `-debug` configures one process many times.
     provider: Mutex<Arc<Configured<P>>>,
-    still_open: Mutex<Vec<OpenedRequest>>,
+    still_open: Mutex<Vec<Opened>>,
 }
 
 impl<P: Provider> Service<P> {
@@ -66,7 +70,7 @@ impl<P: Provider> Service<P> {
     }
 
     /// Says whether it was open. Private data names one opening, since it holds the result.
-    fn forget_open(&self, opened: &OpenedRequest) -> bool {
+    fn forget_open(&self, opened: &Opened) -> bool {
         let mut still_open = self.still_open.lock();
         still_open
             .iter()
@@ -77,6 +81,21 @@ impl<P: Provider> Service<P> {
 
     fn provider(&self) -> Arc<Configured<P>> {
         Arc::clone(&self.provider.lock())
+    }
+
+    async fn validate<T: Validated + ?Sized + 'static>(
+        &self,
+        rpc: &'static str,
+        type_name: &str,
+        found: crate::Result<Arc<T>>,
+        config: Option<DynamicValue>,
+    ) -> Vec<Diagnostic> {
+        let call = self.calls.run(rpc, type_name, Vec::new(), async move |cx| {
+            let found = found?;
+            let config = found.shape().decode_block(config.as_ref(), &cx)?;
+            if found.shape().check(&config, &cx) { found.validate(config, &cx) } else { Ok(()) }
+        });
+        call.await.diagnostics
     }
 
     fn needs_legacy_rules(&self, type_name: &str, planned: Option<&Value>) -> bool {
@@ -98,78 +117,68 @@ impl<P: Provider> Service<P> {
     }
 }
 
-fn schemas<P>(catalog: &Catalog<P>, settings: &Shape) -> SchemaReply {
-    let Catalog { resources, identities, data_sources, ephemerals, functions, .. } = catalog;
-    let mut resource_schemas = resources.schemas(|r| wire::schema(r.shape().ty(), r.version()));
-    for (name, identity) in identities.iter() {
-        if let Some(sentence) = import_id::describe(identity.formats())
-            && let Some(block) = resource_schemas.get_mut(name).and_then(|it| it.block.as_mut())
-        {
-            block.description += &format!("\n\n{sentence}");
-        }
-    }
-    SchemaReply {
-        provider: Some(wire::provider_schema(settings.ty())),
-        resource_schemas,
-        data_source_schemas: data_sources.schemas(|d| wire::stateless_schema(d.shape().ty())),
-        ephemeral_resource_schemas: ephemerals.schemas(|e| wire::stateless_schema(e.shape().ty())),
-        functions: functions.schemas(AnyFunction::signature),
-        diagnostics: Vec::new(),
-        server_capabilities: Some(ServerCapabilities {
-            plan_destroy: true,
-            get_provider_schema_optional: true,
-            move_resource_state: true,
-        }),
-    }
-}
-
 #[tonic::async_trait]
 impl<P: Provider> provider_server::Provider for Service<P> {
-    async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<SchemaReply> {
+    async fn get_provider_schema(
+        &self,
+        _: Request<get_provider_schema::Request>,
+    ) -> Answer<get_provider_schema::Response> {
         let (catalog, settings) = (Arc::clone(&self.catalog), Arc::clone(&self.settings));
         let call = self.calls.run("GetProviderSchema", "", Vec::new(), async move |_| {
             super::audit::audit(&catalog, &settings)?;
-            Ok(schemas(&catalog, &settings))
+            Ok(catalog.schemas(&settings))
         });
         let outcome = call.await;
         let diagnostics = outcome.diagnostics;
-        Ok(Response::new(SchemaReply { diagnostics, ..outcome.output.unwrap_or_default() }))
+        Ok(Response::new(get_provider_schema::Response {
+            diagnostics,
+            ..outcome.output.unwrap_or_default()
+        }))
     }
 
     async fn validate_provider_config(
         &self,
-        request: Request<ValidateProviderRequest>,
-    ) -> Answer<ValidateProviderReply> {
+        request: Request<validate_provider_config::Request>,
+    ) -> Answer<validate_provider_config::Response> {
         let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
         let call = self.calls.run("ValidateProviderConfig", "", Vec::new(), async move |cx| {
             let config = shape.decode(request.config.as_ref(), &cx)?;
             if shape.check(&config, &cx) { P::validate(&Config::new(config), &cx) } else { Ok(()) }
         });
-        Ok(Response::new(ValidateProviderReply { diagnostics: call.await.diagnostics }))
+        Ok(Response::new(validate_provider_config::Response {
+            diagnostics: call.await.diagnostics,
+        }))
     }
 
-    async fn configure_provider(&self, request: Request<ConfigureRequest>) -> Answer<Findings> {
+    async fn configure_provider(
+        &self,
+        request: Request<configure_provider::Request>,
+    ) -> Answer<configure_provider::Response> {
         let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
         self.calls.begin_run();
         let call = self.calls.run("ConfigureProvider", "", Vec::new(), async move |cx| {
+            cx.set_cli_version(request.terraform_version);
             configure(&shape, shape.decode(request.config.as_ref(), &cx)?, Caller::Cli, cx).await
         });
         let outcome = call.await;
         *self.provider.lock() = Arc::new(outcome.output.unwrap_or(Configured::Not));
-        Ok(Response::new(Findings { diagnostics: outcome.diagnostics }))
+        Ok(Response::new(configure_provider::Response { diagnostics: outcome.diagnostics }))
     }
 
-    async fn stop_provider(&self, _: Request<Nothing>) -> Answer<Nothing> {
+    async fn stop_provider(
+        &self,
+        _: Request<stop_provider::Request>,
+    ) -> Answer<stop_provider::Response> {
         self.calls.halt().cancel();
         self.calls.stop();
-        Ok(Response::new(Nothing {}))
+        Ok(Response::new(stop_provider::Response {}))
     }
 
     async fn validate_resource_config(
         &self,
-        request: Request<ValidateResourceRequest>,
-    ) -> Answer<Findings> {
-        let ValidateResourceRequest { type_name, config, client_capabilities } =
+        request: Request<validate_resource_config::Request>,
+    ) -> Answer<validate_resource_config::Response> {
+        let validate_resource_config::Request { type_name, config, client_capabilities } =
             request.into_inner();
         let resource = self.catalog.resources.find(&type_name);
         let call =
@@ -189,11 +198,17 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                     Ok(())
                 }
             });
-        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+        Ok(Response::new(validate_resource_config::Response {
+            diagnostics: call.await.diagnostics,
+        }))
     }
 
-    async fn upgrade_resource_state(&self, request: Request<UpgradeRequest>) -> Answer<StateReply> {
-        let UpgradeRequest { type_name, version, raw_state } = request.into_inner();
+    async fn upgrade_resource_state(
+        &self,
+        request: Request<upgrade_resource_state::Request>,
+    ) -> Answer<upgrade_resource_state::Response> {
+        let upgrade_resource_state::Request { type_name, version, raw_state } =
+            request.into_inner();
         let resource = self.catalog.resources.find(&type_name);
         let call =
             self.calls.run("UpgradeResourceState", &type_name, Vec::new(), async move |cx| {
@@ -206,12 +221,18 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 Ok(state)
             });
         let outcome = call.await;
-        let state = outcome.output.as_ref().and_then(wire::value);
-        Ok(Response::new(StateReply { state, diagnostics: outcome.diagnostics }))
+        let upgraded_state = outcome.output.as_ref().and_then(wire::value);
+        Ok(Response::new(upgrade_resource_state::Response {
+            upgraded_state,
+            diagnostics: outcome.diagnostics,
+        }))
     }
 
-    async fn move_resource_state(&self, request: Request<MoveRequest>) -> Answer<MoveReply> {
-        let MoveRequest {
+    async fn move_resource_state(
+        &self,
+        request: Request<move_resource_state::Request>,
+    ) -> Answer<move_resource_state::Response> {
+        let move_resource_state::Request {
             source_type_name: from,
             source_schema_version: version,
             source_state,
@@ -235,28 +256,38 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         );
         let outcome = call.await;
         let target_state = outcome.output.as_ref().and_then(wire::value);
-        Ok(Response::new(MoveReply {
+        Ok(Response::new(move_resource_state::Response {
             target_state,
             diagnostics: outcome.diagnostics,
             target_private: outcome.private,
         }))
     }
 
-    async fn read_resource(&self, request: Request<ReadRequest>) -> Answer<ReadReply> {
-        let ReadRequest { type_name, current_state, private, current_identity } =
-            request.into_inner();
+    async fn read_resource(
+        &self,
+        request: Request<read_resource::Request>,
+    ) -> Answer<read_resource::Response> {
+        let read_resource::Request {
+            type_name,
+            current_state,
+            private,
+            provider_meta,
+            current_identity,
+        } = request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
         let identity = self.catalog.identities.get(&type_name);
         let unchanged = (current_state.clone(), current_identity);
+        let catalog = Arc::clone(&self.catalog);
         let call = self.calls.run("ReadResource", &type_name, private, async move |cx| {
             let resource = resource?;
+            catalog.receive_meta(provider_meta.as_ref(), &cx)?;
             let state = resource.shape().decode(current_state.as_ref(), &cx)?;
             let state = resource.refresh(state, &provider, &cx).await?;
             Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
         });
         let outcome = call.await;
         let (new_state, new_identity) = outcome.output.unwrap_or(unchanged);
-        Ok(Response::new(ReadReply {
+        Ok(Response::new(read_resource::Response {
             new_state,
             new_identity,
             diagnostics: outcome.diagnostics,
@@ -264,15 +295,26 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         }))
     }
 
-    async fn plan_resource_change(&self, request: Request<PlanRequest>) -> Answer<PlanReply> {
-        let PlanRequest { type_name, prior_state, config, prior_private, prior_identity } =
-            request.into_inner();
+    async fn plan_resource_change(
+        &self,
+        request: Request<plan_resource_change::Request>,
+    ) -> Answer<plan_resource_change::Response> {
+        let plan_resource_change::Request {
+            type_name,
+            prior_state,
+            config,
+            prior_private,
+            provider_meta,
+            prior_identity,
+        } = request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
         // When it plans a replacement, the CLI sends the old object's identity beside a null state.
         let planned_identity = prior_identity.filter(|_| prior_state != wire::value(&Value::Null));
+        let catalog = Arc::clone(&self.catalog);
         let call =
             self.calls.run("PlanResourceChange", &type_name, prior_private, async move |cx| {
                 let resource = resource?;
+                catalog.receive_meta(provider_meta.as_ref(), &cx)?;
                 let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
                 let config = resource.shape().decode(config.as_ref(), &cx)?;
                 resource.plan_change(&prior, config, &provider, &cx).await
@@ -280,7 +322,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let outcome = call.await;
         let planned = outcome.output.as_ref();
         let legacy_type_system = self.needs_legacy_rules(&type_name, planned.map(|p| &p.value));
-        Ok(Response::new(PlanReply {
+        Ok(Response::new(plan_resource_change::Response {
             planned_state: planned.and_then(|planned| wire::value(&planned.value)),
             requires_replace: planned.iter().flat_map(|p| &p.replace).map(wire::path).collect(),
             planned_private: outcome.private,
@@ -290,13 +332,17 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         }))
     }
 
-    async fn apply_resource_change(&self, request: Request<ApplyRequest>) -> Answer<ApplyReply> {
-        let ApplyRequest {
+    async fn apply_resource_change(
+        &self,
+        request: Request<apply_resource_change::Request>,
+    ) -> Answer<apply_resource_change::Response> {
+        let apply_resource_change::Request {
             type_name,
             prior_state,
             planned_state,
             config,
             planned_private,
+            provider_meta,
             planned_identity,
         } = request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
@@ -304,9 +350,11 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         let unchanged = prior_state.clone();
         let plan = planned_state.clone();
         let halt = self.calls.halt();
+        let catalog = Arc::clone(&self.catalog);
         let call =
             self.calls.run("ApplyResourceChange", &type_name, planned_private, async move |cx| {
                 let resource = resource?;
+                catalog.receive_meta(provider_meta.as_ref(), &cx)?;
                 let prior = resource.shape().decode(prior_state.as_ref(), &cx)?;
                 let prior = resource.unredacted(&prior);
                 let shown = resource.shape().decode(planned_state.as_ref(), &cx)?;
@@ -328,7 +376,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         };
         let departs =
             self.catalog.resources.get(&type_name).is_some_and(|it| it.departs_from_plan());
-        Ok(Response::new(ApplyReply {
+        Ok(Response::new(apply_resource_change::Response {
             new_state,
             new_identity,
             private: outcome.private,
@@ -337,8 +385,12 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         }))
     }
 
-    async fn import_resource_state(&self, request: Request<ImportRequest>) -> Answer<ImportReply> {
-        let ImportRequest { type_name, id, identity: given } = request.into_inner();
+    async fn import_resource_state(
+        &self,
+        request: Request<import_resource_state::Request>,
+    ) -> Answer<import_resource_state::Response> {
+        let import_resource_state::Request { type_name, id, identity: given } =
+            request.into_inner();
         let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
         let identity = self.catalog.identities.find(&type_name);
         let call = self.calls.run("ImportResourceState", &type_name, Vec::new(), async move |cx| {
@@ -356,86 +408,79 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         });
         let outcome = call.await;
         let private = outcome.private;
-        let imported = outcome.output.map(|(state, identity)| ImportedResource {
-            type_name,
-            state,
-            private,
-            identity,
+        let imported = outcome.output.map(|(state, identity)| {
+            import_resource_state::ImportedResource { type_name, state, private, identity }
         });
         let imported_resources = imported.into_iter().collect();
-        Ok(Response::new(ImportReply { imported_resources, diagnostics: outcome.diagnostics }))
+        Ok(Response::new(import_resource_state::Response {
+            imported_resources,
+            diagnostics: outcome.diagnostics,
+        }))
     }
 
     async fn get_resource_identity_schemas(
         &self,
-        _: Request<Nothing>,
-    ) -> Answer<IdentitySchemasReply> {
+        _: Request<get_resource_identity_schemas::Request>,
+    ) -> Answer<get_resource_identity_schemas::Response> {
         let identity_schemas = self.catalog.identities.schemas(|identity| identity.schema());
-        Ok(Response::new(IdentitySchemasReply { identity_schemas }))
+        Ok(Response::new(get_resource_identity_schemas::Response { identity_schemas }))
     }
 
     /// An identity is derived from state, so an old one is dropped and the next read gives the new.
-    async fn upgrade_resource_identity(&self, _: Request<Nothing>) -> Answer<UpgradeIdentityReply> {
-        let upgraded_identity = Some(IdentityData { value: wire::value(&Value::Null) });
-        Ok(Response::new(UpgradeIdentityReply { upgraded_identity }))
+    async fn upgrade_resource_identity(
+        &self,
+        _: Request<upgrade_resource_identity::Request>,
+    ) -> Answer<upgrade_resource_identity::Response> {
+        let upgraded_identity =
+            Some(ResourceIdentityData { identity_data: wire::value(&Value::Null) });
+        Ok(Response::new(upgrade_resource_identity::Response { upgraded_identity }))
     }
 
     async fn validate_data_resource_config(
         &self,
-        request: Request<ConfigRequest>,
-    ) -> Answer<Findings> {
-        let ConfigRequest { type_name, config } = request.into_inner();
+        request: Request<validate_data_resource_config::Request>,
+    ) -> Answer<validate_data_resource_config::Response> {
+        let validate_data_resource_config::Request { type_name, config } = request.into_inner();
         let source = self.catalog.data_sources.find(&type_name);
-        let call =
-            self.calls.run("ValidateDataResourceConfig", &type_name, Vec::new(), async move |cx| {
-                let source = source?;
-                let config = source.shape().decode(config.as_ref(), &cx)?;
-                if source.shape().check(&config, &cx) {
-                    source.validate(config, &cx)
-                } else {
-                    Ok(())
-                }
-            });
-        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+        let diagnostics =
+            self.validate("ValidateDataResourceConfig", &type_name, source, config).await;
+        Ok(Response::new(validate_data_resource_config::Response { diagnostics }))
     }
 
-    async fn read_data_source(&self, request: Request<ConfigRequest>) -> Answer<StateReply> {
-        let ConfigRequest { type_name, config } = request.into_inner();
+    async fn read_data_source(
+        &self,
+        request: Request<read_data_source::Request>,
+    ) -> Answer<read_data_source::Response> {
+        let read_data_source::Request { type_name, config, provider_meta } = request.into_inner();
         let (source, provider) = (self.catalog.data_sources.find(&type_name), self.provider());
+        let catalog = Arc::clone(&self.catalog);
         let call = self.calls.run("ReadDataSource", &type_name, Vec::new(), async move |cx| {
             let source = source?;
+            catalog.receive_meta(provider_meta.as_ref(), &cx)?;
             source.read(&source.shape().decode(config.as_ref(), &cx)?, provider.get()?, &cx).await
         });
         let outcome = call.await;
         let state = outcome.output.as_ref().and_then(wire::value);
-        Ok(Response::new(StateReply { state, diagnostics: outcome.diagnostics }))
+        Ok(Response::new(read_data_source::Response { state, diagnostics: outcome.diagnostics }))
     }
 
     async fn validate_ephemeral_resource_config(
         &self,
-        request: Request<ConfigRequest>,
-    ) -> Answer<Findings> {
-        let ConfigRequest { type_name, config } = request.into_inner();
+        request: Request<validate_ephemeral_resource_config::Request>,
+    ) -> Answer<validate_ephemeral_resource_config::Response> {
+        let validate_ephemeral_resource_config::Request { type_name, config } =
+            request.into_inner();
         let ephemeral = self.catalog.ephemerals.find(&type_name);
-        let call = self.calls.run(
-            "ValidateEphemeralResourceConfig",
-            &type_name,
-            Vec::new(),
-            async move |cx| {
-                let ephemeral = ephemeral?;
-                let config = ephemeral.shape().decode(config.as_ref(), &cx)?;
-                if ephemeral.shape().check(&config, &cx) {
-                    ephemeral.validate(config, &cx)
-                } else {
-                    Ok(())
-                }
-            },
-        );
-        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+        let diagnostics =
+            self.validate("ValidateEphemeralResourceConfig", &type_name, ephemeral, config).await;
+        Ok(Response::new(validate_ephemeral_resource_config::Response { diagnostics }))
     }
 
-    async fn open_ephemeral_resource(&self, request: Request<ConfigRequest>) -> Answer<OpenReply> {
-        let ConfigRequest { type_name, config } = request.into_inner();
+    async fn open_ephemeral_resource(
+        &self,
+        request: Request<open_ephemeral_resource::Request>,
+    ) -> Answer<open_ephemeral_resource::Response> {
+        let open_ephemeral_resource::Request { type_name, config } = request.into_inner();
         let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
         let call =
             self.calls.run("OpenEphemeralResource", &type_name, Vec::new(), async move |cx| {
@@ -445,11 +490,9 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             });
         let outcome = call.await;
         if outcome.output.is_some() {
-            self.still_open
-                .lock()
-                .push(OpenedRequest { type_name, private: outcome.private.clone() });
+            self.still_open.lock().push(Opened { type_name, private: outcome.private.clone() });
         }
-        Ok(Response::new(OpenReply {
+        Ok(Response::new(open_ephemeral_resource::Response {
             result: outcome.output.as_ref().and_then(wire::value),
             renew_at: outcome.renew_at.map(wire::timestamp),
             private: outcome.private,
@@ -459,45 +502,113 @@ impl<P: Provider> provider_server::Provider for Service<P> {
 
     async fn renew_ephemeral_resource(
         &self,
-        request: Request<OpenedRequest>,
-    ) -> Answer<RenewReply> {
-        let opened = request.into_inner();
-        let OpenedRequest { type_name, private } = opened.clone();
+        request: Request<renew_ephemeral_resource::Request>,
+    ) -> Answer<renew_ephemeral_resource::Response> {
+        let renew_ephemeral_resource::Request { type_name, private } = request.into_inner();
+        let opened = Opened { type_name: type_name.clone(), private: private.clone() };
         let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
         let call = self.calls.run("RenewEphemeralResource", &type_name, private, async move |cx| {
             ephemeral?.renew(provider.get()?, &cx).await
         });
         let outcome = call.await;
         if self.forget_open(&opened) {
-            self.still_open
-                .lock()
-                .push(OpenedRequest { type_name, private: outcome.private.clone() });
+            self.still_open.lock().push(Opened { type_name, private: outcome.private.clone() });
         }
         let renew_at = outcome.renew_at.map(wire::timestamp);
-        Ok(Response::new(RenewReply {
+        Ok(Response::new(renew_ephemeral_resource::Response {
             renew_at,
             private: outcome.private,
             diagnostics: outcome.diagnostics,
         }))
     }
 
-    async fn close_ephemeral_resource(&self, request: Request<OpenedRequest>) -> Answer<Findings> {
+    async fn close_ephemeral_resource(
+        &self,
+        request: Request<close_ephemeral_resource::Request>,
+    ) -> Answer<close_ephemeral_resource::Response> {
         self.forget_open(request.get_ref());
-        let OpenedRequest { type_name, private } = request.into_inner();
+        let close_ephemeral_resource::Request { type_name, private } = request.into_inner();
         let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
         let call = self.calls.run("CloseEphemeralResource", &type_name, private, async move |cx| {
             ephemeral?.close(provider.get()?, &cx).await
         });
-        Ok(Response::new(Findings { diagnostics: call.await.diagnostics }))
+        Ok(Response::new(close_ephemeral_resource::Response {
+            diagnostics: call.await.diagnostics,
+        }))
     }
 
-    async fn get_functions(&self, _: Request<Nothing>) -> Answer<FunctionsReply> {
+    async fn validate_list_resource_config(
+        &self,
+        request: Request<validate_list_resource_config::Request>,
+    ) -> Answer<validate_list_resource_config::Response> {
+        let validate_list_resource_config::Request { type_name, config } = request.into_inner();
+        let list = self.catalog.lists.find(&type_name);
+        let diagnostics =
+            self.validate("ValidateListResourceConfig", &type_name, list, config).await;
+        Ok(Response::new(validate_list_resource_config::Response { diagnostics }))
+    }
+
+    type ListResourceStream = ReceiverStream<Result<list_resource::Event, Status>>;
+
+    async fn list_resource(
+        &self,
+        request: Request<list_resource::Request>,
+    ) -> Answer<Self::ListResourceStream> {
+        let (calls, catalog) = (Arc::clone(&self.calls), Arc::clone(&self.catalog));
+        Ok(Response::new(lists::stream(calls, catalog, self.provider(), request.into_inner())))
+    }
+
+    async fn validate_action_config(
+        &self,
+        request: Request<validate_action_config::Request>,
+    ) -> Answer<validate_action_config::Response> {
+        let validate_action_config::Request { action_type, config } = request.into_inner();
+        let action = self.catalog.actions.find(&action_type);
+        let diagnostics = self.validate("ValidateActionConfig", &action_type, action, config).await;
+        Ok(Response::new(validate_action_config::Response { diagnostics }))
+    }
+
+    /// An action has no plan of its own, but more of its configuration is known by now.
+    async fn plan_action(
+        &self,
+        request: Request<plan_action::Request>,
+    ) -> Answer<plan_action::Response> {
+        let plan_action::Request { action_type, config } = request.into_inner();
+        let action = self.catalog.actions.find(&action_type);
+        let mut diagnostics = self.validate("PlanAction", &action_type, action, config).await;
+        diagnostics.retain(|it| it.severity() == diagnostic::Severity::Error);
+        Ok(Response::new(plan_action::Response { diagnostics }))
+    }
+
+    type InvokeActionStream = UnboundedReceiverStream<Result<invoke_action::Event, Status>>;
+
+    async fn invoke_action(
+        &self,
+        request: Request<invoke_action::Request>,
+    ) -> Answer<Self::InvokeActionStream> {
+        let request = request.into_inner();
+        let action = self.catalog.actions.find(&request.action_type);
+        Ok(Response::new(actions::stream(
+            Arc::clone(&self.calls),
+            action,
+            self.provider(),
+            request,
+        )))
+    }
+
+    async fn get_functions(
+        &self,
+        _: Request<get_functions::Request>,
+    ) -> Answer<get_functions::Response> {
         let functions = self.catalog.functions.schemas(AnyFunction::signature);
-        Ok(Response::new(FunctionsReply { functions }))
+        Ok(Response::new(get_functions::Response { functions }))
     }
 
-    async fn call_function(&self, request: Request<CallRequest>) -> Answer<CallReply> {
-        let CallRequest { name, arguments } = request.into_inner();
+    async fn call_function(
+        &self,
+        request: Request<call_function::Request>,
+    ) -> Answer<call_function::Response> {
+        let call_function::Request { name, arguments } = request.into_inner();
         let function = self.catalog.functions.find(&name);
         let called = function.clone();
         let call = self
@@ -507,15 +618,15 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         // A function has room for one error, and for no warning.
         let first =
             outcome.diagnostics.iter().find(|d| d.severity() == diagnostic::Severity::Error);
-        let error = first.map(|first| CallError {
+        let error = first.map(|first| FunctionError {
             // The CLI adds a full stop.
             text: [first.summary.as_str(), &first.detail]
                 .join(". ")
                 .trim_end_matches(['.', ' '])
                 .into(),
-            argument: function.ok().and_then(|function| function.argument(first)),
+            function_argument: function.ok().and_then(|function| function.argument(first)),
         });
         let result = outcome.output.flatten().and_then(|value| wire::value(&value));
-        Ok(Response::new(CallReply { result, error }))
+        Ok(Response::new(call_function::Response { result, error }))
     }
 }

@@ -5,7 +5,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use interlock_core::codec::{json, msgpack};
 use interlock_proto::tfplugin6::attribute_path::step::Selector;
 use interlock_proto::tfplugin6::diagnostic::Severity;
-use interlock_proto::tfplugin6::{self as proto, Nesting, TextFormat};
+use interlock_proto::tfplugin6::schema::nested_block::NestingMode;
+use interlock_proto::tfplugin6::schema::{Attribute, Block, NestedBlock, Object};
+use interlock_proto::tfplugin6::{self as proto, StringKind};
 
 use crate::log::Masker;
 use crate::schema::{Field, Presence, Syntax, Type};
@@ -53,7 +55,9 @@ pub fn diagnostic(severity: Severity, error: &Error, masker: &Masker) -> proto::
 
 pub fn schema(ty: &Type, version: u32) -> proto::Schema {
     let description = ty.nested().map_or("", |schema| schema.description);
-    proto::Schema { version: version.into(), block: Some(block(ty, description.to_owned(), false)) }
+    let deprecation = ty.nested().and_then(|schema| schema.deprecated);
+    let block = block(ty, description.to_owned(), deprecation);
+    proto::Schema { version: version.into(), block: Some(block) }
 }
 
 /// The same for a type that has no state, whose model may be shared with one that has.
@@ -71,13 +75,13 @@ pub fn stateless_schema(ty: &Type) -> proto::Schema {
     schema(&without_replacement(ty), 0)
 }
 
-/// The same without computed attributes, which mean nothing in a `provider` block.
+/// The same without computed attributes, for a block that has only arguments.
 pub fn provider_schema(ty: &Type) -> proto::Schema {
-    fn clear_attribute(attribute: &mut proto::Attribute) {
+    fn clear_attribute(attribute: &mut Attribute) {
         attribute.computed = false;
         attribute.nested_type.iter_mut().flat_map(|n| &mut n.attributes).for_each(clear_attribute);
     }
-    fn clear_block(block: &mut proto::Block) {
+    fn clear_block(block: &mut Block) {
         block.attributes.iter_mut().for_each(clear_attribute);
         block.block_types.iter_mut().flat_map(|nested| &mut nested.block).for_each(clear_block);
     }
@@ -90,54 +94,56 @@ pub fn fields(ty: &Type) -> impl Iterator<Item = &Field> {
     ty.nested().into_iter().flat_map(|schema| &schema.fields)
 }
 
-fn block(ty: &Type, mut description: String, deprecated: bool) -> proto::Block {
+fn block(ty: &Type, mut description: String, deprecation: Option<&str>) -> Block {
     for group in ty.nested().into_iter().flat_map(|schema| &schema.groups) {
         // The write-only form of an argument says in its own description what it replaces.
         if !fields(ty).any(|field| field.write_only && group.members.contains(&field.name)) {
-            description = format!("{description} {}.", group.describe()).trim_start().to_owned();
+            append(&mut description, &format!("{}.", group.describe()));
         }
     }
-    proto::Block {
+    Block {
         attributes: fields(ty).filter(|field| !field.is_block()).map(attribute).collect(),
         block_types: fields(ty).filter_map(nested_block).collect(),
         description,
-        description_kind: TextFormat::Markdown.into(),
-        deprecated,
+        description_kind: StringKind::Markdown.into(),
+        deprecated: deprecation.is_some(),
+        deprecation_message: deprecation.unwrap_or_default().to_owned(),
     }
 }
 
-fn nested_block(field: &Field) -> Option<proto::NestedBlock> {
+fn nested_block(field: &Field) -> Option<NestedBlock> {
     let Syntax::Block { min, max } = field.syntax else { return None };
     let nesting = nesting(&field.ty)?;
     // The CLI wants a single block's limits to be equal: both 0, or both 1 if it is required.
-    let max = if nesting == Nesting::Single { min } else { max.unwrap_or(0) };
-    Some(proto::NestedBlock {
+    let max = if nesting == NestingMode::Single { min } else { max.unwrap_or(0) };
+    Some(NestedBlock {
         type_name: field.name.to_owned(),
-        block: Some(block(&field.ty, describe(field), field.deprecated.is_some())),
+        block: Some(block(&field.ty, describe(field), field.deprecated)),
         nesting: nesting.into(),
         min_items: min as i64,
         max_items: max as i64,
     })
 }
 
-fn attribute(field: &Field) -> proto::Attribute {
+fn attribute(field: &Field) -> Attribute {
     let nested_type = nesting(&field.ty).filter(|_| field.syntax != Syntax::Plain).map(|nesting| {
         let attributes = fields(&field.ty).map(attribute).collect();
-        proto::NestedAttributes { attributes, nesting: nesting.into() }
+        Object { attributes, nesting: nesting.into() }
     });
     let bare = nested_type.is_none();
-    proto::Attribute {
+    Attribute {
         name: field.name.to_owned(),
         r#type: if bare { ty(&field.ty) } else { Vec::new() },
         nested_type,
         description: describe(field),
-        description_kind: TextFormat::Markdown.into(),
+        description_kind: StringKind::Markdown.into(),
         required: field.presence == Presence::Required,
         optional: matches!(field.presence, Presence::Optional | Presence::OptionalComputed),
         computed: field.presence.is_computed(),
         // A bare type has no way to mark only a part.
         sensitive: field.sensitive || (bare && holds_sensitive(&field.ty)),
         deprecated: field.deprecated.is_some(),
+        deprecation_message: field.deprecated.unwrap_or_default().to_owned(),
         write_only: field.write_only,
     }
 }
@@ -146,12 +152,12 @@ fn holds_sensitive(ty: &Type) -> bool {
     fields(ty).any(|field| field.sensitive || holds_sensitive(&field.ty))
 }
 
-fn nesting(ty: &Type) -> Option<Nesting> {
+fn nesting(ty: &Type) -> Option<NestingMode> {
     let (nesting, element) = match ty {
-        Type::List(element) => (Nesting::List, &**element),
-        Type::Set(element) => (Nesting::Set, &**element),
-        Type::Map(element) => (Nesting::Map, &**element),
-        other => (Nesting::Single, other),
+        Type::List(element) => (NestingMode::List, &**element),
+        Type::Set(element) => (NestingMode::Set, &**element),
+        Type::Map(element) => (NestingMode::Map, &**element),
+        other => (NestingMode::Single, other),
     };
     matches!(element, Type::Object(_)).then_some(nesting)
 }
@@ -165,15 +171,33 @@ pub fn describe(field: &Field) -> String {
         _ => None,
     };
     let sentences = [
-        Some(field.description.to_owned()).filter(|text| !text.is_empty()),
         (!field.choices.is_empty()).then(|| format!("One of `{}`.", field.choices.join("`, `"))),
+        (!field.constraints.is_empty()).then(|| field.constraints.join(" ")),
         field.api.since.map(|version| format!("Needs version {version} of the service.")),
         super::variables::describe(field),
         default.filter(|_| !field.sensitive).map(|value| format!("Defaults to `{value}`.")),
         field.replace.then(|| "A change replaces the resource.".to_owned()),
         field.deprecated.map(str::to_owned),
     ];
-    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let mut description = field.description.to_owned();
+    for sentence in sentences.into_iter().flatten() {
+        append(&mut description, &sentence);
+    }
+    description
+}
+
+/// A sentence after a list or a code block needs a paragraph of its own.
+fn append(description: &mut String, sentence: &str) {
+    let last_paragraph = description.rsplit("\n\n").next().unwrap_or_default();
+    if last_paragraph.contains('\n')
+        || last_paragraph.starts_with(['-', '*', '|'])
+        || description.ends_with("```")
+    {
+        description.push_str("\n\n");
+    } else if !description.is_empty() {
+        description.push(' ');
+    }
+    description.push_str(sentence);
 }
 
 pub fn timestamp(time: SystemTime) -> proto::Timestamp {

@@ -91,3 +91,39 @@ fn stored_state_is_fitted_to_the_schema() {
     let deep = "[".repeat(200) + &"]".repeat(200);
     assert!(fit(&deep).unwrap_err().summary().contains("nested more than 128"));
 }
+
+fn any_json() -> impl Strategy<Value = serde_json::Value> {
+    use serde_json::Value as Json;
+    let leaf = prop_oneof![
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        any::<i64>().prop_map(Json::from),
+        ".*".prop_map(Json::from),
+    ];
+    leaf.prop_recursive(4, 24, 4, |inner| {
+        let members = btree_map("type|value|.", inner.clone(), 0..4);
+        prop_oneof![vec(inner, 0..4).prop_map(Json::from), members.prop_map(Json::from_iter)]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(18), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_dynamic_value_in_a_tuple_survives_the_wire(json in any_json(), flag in any::<bool>()) {
+        type Pair = (interlock::Dynamic, bool);
+        let bytes = msgpack::encode(&(interlock::Dynamic::from(&json), flag).encode());
+        let (dynamic, read_flag) = Pair::decode(&msgpack::decode(&Pair::ty(), &bytes).unwrap()).unwrap();
+        prop_assert_eq!((dynamic.to_json(), read_flag), (json, flag));
+        for length in 0..bytes.len() {
+            prop_assert!(msgpack::decode(&Pair::ty(), &bytes[..length]).is_err());
+        }
+    }
+}
+
+#[test]
+fn a_dynamic_value_cannot_nest_without_end() {
+    let bytes = b"\x92\xc4\x09\"dynamic\"".repeat(100_000);
+    let error = msgpack::decode(&interlock::Dynamic::ty(), &bytes).unwrap_err();
+    assert!(error.summary().contains("nested more than"), "{error}");
+}

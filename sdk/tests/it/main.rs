@@ -11,6 +11,7 @@ mod mapping;
 mod planning;
 mod rules;
 mod schemas;
+mod unit_tests;
 
 use interlock::{Model, Value};
 use interlock_core::codec::json;

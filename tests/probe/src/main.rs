@@ -1,8 +1,10 @@
 //! A provider that uses every SDK feature and misbehaves on request, for the SDK's own tests.
 //! Its service is the working directory: an object is a file.
 
+mod counter;
 mod lease;
 mod legacy;
+mod loose;
 mod shape;
 mod task;
 
@@ -21,7 +23,10 @@ struct Settings {
     token: Maybe<Secret>,
 }
 
-struct Probe(Settings);
+struct Probe {
+    settings: Settings,
+    cli_version: String,
+}
 
 impl Provider for Probe {
     type Config = Settings;
@@ -30,10 +35,12 @@ impl Provider for Probe {
     fn register(catalog: &mut Catalog<Self>) {
         catalog.identified::<task::Task>().resource::<shape::Shape>().resource::<legacy::Legacy>();
         catalog.data_source::<Echo>().ephemeral::<lease::Lease>();
+        catalog.resource::<loose::Loose>().function::<loose::Join>().provider_meta::<loose::Meta>();
+        catalog.listed::<counter::Number>().action::<counter::Count>();
     }
 
-    async fn configure(settings: Settings, _cx: &Cx) -> Result<Self> {
-        Ok(Self(settings))
+    async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
+        Ok(Self { settings, cli_version: cx.cli_version().unwrap_or_default() })
     }
 }
 
@@ -50,7 +57,7 @@ impl DataSource for Echo {
     const TYPE_NAME: &str = "probe_echo";
 
     async fn read(mut self, probe: &Probe, _cx: &Cx) -> Result<Self> {
-        self.text.fill(format!("{}: {:?}", self.prefix, probe.0.label));
+        self.text.fill(format!("{}: {:?}", self.prefix, probe.settings.label));
         Ok(self)
     }
 }

@@ -40,7 +40,8 @@ impl Task {
     /// Everything that a careless provider might print.
     fn gossip(&self, probe: &Probe) -> String {
         let from_service = Secret::new(format!("minted-for-{}", self.name));
-        let secrets = [self.password.as_ref(), probe.0.token.as_ref().known(), Some(&from_service)];
+        let secrets =
+            [self.password.as_ref(), probe.settings.token.as_ref().known(), Some(&from_service)];
         let texts: Vec<&str> =
             secrets.iter().flatten().map(|s| s.expose()).chain(self.header.as_deref()).collect();
         let encoded: String = texts.join(",").bytes().map(|byte| format!("%{byte:02X}")).collect();
@@ -85,7 +86,9 @@ impl Resource for Task {
 
     async fn plan(plan: &mut Plan<Self>, probe: &Probe, cx: &Cx) -> Result<()> {
         if plan.get(Self::ATTR.name).known().is_some_and(|name| name == "old") {
-            cx.warn(Warning::new(format!("retired in {:?}", probe.0.region)).at(Self::ATTR.name));
+            cx.warn(
+                Warning::new(format!("retired in {:?}", probe.settings.region)).at(Self::ATTR.name),
+            );
         }
         Ok(())
     }

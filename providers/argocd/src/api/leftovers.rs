@@ -27,8 +27,8 @@ impl Api {
         }
     }
 
-    /// Those of every project and account that the login may read.
-    pub async fn stamped_tokens(&self, cx: &Cx) -> Result<Vec<Stamped>> {
+    /// The roles of every project that the login may read.
+    pub async fn roles(&self, cx: &Cx) -> Result<Vec<Holder>> {
         let mut holders = Vec::new();
         for project in self.items(cx, "projects").await? {
             let name = text(&project["metadata"]["name"]);
@@ -37,8 +37,21 @@ impl Api {
                 roles.map(|role| Holder::Role { project: name.clone(), role: text(&role["name"]) }),
             );
         }
+        Ok(holders)
+    }
+
+    pub async fn accounts(&self, cx: &Cx) -> Result<Vec<Holder>> {
         let accounts = self.items(cx, "account").await?;
-        holders.extend(accounts.iter().map(|account| Holder::Account(text(&account["name"]))));
+        Ok(accounts.iter().map(|account| Holder::Account(text(&account["name"]))).collect())
+    }
+
+    pub async fn token_ids(&self, cx: &Cx, holder: &Holder) -> Result<Vec<String>> {
+        Ok(self.tokens(cx, holder).await?.into_iter().map(|entry| entry.id).collect())
+    }
+
+    pub async fn stamped_tokens(&self, cx: &Cx) -> Result<Vec<Stamped>> {
+        let mut holders = self.roles(cx).await?;
+        holders.extend(self.accounts(cx).await?);
         let mut tokens = Vec::new();
         for holder in &holders {
             tokens.extend(stamped(holder, self.tokens(cx, holder).await?));

@@ -14,6 +14,8 @@ use interlock_http::{Client, Failure, Reply, Request, Verdict};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::backend::Kind;
+
 pub use projects::project_name;
 pub use registries::{is_cluster_failure, is_unknown_host};
 pub use tokens::{Entry, Holder, Keeper, Minted, Missing, Unrevoked};
@@ -138,6 +140,16 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 impl Api {
+    pub async fn objects(&self, cx: &Cx, kind: Kind, namespace: &str) -> Result<Vec<Value>> {
+        let get = |collection| self.http.get(&["api", "v1", collection]).confidential();
+        let request = match kind {
+            Kind::Project => get("projects"),
+            Kind::Application => get("applications").query("appNamespace", namespace),
+            Kind::ApplicationSet => get("applicationsets").query("appsetNamespace", namespace),
+        };
+        listed(&request.send(cx).await?)
+    }
+
     pub fn new(http: Client) -> Self {
         Self { http, listings: Default::default() }
     }

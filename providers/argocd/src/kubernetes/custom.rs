@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use interlock::{Cx, Effect, Error, Result};
-use interlock_kube::{Method, Request, Status};
+use interlock_kube::{Method, Pages, Request, Status};
 use serde_json::{Value, json};
 
 use super::{Core, unless_missing};
@@ -39,6 +39,21 @@ impl Core {
 
     pub async fn find(&self, cx: &Cx, at: Place<'_>) -> Result<Option<Value>> {
         unless_missing(self.custom(cx, Method::GET, at).await?.send(cx).await, at.name)
+    }
+
+    pub async fn list(&self, cx: &Cx, kind: Kind, namespace: &str) -> Result<Vec<Value>> {
+        let kind = interlock_kube::Kind {
+            group: "argoproj.io".into(),
+            version: "v1alpha1".into(),
+            resource: names(kind).1.into(),
+            is_namespaced: true,
+        };
+        let mut pages = Pages::new(&self.cluster, &kind, Some(namespace), "");
+        let mut objects = Vec::new();
+        while let Some(page) = pages.next(cx).await? {
+            objects.extend(page);
+        }
+        Ok(objects)
     }
 
     pub async fn create(&self, cx: &Cx, at: Place<'_>, body: &Value) -> Result<Value> {

@@ -1,6 +1,8 @@
 //! `argocd_account_token`.
 
-use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result};
+use interlock::{
+    Config, Cx, Error, Identified, Listed, Model, NoFilter, Plan, Resource, Result, Results,
+};
 use interlock_http::jwt::Claims;
 
 use super::renewal::{Token, keep_unrevoked, revoke_superseded};
@@ -123,5 +125,21 @@ impl Identified for AccountToken {
         let holder = Holder::Account(account.clone());
         let token = Token::import(&*argo.api(cx).await?, &holder, &id, cx).await?;
         Ok(Self { account: Some(account), token })
+    }
+}
+
+impl Listed for AccountToken {
+    type Filter = NoFilter;
+
+    async fn list(_: NoFilter, argo: &ArgoCd, results: &Results<'_, Self>, cx: &Cx) -> Result<()> {
+        let api = argo.api(cx).await?;
+        for holder in api.accounts(cx).await? {
+            let Holder::Account(account) = &holder else { continue };
+            let ids = api.token_ids(cx, &holder).await?;
+            let page =
+                ids.into_iter().map(|id| Identity { account: account.clone(), id }).collect();
+            results.extend(page).await?;
+        }
+        Ok(())
     }
 }

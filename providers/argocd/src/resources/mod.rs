@@ -8,6 +8,7 @@ mod cluster;
 mod custom;
 mod entry;
 mod gpg_key;
+mod listing;
 mod metadata;
 mod project;
 mod project_token;
@@ -31,16 +32,17 @@ type Strings = BTreeMap<String, String>;
 
 pub fn register(catalog: &mut Catalog<ArgoCd>) {
     catalog
-        .identified::<account_token::AccountToken>()
-        .identified::<application::Application>()
-        .identified::<application_set::ApplicationSet>()
-        .identified::<project::Project>()
-        .identified::<project_token::ProjectToken>()
-        .identified::<Registered<certificate::Certificate>>()
-        .identified::<Registered<cluster::Cluster>>()
-        .identified::<Registered<gpg_key::GpgKey>>()
-        .identified::<Registered<repository::Credentials>>()
-        .identified::<Registered<repository::Repository>>()
+        .listed::<account_token::AccountToken>()
+        .listed::<application::Application>()
+        .listed::<application_set::ApplicationSet>()
+        .listed::<project::Project>()
+        .listed::<project_token::ProjectToken>()
+        .listed::<Registered<certificate::Certificate>>()
+        .listed::<Registered<cluster::Cluster>>()
+        .listed::<Registered<gpg_key::GpgKey>>()
+        .listed::<Registered<repository::Credentials>>()
+        .listed::<Registered<repository::Repository>>()
+        .action::<application::SyncAction>()
         .data_source::<application::Lookup>()
         .ephemeral::<run_token::RunToken>();
 }

@@ -1,6 +1,8 @@
 //! `argocd_project_token`.
 
-use interlock::{Config, Cx, Error, Identified, Model, Plan, Resource, Result};
+use interlock::{
+    Config, Cx, Error, Identified, Listed, Model, NoFilter, Plan, Resource, Result, Results,
+};
 
 use super::renewal::{Token, keep_unrevoked, revoke_superseded};
 use crate::ArgoCd;
@@ -105,5 +107,23 @@ impl Identified for ProjectToken {
         let mut found = Self { project, role, description: None, token: Token::default() };
         found.token = Token::import(&*argo.api(cx).await?, &found.holder(), &id, cx).await?;
         Ok(found)
+    }
+}
+
+impl Listed for ProjectToken {
+    type Filter = NoFilter;
+
+    async fn list(_: NoFilter, argo: &ArgoCd, results: &Results<'_, Self>, cx: &Cx) -> Result<()> {
+        let api = argo.api(cx).await?;
+        for holder in api.roles(cx).await? {
+            let Holder::Role { project, role } = &holder else { continue };
+            let ids = api.token_ids(cx, &holder).await?;
+            let page = ids
+                .into_iter()
+                .map(|id| Identity { project: project.clone(), role: role.clone(), id })
+                .collect();
+            results.extend(page).await?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
-//! Naming a pool, and finding it by that name.
+//! Naming a pool, finding it by that name, and listing pools.
 
-use interlock::{Cx, Identified, Model, Result};
+use interlock::{Cx, Identified, Listed, Model, Result, ResultExt, Results};
 
 use super::{Common, Platform, Pool};
 use crate::Citrix;
@@ -34,6 +34,41 @@ impl<P: Platform> Identified for Pool<P> {
         pool.common.hypervisor = pool.connection(api, cx).await?.id.clone();
         pool.absorb(&api.existing_pool(cx, &pool.common.hypervisor, id).await?);
         Ok(pool)
+    }
+}
+
+/// Lists the pools on the connections of this type's platform.
+#[derive(Model)]
+pub struct Filter {
+    /// Only those of the connection with this name or GUID.
+    hypervisor: Option<String>,
+}
+
+impl<P: Platform> Listed for Pool<P> {
+    type Filter = Filter;
+
+    async fn list(
+        filter: Filter,
+        citrix: &Citrix,
+        results: &Results<'_, Self>,
+        cx: &Cx,
+    ) -> Result<()> {
+        let api = citrix.api()?;
+        let mut connections = api.hypervisors_with_pools(cx).await?;
+        if let Some(wanted) = &filter.hypervisor {
+            let wanted = api.hypervisor(cx, wanted).await.at(Filter::ATTR.hypervisor)?;
+            connections.retain(|connection| connection.id == wanted.id);
+        }
+        connections.retain(P::serves);
+        for connection in connections {
+            let hypervisor = Some(connection.id.to_lowercase());
+            let pools = connection.resource_pools.into_iter();
+            let page = pools
+                .map(|pool| Identity { id: pool.id, hypervisor: hypervisor.clone() })
+                .collect();
+            results.extend(page).await?;
+        }
+        Ok(())
     }
 }
 

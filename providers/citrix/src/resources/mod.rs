@@ -26,16 +26,16 @@ use crate::api::{Api, Hypervisor, LivePool, Lookup};
 
 pub fn register(catalog: &mut Catalog<Citrix>) {
     catalog
-        .identified::<Pool<aws::Aws>>()
-        .identified::<Pool<aws::WorkSpaces>>()
-        .identified::<Pool<azure::Azure>>()
-        .identified::<Pool<daas::Daas>>()
-        .identified::<Pool<gcp::Gcp>>()
-        .identified::<Pool<nutanix::Nutanix>>()
-        .identified::<Pool<openshift::OpenShift>>()
-        .identified::<Pool<scvmm::Scvmm>>()
-        .identified::<Pool<vsphere::VSphere>>()
-        .identified::<Pool<xenserver::XenServer>>();
+        .listed::<Pool<aws::Aws>>()
+        .listed::<Pool<aws::WorkSpaces>>()
+        .listed::<Pool<azure::Azure>>()
+        .listed::<Pool<daas::Daas>>()
+        .listed::<Pool<gcp::Gcp>>()
+        .listed::<Pool<nutanix::Nutanix>>()
+        .listed::<Pool<openshift::OpenShift>>()
+        .listed::<Pool<scvmm::Scvmm>>()
+        .listed::<Pool<vsphere::VSphere>>()
+        .listed::<Pool<xenserver::XenServer>>();
 }
 
 /// Members of a request's JSON.

@@ -3,6 +3,7 @@
 mod address;
 mod allocation;
 mod lifecycle;
+mod listing;
 mod pool;
 mod refusals;
 

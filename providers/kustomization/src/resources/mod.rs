@@ -8,6 +8,7 @@ mod drift;
 mod field_path;
 mod gaps;
 mod kinds;
+mod listing;
 mod manifest;
 mod ownership;
 mod plan;
@@ -16,6 +17,7 @@ mod ready;
 mod redaction;
 mod remote;
 mod replacement;
+mod restart;
 mod rights;
 mod stack;
 mod target;
@@ -35,6 +37,7 @@ use interlock::{
 
 use self::manifest::Manifest;
 use self::remote::InCluster;
+pub use self::restart::Restart;
 pub use self::stack::{Stack, Surveys};
 use self::target::Options;
 pub use self::upcoming::Upcoming;

@@ -70,6 +70,13 @@ impl Api {
         bail!("The list of {} has more than {MAX_PAGES} pages", route.join("/"))
     }
 
+    /// The names of all the objects in the collection that `address` is in.
+    pub async fn names_beside(&self, cx: &Cx, address: &Address) -> Result<Vec<String>> {
+        let route: Vec<&str> = address.collection.iter().map(String::as_str).collect();
+        let items = self.all(cx, &route, &[]).await?;
+        Ok(items.iter().map(|item| text(&item["fullName"]["name"])).collect())
+    }
+
     /// Whether the object's collection has one of its name.
     pub(super) async fn is_listed(&self, cx: &Cx, address: &Address) -> Result<bool> {
         let parts: Vec<(String, &String)> = address

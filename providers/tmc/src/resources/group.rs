@@ -3,7 +3,8 @@
 use interlock::check::not_blank;
 use interlock::mapping::{from_json_with_zeros, overlay};
 use interlock::{
-    Computed, Config, Cx, DataSource, Identified, Model, Name, Plan, Resource, Result, ResultExt,
+    Computed, Config, Cx, DataSource, Identified, Listed, Model, Name, NoFilter, Plan, Resource,
+    Result, ResultExt, Results,
 };
 use serde_json::Value;
 
@@ -101,6 +102,15 @@ impl Identified for Group {
 
     async fn locate(Identity { name }: Identity, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         Self { name, ..Self::default() }.refreshed(tmc, cx).await
+    }
+}
+
+impl Listed for Group {
+    type Filter = NoFilter;
+
+    async fn list(_: NoFilter, tmc: &Tmc, results: &Results<'_, Self>, cx: &Cx) -> Result<()> {
+        let names = tmc.api.names_beside(cx, &Address::group("")).await?;
+        results.extend(names.into_iter().map(|name| Identity { name }).collect()).await
     }
 }
 

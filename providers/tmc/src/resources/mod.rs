@@ -9,6 +9,6 @@ use interlock::Catalog;
 use crate::Tmc;
 
 pub fn register(catalog: &mut Catalog<Tmc>) {
-    catalog.identified::<cluster::Cluster>().identified::<group::Group>();
+    catalog.listed::<cluster::Cluster>().listed::<group::Group>();
     gitops::register(catalog);
 }

@@ -47,6 +47,17 @@ pub fn conform(ty: &Type, value: Value) -> Result<Value> {
         | (Type::String, value @ Value::String(_))
         | (Type::Number, value @ Value::Number(_))
         | (Type::Bool, value @ Value::Bool(_)) => value,
+        (Type::Dynamic, value @ Value::Typed(_)) => value,
+        (Type::Dynamic, stored) => crate::dynamic::from_stored(stored)?,
+        (Type::Tuple(types), Value::List(elements)) if types.len() == elements.len() => {
+            Value::List(
+                types
+                    .iter()
+                    .zip(elements)
+                    .map(|(ty, it)| conform(ty, it))
+                    .collect::<Result<_>>()?,
+            )
+        }
         (Type::String, Value::Number(number)) => Value::String(number.to_string()),
         (Type::String, Value::Bool(flag)) => Value::String(flag.to_string()),
         (Type::Number, Value::String(text)) => Value::Number(text.parse()?),

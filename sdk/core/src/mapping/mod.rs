@@ -131,6 +131,7 @@ fn zero(ty: &Type) -> Value {
         Type::String => "".into(),
         Type::Number => 0.into(),
         Type::Bool => Value::Bool(false),
+        Type::Dynamic | Type::Tuple(_) => Value::Null,
         Type::List(_) | Type::Set(_) => Value::List(Vec::new()),
         Type::Map(_) | Type::Object(_) => Value::Map(Default::default()),
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::{Codec, KeyOwner, has_key, is_empty, means_the_same, member, pairing, unwrapped, zero};
-use crate::{Error, Field, Presence, Result, Schema, Step, Type, Value};
+use crate::{Attribute, Dynamic, Error, Field, Presence, Result, Schema, Step, Type, Value};
 
 /// A value that was read.
 pub struct Found {
@@ -153,6 +153,12 @@ pub fn value(ty: &Type, json: &Json, prior: &Value) -> Result<Found> {
     let value = match (ty, json) {
         (Type::Object(schema), _) => return object(schema, json, prior),
         (_, Json::Null) => Value::Null,
+        (Type::Dynamic, _) => Dynamic::from(json).encode(),
+        (Type::Tuple(types), Json::Array(items)) if types.len() == items.len() => {
+            let elements =
+                types.iter().zip(items).map(|(ty, item)| non_null(ty, item, &Value::Null));
+            Value::List(elements.collect::<Result<_>>()?)
+        }
         (Type::String, Json::String(text)) => text.as_str().into(),
         (Type::String, other) => Value::String(other.to_string()),
         (Type::Number, Json::Number(number)) => Value::Number(number.to_string().parse()?),

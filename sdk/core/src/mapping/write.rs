@@ -7,6 +7,7 @@ use serde_json::{Map, Value as Json};
 use super::{
     KeyOwner, has_key, is_empty, is_sent, means_the_same, member, pairing, read, unwrapped, zero,
 };
+use crate::dynamic;
 use crate::{Field, Presence, Schema, Type, Value};
 
 /// With a `prior`, only the fields that differ from it are written.
@@ -117,7 +118,7 @@ fn already_holds(field: &Field, parent: &Json, wanted: &Value) -> bool {
 /// The least that the service accepts for a field that must be there.
 fn skeleton(field: &Field) -> Json {
     let Type::Object(schema) = unwrapped(field, &Value::Null).0 else {
-        return plain(&zero(&field.ty));
+        return dynamic::to_json(&zero(&field.ty));
     };
     let mut json = Json::Object(Map::new());
     add_skeletons(schema, &mut json);
@@ -155,7 +156,7 @@ fn put(parent: &mut Json, path: &[String], json: Json) {
 
 fn value(ty: &Type, live: &mut Json, prior: Option<&Value>, wanted: &Value) {
     match (ty, wanted) {
-        _ if ty.nested().is_none() => *live = plain(wanted),
+        _ if ty.nested().is_none() => *live = dynamic::to_json(wanted),
         (Type::Object(schema), _) => {
             object(schema, live, prior.filter(|prior| !prior.is_null()), wanted);
         }
@@ -230,27 +231,16 @@ fn shared_keys(
         entries.retain(|key, _| stays(key));
         if let Value::Map(wanted) = wanted {
             let changed = wanted.iter().filter(|(key, it)| prior.is_none_or(|p| p.get(key) != *it));
-            entries.extend(changed.map(|(key, entry)| (key.clone(), plain(entry))));
+            entries.extend(changed.map(|(key, entry)| (key.clone(), dynamic::to_json(entry))));
         }
         return if entries.is_empty() { Json::Null } else { entries.into() };
     }
     let mut names = live.as_array().cloned().unwrap_or_default();
     names.retain(|name| name.as_str().is_none_or(stays));
-    for name in wanted.elements().iter().map(plain) {
+    for name in wanted.elements().iter().map(dynamic::to_json) {
         if !names.contains(&name) {
             names.push(name);
         }
     }
     if names.is_empty() { Json::Null } else { names.into() }
-}
-
-fn plain(value: &Value) -> Json {
-    match value {
-        Value::Null | Value::Unknown => Json::Null,
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => number.to_string().parse().unwrap_or_default(),
-        Value::String(text) => text.as_str().into(),
-        Value::List(elements) => elements.iter().map(plain).collect(),
-        Value::Map(entries) => entries.iter().map(|(key, it)| (key.clone(), plain(it))).collect(),
-    }
 }

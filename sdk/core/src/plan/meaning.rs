@@ -14,10 +14,11 @@ pub fn same(field: &Field, a: &Value, b: &Value, mode: Mode) -> bool {
 pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) -> bool) -> Value {
     let value = field.default.as_ref().filter(|_| value.is_null()).unwrap_or(value);
     let zero_is_unset = mode == Mode::Legacy && !field.exact;
-    if zero_is_unset && is_zero(value) {
+    let is_empty = is_zero(value) && !matches!(value, Value::Bool(_) | Value::Number(_));
+    if value.is_null() || (zero_is_unset && is_zero(value)) || (field.empty_is_null && is_empty) {
         return Value::Null;
     }
-    let Some(canonical) = field.canonical.as_ref().filter(|_| !value.is_null()) else {
+    let Some(canonical) = &field.canonical else {
         return of_value(&field.ty, value, mode, skip);
     };
     match canonical(value) {
@@ -52,6 +53,7 @@ fn is_zero(value: &Value) -> bool {
     match value {
         Value::Null | Value::Bool(false) => true,
         Value::Unknown | Value::Bool(true) => false,
+        Value::Typed(typed) => is_zero(&typed.value),
         Value::Number(number) => number.as_i64() == Some(0),
         Value::String(text) => text.is_empty(),
         Value::List(elements) => elements.is_empty(),

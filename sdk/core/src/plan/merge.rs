@@ -63,7 +63,9 @@ impl Merge {
         let Some(prior) = prior else { return self.value(&field.ty, &Value::Null, wanted) };
         let planned = self.value(&field.ty, prior, wanted);
         // A null prior stands for the default in comparisons, but a strict plan must show it.
-        let allowed = self.keep_spelling && (!prior.is_null() || self.mode == Mode::Legacy);
+        // Nor may it have a value where the configuration has none.
+        let has_both = !prior.is_null() && (!planned.is_null() || !field.empty_is_null);
+        let allowed = self.keep_spelling && (has_both || self.mode == Mode::Legacy);
         if allowed && meaning::same(field, prior, &planned, self.mode) {
             prior.clone()
         } else {

@@ -83,3 +83,21 @@ async fn waiters_share_a_failure_but_not_the_readers_own_deadline() {
         assert_eq!((results.0.is_err(), results.1.is_err()), (true, shared));
     }
 }
+
+#[tokio::test]
+async fn a_post_that_is_a_read_is_retried_shared_by_its_body_and_cancelled() {
+    let server = Server::scripted([reply(503, "", ""), ok("")]).await;
+    let (client, cx) = (server.client(), cx());
+    for key in ["a", "a", "b"] {
+        let search = client.post(&["search"]).json(&key).read_only().shared(MINUTE);
+        search.send(&cx).await.unwrap();
+    }
+    assert_eq!(server.count("POST"), 3);
+
+    // A write would be awaited for ever, since this server never answers.
+    let silent = Server::start(|_, _| std::future::pending()).await;
+    let client = silent.client();
+    let search = client.post(&["search"]).read_only().timeout(Duration::from_secs(3600));
+    let error = search.send(&cx.with_timeout(Duration::from_millis(50))).await.err().unwrap();
+    assert!(error.summary().starts_with("Timed out"), "{error:?}");
+}

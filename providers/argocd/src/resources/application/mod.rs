@@ -4,6 +4,7 @@ mod lookup;
 mod source;
 pub mod spec;
 pub mod status;
+mod sync_action;
 pub mod upgrade;
 mod wait;
 
@@ -17,6 +18,7 @@ use interlock::{
 use serde_json::Value;
 
 pub use lookup::Lookup;
+pub use sync_action::SyncAction;
 
 use super::custom::{self, Custom, Head, Identity, Object};
 use super::metadata::Metadata;
@@ -68,7 +70,7 @@ impl Application {
         cx.checkpoint(&stored);
         cx.set_private(UNCONFIRMED, &true)?;
         if self.sync == Some(true) {
-            let synced = backend.sync(cx, stored.place(), &live).await;
+            let synced = backend.sync(cx, stored.place(), &live, None).await;
             live = synced.context("Cannot start the sync").at(Self::ATTR.sync)?;
         }
         if self.wait {

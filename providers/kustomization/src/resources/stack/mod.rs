@@ -35,6 +35,7 @@ use self::apply::Rollout;
 use self::input::Input;
 use self::inventory::Inventory;
 use self::membership::ApplySet;
+pub use self::membership::PART_OF;
 use self::policy::Policy;
 use self::scope::Scope;
 use self::survey::Survey;

@@ -1,6 +1,7 @@
 //! Naming a cluster, and finding it by that name.
 
-use interlock::{Computed, Cx, Identified, Model, Result};
+use interlock::check::not_blank;
+use interlock::{Computed, Cx, Identified, Listed, Model, Result, Results};
 
 use super::{Cluster, Names, change, variables};
 use crate::Tmc;
@@ -42,5 +43,36 @@ impl Identified for Cluster {
         }
         change::record_nothing(&cluster, cx)?;
         Ok(cluster)
+    }
+}
+
+/// Lists the clusters of one provisioner.
+#[derive(Model)]
+pub struct Filter {
+    /// The management cluster.
+    #[tf(check = not_blank)]
+    management_cluster_name: String,
+    /// The provisioner within it.
+    #[tf(check = not_blank)]
+    provisioner_name: String,
+}
+
+impl Listed for Cluster {
+    type Filter = Filter;
+
+    async fn list(filter: Filter, tmc: &Tmc, results: &Results<'_, Self>, cx: &Cx) -> Result<()> {
+        let Filter { management_cluster_name, provisioner_name } = &filter;
+        let any = ClusterName {
+            management_cluster: management_cluster_name,
+            provisioner: provisioner_name,
+            name: "",
+        };
+        let identity = |name| Identity {
+            management_cluster_name: management_cluster_name.clone(),
+            provisioner_name: provisioner_name.clone(),
+            name,
+        };
+        let names = tmc.api.names_beside(cx, &any.cluster()).await?;
+        results.extend(names.into_iter().map(identity).collect()).await
     }
 }

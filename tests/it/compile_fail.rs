@@ -1,4 +1,5 @@
 //! The programs in `tests/compile_fail` must be refused, each `//~ phrase` by an error on its line.
+//! A program whose phrases follow `//~ only:` must get those errors and no others.
 //! Matching phrases rather than whole outputs keeps this true across compiler versions.
 
 use std::fs;
@@ -59,6 +60,16 @@ fn crashes_and_mistakes_do_not_compile() -> Result<()> {
 
         for (line, text) in (1..).zip(source.lines()) {
             let Some((_, phrase)) = text.split_once("//~ ") else { continue };
+            let phrase = match phrase.strip_prefix("only: ") {
+                Some(phrase) => {
+                    let located = errors.iter().filter(|error| error["spans"][0].is_object());
+                    let expected = source.matches("//~ only: ").count();
+                    let all: String = errors.iter().map(rendered).collect();
+                    ensure!(located.count() == expected, "expected {expected} errors:\n{all}");
+                    phrase
+                }
+                None => phrase,
+            };
             // The rendering quotes the line, so the phrase must also appear outside the comment.
             let found = errors.iter().map(rendered).any(|error| {
                 error.contains(&format!(".rs:{line}:")) && error.replace(text, "").contains(phrase)

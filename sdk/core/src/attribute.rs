@@ -10,8 +10,9 @@ use crate::{
 /// A struct that is a resource, a provider block or an object inside one. Derive it, as the
 /// example on the SDK's front page does.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a model",
-    note = "write `#[derive(Model)]` on the struct"
+    message = "`{Self}` has no Terraform type",
+    note = "for a struct of your own, write `#[derive(Model)]` on it",
+    note = "for a field, use String, Secret, bool, an integer, f64, Number, Duration, JsonText, Dynamic, a tuple or a `#[derive(Choice)]` enum, in Option, Computed, Maybe, Vec, Set or BTreeMap<String, _> as needed"
 )]
 pub trait Model: Sized + Send + Sync + 'static {
     /// The fields and their rules.
@@ -134,7 +135,6 @@ fn expected(what: &str, found: &Value) -> Error {
     Error::new(format!("expected {what}, but found {}", found.kind()))
 }
 
-#[diagnostic::do_not_recommend]
 impl<M: Model> Attribute for M {
     type Plain = Self;
 

@@ -1,6 +1,6 @@
 //! Writes the `Model` impl and the handles.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Fields, Ident, Lit, Result};
@@ -25,7 +25,8 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
     let idents: Vec<_> = fields.iter().map(|field| field.ident).collect();
     let names: Vec<_> = fields.iter().map(|field| &field.options.name).collect();
     let visibilities = fields.iter().map(|field| &field.source.vis);
-    let codecs: Vec<_> = fields.iter().map(Field::codec).collect();
+    let handle_types = fields.iter().map(|field| field.handle_type(model));
+    let encoders = fields.iter().map(|field| field.member("encode"));
     let decoders = fields.iter().map(Field::decoder);
     let schemas = fields.iter().map(Field::schema);
     let constructors = fields.iter().map(Field::handle);
@@ -37,7 +38,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
             #[doc(hidden)]
             #[allow(dead_code, missing_docs)]
             #visibility struct #handles {
-                #(#visibilities #idents: ::interlock::Attr<#model, #codecs::Plain>,)*
+                #(#visibilities #idents: #handle_types,)*
             }
 
             impl #model {
@@ -84,7 +85,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
 
             fn to_object(&self) -> ::interlock::Value {
                 ::interlock::Value::Map(::std::collections::BTreeMap::from([
-                    #((::std::string::String::from(#names), #codecs::encode(&self.#idents)),)*
+                    #((::std::string::String::from(#names), #encoders(&self.#idents)),)*
                 ]))
                 #(.with_members_of(::interlock::Model::to_object(&self.#part_idents)))*
             }
@@ -181,12 +182,27 @@ fn constraint(check: &Expr) -> Option<TokenStream> {
 }
 
 impl Field<'_> {
-    fn codec(&self) -> TokenStream {
+    /// Names a member of the trait that the field's type must implement. The path has exactly the
+    /// span of that type, so that the compiler reports an unsuitable one only once.
+    fn member(&self, name: &str) -> TokenStream {
         let ty = &self.source.ty;
+        let name = Ident::new(name, self.end_of_type());
         match self.options.syntax {
-            Syntax::Block => quote_spanned!(ty.span()=> <#ty as ::interlock::schema::Block>),
-            _ => quote_spanned!(ty.span()=> <#ty as ::interlock::Attribute>),
+            Syntax::Block => quote_spanned!(ty.span()=> <#ty as ::interlock::schema::Block>::#name),
+            _ => quote_spanned!(ty.span()=> <#ty as ::interlock::Attribute>::#name),
         }
+    }
+
+    fn handle_type(&self, model: &Ident) -> TokenStream {
+        let plain = self.member("Plain");
+        let close = quote_spanned!(self.end_of_type()=> >);
+        quote_spanned!(self.source.ty.span()=> ::interlock::Attr<#model, #plain #close)
+    }
+
+    /// A stable compiler gives a type only the span of its first token.
+    fn end_of_type(&self) -> Span {
+        let last = self.source.ty.to_token_stream().into_iter().last();
+        last.map_or(self.source.ty.span(), |token| token.span())
     }
 
     fn default(&self) -> Option<TokenStream> {
@@ -200,30 +216,31 @@ impl Field<'_> {
 
     /// Checks and hooks decode configurations, in which an omitted field is still null.
     fn decoder(&self) -> TokenStream {
-        let (codec, name) = (self.codec(), &self.options.name);
+        let (decode, plain) = (self.member("decode"), self.member("Plain"));
+        let name = &self.options.name;
         let Some(default) = self.default() else {
-            return quote!(#codec::decode(object.get(#name)));
+            return quote!(#decode(object.get(#name)));
         };
         quote!(match object.get(#name) {
-            omitted if ::interlock::schema::is_omitted::<#codec::Plain>(omitted) => {
-                #codec::decode(&<#codec::Plain as ::interlock::Attribute>::encode(&#default))
+            omitted if ::interlock::schema::is_omitted::<#plain>(omitted) => {
+                #decode(&<#plain as ::interlock::Attribute>::encode(&#default))
             }
-            given => #codec::decode(given),
+            given => #decode(given),
         })
     }
 
     fn handle(&self) -> TokenStream {
-        let (codec, name) = (self.codec(), &self.options.name);
-        quote!(#codec::CODER.handle(#name))
+        let (coder, name) = (self.member("CODER"), &self.options.name);
+        quote!(#coder.handle(#name))
     }
 
     fn schema(&self) -> TokenStream {
         let (ty, name) = (&self.source.ty, &self.options.name);
-        let (codec, builder) = (self.codec(), quote!(::interlock::schema::FieldBuilder));
+        let (coder, builder) = (self.member("CODER"), quote!(::interlock::schema::FieldBuilder));
         let constructor = match (self.options.syntax, &self.options.depth) {
             (Syntax::Block, Some(depth)) => quote!(#builder::recursive_block::<#ty>(#name, #depth)),
             (Syntax::SingleBlock, _) => quote!(#builder::single_block::<#ty>(#name)),
-            _ => quote!(#codec::CODER.field(#name)),
+            _ => quote!(#coder.field(#name)),
         };
         let (rules, settings, bounds) = (self.typed_rules(), self.settings(), self.bounds());
         let about = description(&self.source.attrs);

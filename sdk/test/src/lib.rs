@@ -19,10 +19,11 @@
 //! | A plan | [`Plan::expect_actions`], [`Workspace::expect_planned`], [`Workspace::expect_unknown`], [`Workspace::expect_no_changes`] |
 //! | The state | [`State::expect_attributes`] |
 //! | An import | [`Workspace::expect_import_by_id`], [`Workspace::expect_import_by_identity`] |
+//! | A list resource | [`Workspace::query`], [`Workspace::expect_generated_imports`] |
 //! | A destroy | [`Workspace::expect_destroyed`] |
 //! | An error | [`Workspace::plan_error`] or [`Workspace::apply_error`], then [`mentions`] |
 //!
-//! [`Workspace::run`] runs any other command, such as `query`. A workspace that is dropped with
+//! [`Workspace::run`] runs any other command. A workspace that is dropped with
 //! objects in its state [destroys them](Cleanup).
 //!
 //! | Variable | Effect |

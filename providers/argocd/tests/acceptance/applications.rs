@@ -360,3 +360,24 @@ fn state_of_every_schema_version_plans_no_changes() -> Result<()> {
     aged(1, json!([{"environment": "e"}]))?;
     mentions(&ws.plan_error()?, &["ksonnet"])
 }
+
+#[test]
+fn the_sync_action_deploys_reports_progress_and_fails_with_the_sync() -> Result<()> {
+    let shop = Shop::new()?;
+    let config = |path: &str, target: &str| {
+        let arguments = format!("name = {target:?}; prune = true");
+        application(&shop.name, "", &shop.spec(path, ""), "")
+            + &interlock_test::hcl::action("argocd_application_sync", "s", &arguments)
+    };
+    let invoke = ["apply", "-auto-approve", "-invoke=action.argocd_application_sync.s"];
+    let ws = shop.argo.applied(Cli::Terraform, config("two", &shop.name))?;
+    assert!(!shop.has("demo")?);
+    mentions(&ws.run(&invoke)?.text(), &["Started a sync of", "is synced and healthy"])?;
+    assert!(shop.has("demo")? && shop.has("extra")?);
+
+    ws.config(config("broken", &shop.name))?;
+    ws.apply()?;
+    mentions(&ws.expect_failure(&invoke)?, &["The sync of application"])?;
+    ws.config(config("broken", "absent"))?;
+    mentions(&ws.expect_failure(&invoke)?, &[r#""absent" does not exist"#])
+}

@@ -22,6 +22,7 @@ mod hcl;
 mod kubeconfigs;
 mod logging;
 mod projects;
+mod query;
 mod released;
 mod repositories;
 mod scale;

@@ -13,6 +13,7 @@ mod jobs;
 mod lifecycle;
 mod lookups;
 mod moved;
+mod query;
 mod recovery;
 mod released;
 mod report;

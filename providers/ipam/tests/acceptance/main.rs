@@ -23,6 +23,7 @@ mod nested_pools;
 mod placement;
 #[cfg(unix)]
 mod postgres;
+mod query;
 mod recovery;
 mod released;
 mod store;

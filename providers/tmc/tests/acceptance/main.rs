@@ -16,6 +16,7 @@ mod import;
 mod kills;
 mod lookups;
 mod owners;
+mod query;
 mod released;
 mod report;
 mod retries;

@@ -6,7 +6,9 @@ mod identity;
 mod logging;
 mod planning;
 mod process;
+mod queries;
 mod tls;
+mod values;
 
 use anyhow::Result;
 use interlock_test::{Cli, Workspace};

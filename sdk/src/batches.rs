@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use interlock_sync::{BatchQueue, Turn};
 
-use crate::{Cx, Error, Key, Result};
+use crate::concurrency::Key;
+use crate::{Cx, Error, Result};
 
 /// Queues of requests `Q` with answers `A`, for work that is cheaper done together.
 ///

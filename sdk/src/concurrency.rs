@@ -1,7 +1,9 @@
-//! Many pieces of work within one call.
+//! Many pieces of work within one call, and the types of [`Cx::lock`](crate::Cx::lock).
 
+pub use crate::cx::{Held, Key};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+pub use interlock_sync::Access;
 
 /// Runs `work` on every item, at most `limit` at a time. They start in order, and the results come
 /// in the order in which they end.
@@ -9,7 +11,7 @@ use futures_util::stream::FuturesUnordered;
 /// ```
 /// # #[tokio::main(flavor = "current_thread")]
 /// # async fn main() {
-/// let lengths = interlock::concurrently(8, vec!["a", "bc"], |name| async move { name.len() }).await;
+/// let lengths = interlock::concurrency::concurrently(8, vec!["a", "bc"], |name| async move { name.len() }).await;
 /// assert_eq!(lengths.iter().sum::<usize>(), 3);
 /// # }
 /// ```

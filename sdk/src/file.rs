@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Backoff, Cx, Error, Result};
+use crate::wait::Backoff;
+use crate::{Cx, Error, Result};
 
 const MAX_LINKS: usize = 40;
 const LOCK_POLLS: Backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(25));

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use crate::cx::Moment;
-use crate::{Cx, Interruption, Result};
+use crate::wait::Interruption;
+use crate::{Cx, Result};
 
 /// Shared reads of values `V` by key `K`.
 ///

@@ -92,6 +92,7 @@
 //! | Do something once, on request | [`Action`] |
 //! | Add a function to HCL | [`Function`] |
 //! | Convert a model to and from JSON | [`mapping`] |
+//! | Poll, or retry a transient failure | [`wait`] |
 //! | Report a failure | [`Error`] |
 //! | Test a resource without a CLI | [`testing`] |
 
@@ -100,7 +101,7 @@ extern crate self as interlock;
 
 mod action;
 mod batches;
-mod concurrency;
+pub mod concurrency;
 mod contact;
 mod cx;
 mod data_source;
@@ -116,25 +117,23 @@ mod log;
 mod owner;
 mod plan;
 mod provider;
-mod redaction;
+pub mod redaction;
 mod resource;
 mod retry;
 mod secret;
 mod server;
 mod shared;
-mod switching;
+pub mod switching;
 pub mod testing;
 pub mod text;
 mod timeouts;
-mod tls;
+pub mod tls;
 pub mod user_path;
-mod wait;
+pub mod wait;
 
 pub use action::Action;
 pub use batches::Batches;
-pub use concurrency::concurrently;
-pub use contact::FirstContact;
-pub use cx::{Cx, Held, Interruption, Key};
+pub use cx::Cx;
 pub use data_source::DataSource;
 pub use ephemeral::Ephemeral;
 pub use flights::Flights;
@@ -145,25 +144,27 @@ pub use interlock_core::{
     Path, Result, ResultExt, Set, Step, Value, Warning, bail, check, duration, mapping,
 };
 pub use interlock_derive::{Choice, Model};
-pub use interlock_sync::Access;
-pub use leftovers::Stamped;
-pub use lifecycle::{Adoption, Created, Facts, Name, Origin, Purpose, Remote, Removal, STAMP_KEY};
+pub use lifecycle::{Facts, Name, Purpose, Remote, Removal};
 pub use list::{Listed, NoFilter};
-pub use owner::{Owner, Stamp};
-pub use plan::{Config, Plan, fulfils, replaces};
+pub use owner::Stamp;
+pub use plan::{Config, Plan};
 pub use provider::Provider;
-pub use redaction::{Redacted, Redaction};
 pub use resource::{Operation, Resource};
-pub use retry::Retrier;
-pub use secret::{Secret, random_hex, random_uuid};
+pub use secret::{Secret, random_uuid};
 pub use server::{Catalog, Results, check_catalog, run_command, serve};
 pub use shared::{Guarded, Lazy};
-pub use switching::{Coverage, StoredInstance, Upstream};
 pub use timeouts::Timeouts;
-pub use tls::{NameCheck, Tls};
-pub use wait::{Backoff, Waiter};
+pub use tls::Tls;
 
-/// What the derive builds. Providers need it only to implement [`Attribute`] by hand.
+/// Whose an object is, beyond what a [`Remote`] needs to say.
+pub mod ownership {
+    pub use crate::leftovers::Stamped;
+    pub use crate::lifecycle::{Adoption, Created, Origin, STAMP_KEY};
+    pub use crate::owner::Owner;
+}
+
+/// What the derive builds. Providers need it only to implement [`Attribute`] by hand, or to
+/// compare two values of a model.
 pub mod schema {
     pub use interlock_core::{
         Block, CanBeComputed, CanBeOmitted, Coder, Collection, Field, FieldBuilder, Group,
@@ -171,5 +172,5 @@ pub mod schema {
         is_omitted,
     };
 
-    pub use crate::plan::model_check;
+    pub use crate::plan::{fulfils, model_check, replaces};
 }

@@ -1,6 +1,8 @@
 //! The provider: configured once, then shared by every call.
 
-use crate::{Catalog, Config, Cx, Model, Result, Stamped, Upstream, bail};
+use crate::ownership::Stamped;
+use crate::switching::Upstream;
+use crate::{Catalog, Config, Cx, Model, Result, bail};
 
 /// A configured provider.
 ///

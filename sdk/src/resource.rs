@@ -6,7 +6,8 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use crate::{Config, Cx, Error, Model, Name, Plan, Provider, Redaction, Result, Value, bail};
+use crate::redaction::Redaction;
+use crate::{Config, Cx, Error, Model, Name, Plan, Provider, Result, Value, bail};
 
 /// The time that a call gets unless its type says otherwise.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);

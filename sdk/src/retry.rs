@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::{Backoff, Cx, Error, Result, duration};
+use crate::wait::Backoff;
+use crate::{Cx, Error, Result, duration};
 
 /// Paces a retry loop. Made by [`Cx::retrier`]; the caller decides which failures to bring to it.
 pub struct Retrier {

@@ -1,5 +1,6 @@
 //! Text as people write it and editors save it.
 
+pub use crate::secret::random_hex;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;

@@ -1,11 +1,14 @@
-//! Polling with backoff.
+//! Polling with backoff, and retrying transient failures.
 
+pub use crate::contact::FirstContact;
+pub use crate::cx::Interruption;
+pub use crate::retry::Retrier;
 use std::fmt::Display;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::{Cx, Effect, Error, Interruption, Result};
+use crate::{Cx, Effect, Error, Result};
 
 /// Pauses that double from a first length to a longest, each shortened by up to a quarter so
 /// that parallel callers spread out.

@@ -3,7 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Stamped, Upstream};
+use interlock::ownership::Stamped;
+use interlock::switching::{Coverage, Upstream};
+use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
 use interlock_kube::Tunnel;
 
 use crate::api::Api;

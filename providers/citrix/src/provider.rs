@@ -1,6 +1,7 @@
 //! The configured provider.
 
-use interlock::{Catalog, Config, Coverage, Cx, Lazy, Provider, Result, Upstream};
+use interlock::switching::{Coverage, Upstream};
+use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
 
 use crate::api::Api;
 use crate::connection::Connection;

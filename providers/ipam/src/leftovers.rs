@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use interlock::{Cx, Result, Stamped};
+use interlock::ownership::Stamped;
+use interlock::{Cx, Result};
 
 use crate::Ipam;
 use crate::ledger::{Block, Change, Ledger};

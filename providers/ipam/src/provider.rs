@@ -1,9 +1,8 @@
 //! The configured provider.
 
-use interlock::{
-    Catalog, Coverage, Cx, Error, Guarded, Maybe, Provider, Result, ResultExt, Stamped, Upstream,
-    duration,
-};
+use interlock::ownership::Stamped;
+use interlock::switching::{Coverage, Upstream};
+use interlock::{Catalog, Cx, Error, Guarded, Maybe, Provider, Result, ResultExt, duration};
 
 use crate::data_sources::{AllocationLookup, PoolLookup};
 use crate::resources::{Address, Allocation, Pool};

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result, Upstream};
+use interlock::switching::Upstream;
+use interlock::{Catalog, Cx, Flights, Guarded, Provider, Result};
 
 use crate::builder::Builder;
 use crate::data_sources::{Build, OldName, Overlay};

@@ -1,6 +1,7 @@
 //! What states from early releases of kbst/kustomization need in order to switch.
 
-use interlock::{Coverage, StoredInstance, Upstream, Value};
+use interlock::Value;
+use interlock::switching::{Coverage, StoredInstance, Upstream};
 
 use crate::id::{Format, ObjectId};
 

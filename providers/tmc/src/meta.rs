@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use interlock::mapping::KeyOwner;
-use interlock::{Computed, Model, STAMP_KEY};
+use interlock::ownership::STAMP_KEY;
+use interlock::{Computed, Model};
 
 pub type Strings = BTreeMap<String, String>;
 

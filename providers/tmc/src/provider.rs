@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use interlock::{Catalog, Coverage, Cx, Flights, Provider, Result, Upstream};
+use interlock::switching::{Coverage, Upstream};
+use interlock::{Catalog, Cx, Flights, Provider, Result};
 
 use crate::api::Api;
 use crate::class::Class;

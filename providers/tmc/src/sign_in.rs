@@ -6,7 +6,8 @@ use std::time::Duration;
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use interlock::{Cx, Effect, Error, Result, ResultExt, Secret, random_hex};
+use interlock::text::random_hex;
+use interlock::{Cx, Effect, Error, Result, ResultExt, Secret};
 use interlock_http::{Client, Credentials, Reply, SignIn, SignInError, Url};
 use serde::Deserialize;
 

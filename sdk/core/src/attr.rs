@@ -18,41 +18,54 @@ pub struct Attr<M, T> {
 
 /// How the derive reaches a field whose known, non-null values are `T`.
 #[doc(hidden)]
-pub struct Coder<T> {
+pub struct Coder<F, T> {
     lone_block: bool,
-    decode: fn(&Value) -> Result<T>,
-    encode: fn(&T) -> Value,
+    decode: fn(&Value) -> Result<F>,
+    encode: fn(&F) -> Value,
+    decode_plain: fn(&Value) -> Result<T>,
+    encode_plain: fn(&T) -> Value,
     builder: fn(&'static str) -> FieldBuilder<T>,
 }
 
-impl Coder<()> {
-    pub(crate) const fn attribute<A: Attribute>() -> Coder<A::Plain> {
+impl Coder<(), ()> {
+    pub(crate) const fn attribute<A: Attribute>() -> Coder<A, A::Plain> {
         Coder {
             lone_block: false,
-            decode: A::Plain::decode,
-            encode: A::Plain::encode,
+            decode: A::decode,
+            encode: A::encode,
+            decode_plain: A::Plain::decode,
+            encode_plain: A::Plain::encode,
             builder: FieldBuilder::attribute::<A>,
         }
     }
 
-    pub(crate) const fn block<B: Block>() -> Coder<B::Plain> {
-        let lone_block = matches!(B::MAX, Some(1));
+    pub(crate) const fn block<B: Block>() -> Coder<B, B::Plain> {
         Coder {
-            lone_block,
-            decode: B::decode_plain,
-            encode: B::encode_plain,
+            lone_block: matches!(B::MAX, Some(1)),
+            decode: B::decode,
+            encode: B::encode,
+            decode_plain: B::decode_plain,
+            encode_plain: B::encode_plain,
             builder: FieldBuilder::block::<B>,
         }
     }
 }
 
-impl<T> Coder<T> {
+impl<F, T> Coder<F, T> {
     pub const fn handle<M>(self, name: &'static str) -> Attr<M, T> {
-        Attr::new(name, Path::root(), self.lone_block, self.decode, self.encode)
+        Attr::new(name, Path::root(), self.lone_block, self.decode_plain, self.encode_plain)
     }
 
     pub fn field(self, name: &'static str) -> FieldBuilder<T> {
         (self.builder)(name)
+    }
+
+    pub fn decode(self, value: &Value) -> Result<F> {
+        (self.decode)(value)
+    }
+
+    pub fn encode(self, field: &F) -> Value {
+        (self.encode)(field)
     }
 }
 

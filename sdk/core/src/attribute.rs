@@ -12,6 +12,7 @@ use crate::{
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no Terraform type",
     note = "for a struct of your own, write `#[derive(Model)]` on it",
+    note = "for a block, write M (exactly one), Option<M> (at most one), Vec<M> or Set<M> of such a struct M",
     note = "for a field, use String, Secret, bool, an integer, f64, Number, Duration, JsonText, Dynamic, a tuple or a `#[derive(Choice)]` enum, in Option, Computed, Maybe, Vec, Set or BTreeMap<String, _> as needed"
 )]
 pub trait Model: Sized + Send + Sync + 'static {
@@ -87,7 +88,7 @@ pub trait Attribute: Sized + 'static {
 
     /// For the derive, which names a field's type in one way only, so that a wrong one is one error.
     #[doc(hidden)]
-    const CODER: Coder<Self::Plain> = Coder::attribute::<Self>();
+    const CODER: Coder<Self, Self::Plain> = Coder::attribute::<Self>();
 
     /// The Terraform type.
     fn ty() -> Type;
@@ -135,6 +136,7 @@ fn expected(what: &str, found: &Value) -> Error {
     Error::new(format!("expected {what}, but found {}", found.kind()))
 }
 
+#[diagnostic::do_not_recommend]
 impl<M: Model> Attribute for M {
     type Plain = Self;
 

@@ -20,7 +20,7 @@ pub trait Block: Sized + 'static {
 
     /// See [`Attribute::CODER`].
     #[doc(hidden)]
-    const CODER: Coder<Self::Plain> = Coder::block::<Self>();
+    const CODER: Coder<Self, Self::Plain> = Coder::block::<Self>();
 
     /// The list or set type.
     fn ty() -> Type;

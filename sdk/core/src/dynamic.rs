@@ -100,7 +100,7 @@ pub(crate) fn to_json(value: &Value) -> Json {
 }
 
 /// The type of the element or member at `place` of a value of type `ty`.
-pub(crate) fn type_within<'a>(ty: &'a Json, place: impl serde_json::value::Index) -> &'a Json {
+pub(crate) fn type_within(ty: &Json, place: impl serde_json::value::Index) -> &Json {
     match ty[0].as_str() {
         Some("tuple" | "object") => &ty[1][place],
         _ => &ty[1],

@@ -26,7 +26,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
     let names: Vec<_> = fields.iter().map(|field| &field.options.name).collect();
     let visibilities = fields.iter().map(|field| &field.source.vis);
     let handle_types = fields.iter().map(|field| field.handle_type(model));
-    let encoders = fields.iter().map(|field| field.member("encode"));
+    let coders = fields.iter().map(|field| field.member("CODER"));
     let decoders = fields.iter().map(Field::decoder);
     let schemas = fields.iter().map(Field::schema);
     let constructors = fields.iter().map(Field::handle);
@@ -36,7 +36,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
     let attr = input.generics.params.is_empty().then(|| {
         quote! {
             #[doc(hidden)]
-            #[allow(dead_code, missing_docs)]
+            #[allow(dead_code, missing_docs, clippy::type_complexity)]
             #visibility struct #handles {
                 #(#visibilities #idents: #handle_types,)*
             }
@@ -85,7 +85,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
 
             fn to_object(&self) -> ::interlock::Value {
                 ::interlock::Value::Map(::std::collections::BTreeMap::from([
-                    #((::std::string::String::from(#names), #encoders(&self.#idents)),)*
+                    #((::std::string::String::from(#names), #coders.encode(&self.#idents)),)*
                 ]))
                 #(.with_members_of(::interlock::Model::to_object(&self.#part_idents)))*
             }
@@ -216,22 +216,22 @@ impl Field<'_> {
 
     /// Checks and hooks decode configurations, in which an omitted field is still null.
     fn decoder(&self) -> TokenStream {
-        let (decode, plain) = (self.member("decode"), self.member("Plain"));
+        let (coder, plain) = (self.member("CODER"), self.member("Plain"));
         let name = &self.options.name;
         let Some(default) = self.default() else {
-            return quote!(#decode(object.get(#name)));
+            return quote!(#coder.decode(object.get(#name)));
         };
         quote!(match object.get(#name) {
             omitted if ::interlock::schema::is_omitted::<#plain>(omitted) => {
-                #decode(&<#plain as ::interlock::Attribute>::encode(&#default))
+                #coder.decode(&<#plain as ::interlock::Attribute>::encode(&#default))
             }
-            given => #decode(given),
+            given => #coder.decode(given),
         })
     }
 
     fn handle(&self) -> TokenStream {
         let (coder, name) = (self.member("CODER"), &self.options.name);
-        quote!(#coder.handle(#name))
+        quote_spanned!(self.end_of_type()=> #coder.handle(#name))
     }
 
     fn schema(&self) -> TokenStream {

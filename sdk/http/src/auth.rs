@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::HeaderMap;
-use interlock::{Cx, Error, Flights, Interruption, Result, Secret};
+use interlock::wait::Interruption;
+use interlock::{Cx, Error, Flights, Result, Secret};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 

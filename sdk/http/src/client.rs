@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::{HeaderMap, HeaderValue, USER_AGENT};
-use interlock::{Error, FirstContact, Flights, Result, ResultExt, Secret};
+use interlock::wait::FirstContact;
+use interlock::{Error, Flights, Result, ResultExt, Secret};
 use interlock_proxy::Rules;
 use rustls::pki_types::ServerName;
 use url::Url;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Cx, Error, Flights, Result, ResultExt, concurrently};
+use interlock::concurrency::concurrently;
+use interlock::{Cx, Error, Flights, Result, ResultExt};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

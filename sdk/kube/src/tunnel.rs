@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Cx, Error, Flights, Guarded, Interruption, Result, ResultExt, bail};
+use interlock::wait::Interruption;
+use interlock::{Cx, Error, Flights, Guarded, Result, ResultExt, bail};
 use serde_json::Value;
 use tokio::task::{JoinHandle, JoinSet};
 

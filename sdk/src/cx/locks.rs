@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::Cx;
-use crate::{Access, Result};
+use crate::Result;
+use crate::concurrency::Access;
 
 /// The name of a lock or batch queue: text, a path, or a tuple such as `("project", &name)`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

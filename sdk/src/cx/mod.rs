@@ -22,7 +22,8 @@ use crate::leftovers::Sightings;
 use crate::lifecycle::Names;
 use crate::log::{self, Kind, Masker};
 use crate::owner::Ownership;
-use crate::{Error, Model, Path, Retrier, Value, Waiter, Warning};
+use crate::wait::{Retrier, Waiter};
+use crate::{Error, Model, Path, Value, Warning};
 
 /// What all calls of a process share. The server owns it.
 #[derive(Default)]

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::record::UNFINISHED;
 use super::{Adoption, Intent, Name, Purpose, RETRY_LIMIT, Remote, look, stamp_of};
-use crate::{Backoff, Cx, Effect, Error, Result, Stamp, Warning};
+use crate::wait::Backoff;
+use crate::{Cx, Effect, Error, Result, Stamp, Warning};
 
 /// How long a plan waits for a service that the same run may yet set up.
 const PREVIEW_LIMIT: Duration = Duration::from_secs(10);

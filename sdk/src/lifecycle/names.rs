@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::{Error, Key, Result};
+use crate::concurrency::Key;
+use crate::{Error, Result};
 
 /// What a service knows an object by. No two objects have one name at once.
 #[derive(Clone, Debug)]

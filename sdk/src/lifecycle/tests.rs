@@ -1,9 +1,10 @@
 //! One object's life, under every placing of up to two mishaps among its calls.
 
 use super::*;
+use crate::Guarded;
 use crate::cx::Run;
 use crate::owner::{Caller, Ownership};
-use crate::{Guarded, Owner};
+use crate::ownership::Owner;
 
 const MOST_MISHAPS: usize = 2;
 const RIVALS: u32 = 0;

@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::{Result, random_hex, text};
+use crate::text::random_hex;
+use crate::{Result, text};
 
 const MAX_BYTES: u64 = 64 << 20;
 const RANDOM_ID: &str = "owner";

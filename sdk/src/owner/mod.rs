@@ -15,7 +15,8 @@ use self::backend::Surroundings;
 pub(crate) use self::folder::DataFolder;
 use self::invocation::Invocation;
 pub use self::stamp::{Owner, Stamp};
-use crate::{Cx, Result, Warning, random_hex};
+use crate::text::random_hex;
+use crate::{Cx, Result, Warning};
 
 /// Who started the process.
 #[derive(Clone, Copy, Default, PartialEq)]

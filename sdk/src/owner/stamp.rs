@@ -4,7 +4,8 @@ use std::fmt;
 
 use aws_lc_rs::digest::{SHA256, digest};
 
-use crate::{Result, random_hex};
+use crate::Result;
+use crate::text::random_hex;
 
 const OWNER_DIGITS: usize = 16;
 const CLAIM_DIGITS: usize = 32;

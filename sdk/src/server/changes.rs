@@ -9,7 +9,8 @@ use tokio_util::sync::CancellationToken;
 use super::configure::Configured;
 use super::resources::AnyResource;
 use crate::lifecycle::{IMPORTING, Intent, STAMP, UNFINISHED};
-use crate::{Cx, Error, Interruption, Result, Value, Warning};
+use crate::wait::Interruption;
+use crate::{Cx, Error, Result, Value, Warning};
 
 /// Private state from a plan to the call that follows it.
 const PLANNED: &str = "planned";

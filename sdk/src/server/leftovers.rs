@@ -11,7 +11,8 @@ use super::catalog::Shape;
 use super::configure::{configure, settings};
 use super::state_file::{self, Block, Mode};
 use crate::owner::Caller;
-use crate::{Cx, Error, Provider, Result, ResultExt, Stamped, Value, bail};
+use crate::ownership::Stamped;
+use crate::{Cx, Error, Provider, Result, ResultExt, Value, bail};
 
 #[derive(Default)]
 struct Arguments<'a> {

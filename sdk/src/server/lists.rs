@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use interlock_proto::tfplugin6::ResourceIdentityData;
+use interlock_proto::tfplugin6::diagnostic::Severity;
 use interlock_proto::tfplugin6::list_resource::{Event, Request};
+use interlock_proto::tfplugin6::{Diagnostic, ResourceIdentityData};
 use tokio::sync::mpsc::{Sender, channel};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
@@ -16,12 +17,12 @@ use super::catalog::{Catalog, Reply, Shape, Validated};
 use super::configure::Configured;
 use super::resources::AnyResource;
 use super::wire;
+use crate::concurrency::concurrently;
 use crate::cx::Abandon;
 use crate::lifecycle::IMPORTING;
 use crate::resource::DEFAULT_TIMEOUT;
-use crate::{
-    Config, Cx, Error, Interruption, Listed, Model, Provider, Result, Value, concurrently,
-};
+use crate::wait::Interruption;
+use crate::{Config, Cx, Error, Listed, Model, Provider, Result, Value};
 
 /// How many objects are read at once, and how many results may wait for the CLI.
 const BATCH: usize = 10;
@@ -76,7 +77,8 @@ impl<R: Listed> Results<'_, R> {
             let mut events = concurrently(BATCH, batch, |entry| self.event(entry)).await;
             events.sort_by_key(|(position, _)| *position);
             for (_, event) in events {
-                let Some(event) = event? else { continue };
+                let Some(mut event) = event? else { continue };
+                event.diagnostic = self.take_warnings();
                 if self.query.events.send(Ok(event)).await.is_err() {
                     return Err(LimitReached.into());
                 }
@@ -88,6 +90,16 @@ impl<R: Listed> Results<'_, R> {
                 );
             }
         }
+    }
+
+    /// The CLI stops reading at its limit, so warnings cannot wait for the end of the list.
+    fn take_warnings(&self) -> Vec<Diagnostic> {
+        let warnings = self.cx.notes(|notes| std::mem::take(&mut notes.warnings));
+        let masker = self.cx.masker();
+        warnings
+            .iter()
+            .map(|warning| wire::diagnostic(Severity::Warning, warning, masker))
+            .collect()
     }
 
     async fn event(

@@ -8,10 +8,9 @@ use interlock_core::plan::{self, Mode, Planned};
 
 use super::catalog::{Reply, Shape};
 use crate::cx::Abandon;
+use crate::redaction::Redaction;
 use crate::resource::DEFAULT_TIMEOUT;
-use crate::{
-    Config, Cx, Error, Name, Operation, Plan, Redaction, Resource, Result, ResultExt, Value, bail,
-};
+use crate::{Config, Cx, Error, Name, Operation, Plan, Resource, Result, ResultExt, Value, bail};
 
 /// A resource type with its model erased.
 pub trait AnyResource<P>: Send + Sync {

@@ -12,8 +12,8 @@ use once_cell::sync::OnceCell;
 
 use crate::cargo;
 
-/// Terraform. Resource identity sets the oldest version.
-pub static TERRAFORM: Tool = Tool::new("terraform", &["version"], (1, 12), "terraform=1.15.5");
+/// Terraform. List resources and actions set the oldest version.
+pub static TERRAFORM: Tool = Tool::new("terraform", &["version"], (1, 14), "terraform=1.15.5");
 /// OpenTofu. Ephemeral resources and write-only attributes set the oldest version.
 pub static TOFU: Tool = Tool::new("tofu", &["version"], (1, 11), "opentofu=1.11.5");
 

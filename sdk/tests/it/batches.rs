@@ -1,7 +1,8 @@
 use std::future::{pending, ready};
 use std::time::Duration;
 
-use interlock::{Batches, Cx, Error, Interruption};
+use interlock::wait::Interruption;
+use interlock::{Batches, Cx, Error};
 use tokio::sync::Notify;
 use tokio::task::yield_now;
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use interlock::check::between;
-use interlock::{Computed, Cx, Model, Number, Resource, Result, Set, random_hex};
+use interlock::text::random_hex;
+use interlock::{Computed, Cx, Model, Number, Resource, Result, Set};
 
 use crate::Probe;
 

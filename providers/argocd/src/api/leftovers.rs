@@ -1,6 +1,7 @@
 //! Tokens that have a stamp for their id, so that those of a killed run can be found.
 
-use interlock::{Cx, Result, Stamp, Stamped, bail};
+use interlock::ownership::Stamped;
+use interlock::{Cx, Result, Stamp, bail};
 use serde_json::Value;
 
 use super::{Api, Entry, Holder};

@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-use interlock::{Cx, Effect, Error, Held, Result};
+use interlock::concurrency::Held;
+use interlock::{Cx, Effect, Error, Result};
 use interlock_http::{Failure, Reply, Request, Verdict};
 use serde_json::{Value, json};
 

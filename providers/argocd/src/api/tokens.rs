@@ -7,7 +7,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use interlock::{Cx, Effect, Error, Held, Result, Secret, Warning, random_uuid};
+use interlock::concurrency::Held;
+use interlock::{Cx, Effect, Error, Result, Secret, Warning, random_uuid};
 use interlock_http::{Credentials, Reply};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -52,7 +52,10 @@ pub fn parse(armored: &str) -> Result<Key> {
 fn dearmor(armored: &str) -> Option<Vec<u8>> {
     let (body, _) = armored.split_once(BEGIN)?.1.split_once("-----END PGP")?;
     // Headers have a colon, and the checksum starts with `=`.
-    let is_data = |line: &&str| !line.contains(':') && !(line.len() == 5 && line.starts_with('='));
+    let is_data = |line: &&str| {
+        let is_checksum = line.len() == 5 && line.starts_with('=');
+        !line.contains(':') && !is_checksum
+    };
     STANDARD.decode(body.lines().map(str::trim).filter(is_data).collect::<String>()).ok()
 }
 

@@ -1,10 +1,11 @@
 //! The life cycle that projects, applications and application sets share.
 
 use interlock::mapping::{from_json, overlay, to_json};
+use interlock::ownership::Adoption;
 use interlock::schema::HasPart;
 use interlock::{
-    Adoption, Computed, Config, Cx, Error, Facts, Model, Name, Plan, Purpose, Remote, Removal,
-    Result, ResultExt, Stamp,
+    Computed, Config, Cx, Error, Facts, Model, Name, Plan, Purpose, Remote, Removal, Result,
+    ResultExt, Stamp,
 };
 use serde_json::{Value, json};
 

@@ -2,9 +2,10 @@
 //! is an entry of a list, and an [`Entry`] adds only what is peculiar to it.
 
 use interlock::mapping::{from_json, overlay, to_json};
+use interlock::ownership::Adoption;
 use interlock::{
-    Adoption, Config, Cx, Error, Facts, Identified, Model, Name, Plan, Purpose, Remote, Removal,
-    Resource, Result, Stamp,
+    Config, Cx, Error, Facts, Identified, Model, Name, Plan, Purpose, Remote, Removal, Resource,
+    Result, Stamp,
 };
 use serde_json::Value;
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Backoff, Cx, Error, Interruption, Path, Result};
+use interlock::wait::{Backoff, Interruption};
+use interlock::{Cx, Error, Path, Result};
 use interlock_http::Method;
 use serde::Deserialize;
 

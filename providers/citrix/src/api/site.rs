@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock::{Backoff, Cx, Effect, Error, Result, ResultExt};
+use interlock::wait::Backoff;
+use interlock::{Cx, Effect, Error, Result, ResultExt};
 use interlock_http::{Failure, Method, Reply};
 use serde_json::Value;
 

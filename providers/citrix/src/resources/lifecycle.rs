@@ -38,7 +38,7 @@ impl<P: Platform> Pool<P> {
         wanted.platform.complete(live);
         let mut served = wanted.clone();
         served.absorb(live);
-        interlock::fulfils(&served, &wanted)
+        interlock::schema::fulfils(&served, &wanted)
     }
 
     pub(super) async fn connection(

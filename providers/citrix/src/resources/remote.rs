@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use interlock::wait::Backoff;
 use interlock::{
-    Backoff, Cx, Effect, Error, Facts, Name, Purpose, Remote, Removal, Result, ResultExt, Stamp,
+    Cx, Effect, Error, Facts, Name, Purpose, Remote, Removal, Result, ResultExt, Stamp,
 };
 use interlock_http::Method;
 use serde_json::{Value, json};
@@ -188,7 +189,7 @@ impl<P: Platform> Remote for Site<'_, P> {
         if purpose == Purpose::TakeOver {
             served.platform.complete(&live);
             served.absorb(&live);
-            if interlock::replaces(&served, self.wanted) {
+            if interlock::schema::replaces(&served, self.wanted) {
                 let error =
                     Error::new(format!("{} exists, with settings that cannot change", self.name()));
                 return Err(error.hint(format!(

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use interlock::file::{self, LockedFile};
-use interlock::{Cx, Error, Interruption, Result, ResultExt, duration, text};
+use interlock::wait::Interruption;
+use interlock::{Cx, Error, Result, ResultExt, duration, text};
 
 /// Room for about a quarter of a million allocations.
 const MAX_BYTES: u64 = 128 << 20;

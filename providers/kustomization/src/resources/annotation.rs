@@ -7,7 +7,8 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use interlock::{Error, Result, STAMP_KEY, Stamp};
+use interlock::ownership::STAMP_KEY;
+use interlock::{Error, Result, Stamp};
 use serde_json::Value;
 
 use super::manifest::Manifest;

@@ -1,6 +1,7 @@
 //! Bringing a live object to its manifest, by a patch or by server-side apply.
 
-use interlock::{Result, STAMP_KEY};
+use interlock::Result;
+use interlock::ownership::STAMP_KEY;
 use serde_json::{Value, json};
 
 use super::gaps::{self, Forms, Gap};

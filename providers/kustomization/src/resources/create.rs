@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use interlock::{Backoff, Cx, Effect, Error, Result, Stamp};
+use interlock::wait::Backoff;
+use interlock::{Cx, Effect, Error, Result, Stamp};
 use interlock_kube::Status;
 
 use super::manifest::{Manifest, text_at};

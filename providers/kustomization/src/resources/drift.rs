@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use interlock::{Interruption, Result, Warning};
+use interlock::wait::Interruption;
+use interlock::{Result, Warning};
 use serde_json::Value;
 
 use super::field_path::{self, Step};

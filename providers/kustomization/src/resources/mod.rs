@@ -30,9 +30,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use interlock::check::{not_blank, one_of};
+use interlock::redaction::Redaction;
 use interlock::{
-    Computed, Config, Cx, Identified, Model, Name, Operation, Plan, Redaction, Resource, Result,
-    ResultExt, Set, Timeouts,
+    Computed, Config, Cx, Identified, Model, Name, Operation, Plan, Resource, Result, ResultExt,
+    Set, Timeouts,
 };
 
 use self::manifest::Manifest;

@@ -1,6 +1,7 @@
 //! Refreshing and importing.
 
-use interlock::{Computed, Cx, Error, Result, ResultExt, STAMP_KEY, Warning};
+use interlock::ownership::STAMP_KEY;
+use interlock::{Computed, Cx, Error, Result, ResultExt, Warning};
 use serde_json::Value;
 
 use super::manifest::{Manifest, text_at};

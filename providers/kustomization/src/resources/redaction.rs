@@ -5,7 +5,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use interlock::{Error, Redacted, Redaction, Result};
+use interlock::redaction::{Redacted, Redaction};
+use interlock::{Error, Result};
 use serde_json::Value;
 
 use super::annotation;

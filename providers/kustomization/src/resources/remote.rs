@@ -1,8 +1,7 @@
 //! An object as the SDK's life cycle sees it.
 
-use interlock::{
-    Adoption, Computed, Cx, Facts, Name, Purpose, Remote, Removal, Result, STAMP_KEY, Stamp,
-};
+use interlock::ownership::{Adoption, STAMP_KEY};
+use interlock::{Computed, Cx, Facts, Name, Purpose, Remote, Removal, Result, Stamp};
 use serde_json::Value;
 
 use super::manifest::{Manifest, text_at};

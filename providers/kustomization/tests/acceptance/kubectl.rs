@@ -180,7 +180,7 @@ fn settle(
         ),
         (
             "/metadata/annotations",
-            &["kubectl.kubernetes.io/last-applied-configuration", interlock::STAMP_KEY],
+            &["kubectl.kubernetes.io/last-applied-configuration", interlock::ownership::STAMP_KEY],
         ),
         ("/spec", &["clusterIP", "clusterIPs"]),
     ];

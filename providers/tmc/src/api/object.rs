@@ -1,6 +1,7 @@
 //! Any kind of object, as the SDK's life cycle sees it.
 
-use interlock::{Cx, Facts, Name, Purpose, Remote, Removal, Result, STAMP_KEY, Stamp};
+use interlock::ownership::STAMP_KEY;
+use interlock::{Cx, Facts, Name, Purpose, Remote, Removal, Result, Stamp};
 use serde_json::Value;
 
 use super::{Address, Api};

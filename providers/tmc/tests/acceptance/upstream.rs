@@ -41,7 +41,7 @@ fn every_recorded_state_plans_no_changes(cli: Cli) -> Result<()> {
 /// A body without order, empty values, and what only identifies an object, its owner or its version.
 fn meaning(value: &Value) -> Result<Value> {
     const INCIDENTAL: [&str; 7] = [
-        interlock::STAMP_KEY,
+        interlock::ownership::STAMP_KEY,
         "orgId",
         "uid",
         "resourceVersion",

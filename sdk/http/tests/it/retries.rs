@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use interlock::Interruption;
+use interlock::wait::Interruption;
 use interlock_http::{Failure, Verdict, Written};
 use tokio::sync::Barrier;
 

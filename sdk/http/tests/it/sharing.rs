@@ -70,7 +70,7 @@ async fn a_write_drops_related_replies_for_everyone() {
 async fn waiters_share_a_failure_but_not_the_readers_own_deadline() {
     let (flights, cx) = (Flights::default(), cx());
     for (failure, shared) in
-        [(Error::new("down"), true), (interlock::Interruption::Stopped.into(), false)]
+        [(Error::new("down"), true), (interlock::wait::Interruption::Stopped.into(), false)]
     {
         let failing = async {
             yield_now().await;

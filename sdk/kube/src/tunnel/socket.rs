@@ -67,7 +67,8 @@ mod windows {
 
     impl Listener {
         pub fn bind() -> io::Result<Self> {
-            let random = interlock::random_hex(16).map_err(|e| io::Error::other(e.to_string()))?;
+            let random =
+                interlock::text::random_hex(16).map_err(|e| io::Error::other(e.to_string()))?;
             let name = format!(r"\\.\pipe\interlock-tunnel-{random}");
             let first = ServerOptions::new().first_pipe_instance(true).create(&name)?;
             Ok(Self { name, waiting: Mutex::new(first) })

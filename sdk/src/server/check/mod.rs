@@ -14,7 +14,8 @@ use self::report::{Finding, Report};
 use super::Catalog;
 use super::state_file::{self, Block, Instance, Mode};
 use crate::schema::Type;
-use crate::{Provider, Result, StoredInstance, Value, bail};
+use crate::switching::StoredInstance;
+use crate::{Provider, Result, Value, bail};
 
 /// Exits with 0 if all can switch, 1 if some cannot, and 2 if there is no state to check.
 pub fn run<P: Provider>(arguments: &[OsString]) -> ExitCode {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Coverage, Upstream};
+use crate::switching::{Coverage, Upstream};
 
 /// The verdict on one block of the configuration.
 pub struct Finding {

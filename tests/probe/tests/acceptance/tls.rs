@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use interlock::{NameCheck, Tls};
+use interlock::Tls;
+use interlock::tls::NameCheck;
 use interlock_services::pki::{Authority, Identity};
 use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa};
 use rustls::crypto::aws_lc_rs;

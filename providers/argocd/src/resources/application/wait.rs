@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use interlock::{Backoff, Cx, Error, Result};
+use interlock::wait::Backoff;
+use interlock::{Cx, Error, Result};
 use serde_json::Value;
 
 use crate::backend::{Backend, Place, Reading, items, pruned, text};

@@ -15,7 +15,9 @@ mod tls;
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use interlock::{Backoff, Batches, Cx, Error, Guarded, Held, Result, ResultExt, Secret};
+use interlock::concurrency::Held;
+use interlock::wait::Backoff;
+use interlock::{Batches, Cx, Error, Guarded, Result, ResultExt, Secret};
 
 use self::address::Address;
 use self::libpq::Environment;

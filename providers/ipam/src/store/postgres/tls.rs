@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use interlock::{Error, NameCheck, Result, ResultExt, Secret, Tls};
+use interlock::tls::NameCheck;
+use interlock::{Error, Result, ResultExt, Secret, Tls};
 use tokio_postgres::Socket;
 use tokio_postgres::config::SslNegotiation;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};

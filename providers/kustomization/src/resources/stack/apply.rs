@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use interlock::{Error, Interruption, Remote, Result, concurrently};
+use interlock::concurrency::concurrently;
+use interlock::wait::Interruption;
+use interlock::{Error, Remote, Result};
 use serde_json::Value;
 
 use super::input::{Build, Declared};

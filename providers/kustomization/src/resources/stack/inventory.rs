@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use interlock::{Cx, Error, Facts, Name, Purpose, Remote, Removal, Result, STAMP_KEY, Stamp};
+use interlock::ownership::STAMP_KEY;
+use interlock::{Cx, Error, Facts, Name, Purpose, Remote, Removal, Result, Stamp};
 use interlock_kube::Kind;
 use serde_json::{Value, json};
 

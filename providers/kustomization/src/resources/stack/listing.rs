@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use interlock::{Result, ResultExt, concurrently};
+use interlock::concurrency::concurrently;
+use interlock::{Result, ResultExt};
 use interlock_kube::{Kind, Pages};
 use serde_json::Value;
 

@@ -3,8 +3,9 @@
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use interlock::ownership::STAMP_KEY;
 use interlock::text::hex;
-use interlock::{Error, Name, Result, STAMP_KEY, Stamp, bail};
+use interlock::{Error, Name, Result, Stamp, bail};
 use serde_json::{Value, json};
 
 use super::policy::{Mention, Policy};

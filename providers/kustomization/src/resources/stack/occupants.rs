@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use interlock::{Result, STAMP_KEY, concurrently};
+use interlock::Result;
+use interlock::concurrency::concurrently;
+use interlock::ownership::STAMP_KEY;
 use interlock_kube::{Kind, Pages, Status};
 use serde_json::Value;
 

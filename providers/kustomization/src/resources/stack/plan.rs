@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use interlock::{
-    Config, Cx, Error, Interruption, Plan, Redacted, Remote, Result, Warning, concurrently,
-};
+use interlock::concurrency::concurrently;
+use interlock::redaction::Redacted;
+use interlock::wait::Interruption;
+use interlock::{Config, Cx, Error, Plan, Remote, Result, Warning};
 use interlock_kube::{NoReply, Status};
 use serde_json::Value;
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use interlock::{Effect, Error, Remote, Removal, Result, Warning, concurrently};
+use interlock::concurrency::concurrently;
+use interlock::{Effect, Error, Remote, Removal, Result, Warning};
 use serde_json::Value;
 
 use super::inventory::{self, Contents, Inventory};

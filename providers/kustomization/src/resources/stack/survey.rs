@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use interlock::{Guarded, Redacted, Result, concurrently};
+use interlock::concurrency::concurrently;
+use interlock::redaction::Redacted;
+use interlock::{Guarded, Result};
 use interlock_kube::Kind;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use aws_lc_rs::digest::{SHA256, digest};
 use icu_normalizer::ComposingNormalizerBorrowed;
-use interlock::Redacted;
+use interlock::redaction::Redacted;
 use interlock::text::hex;
 use serde_json::Value;
 

@@ -12,9 +12,10 @@ use std::time::Duration;
 
 use interlock::check::{between, not_blank};
 use interlock::mapping::from_json_with_zeros;
+use interlock::ownership::Origin;
+use interlock::wait::Interruption;
 use interlock::{
-    Computed, Config, Cx, Error, Interruption, Model, Name, Operation, Origin, Plan, Resource,
-    Result, ResultExt,
+    Computed, Config, Cx, Error, Model, Name, Operation, Plan, Resource, Result, ResultExt,
 };
 use serde_json::Value;
 
@@ -276,7 +277,7 @@ impl Resource for Cluster {
     async fn update(self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let same_but_for_policy =
             Self { timeout_policy: self.timeout_policy.clone(), ..prior.clone() };
-        if interlock::fulfils(&same_but_for_policy, &self) {
+        if interlock::schema::fulfils(&same_but_for_policy, &self) {
             return Ok(same_but_for_policy);
         }
         let mut writer = Writer {

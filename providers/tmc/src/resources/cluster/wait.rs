@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use interlock::{Backoff, Cx, Error, Result, Waiter, bail};
+use interlock::wait::{Backoff, Waiter};
+use interlock::{Cx, Error, Result, bail};
 use serde_json::Value;
 
 use crate::api::{Api, ClusterName};

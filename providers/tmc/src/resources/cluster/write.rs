@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use interlock::{Cx, Error, Name, Origin, Result, ResultExt};
+use interlock::ownership::Origin;
+use interlock::{Cx, Error, Name, Result, ResultExt};
 use serde_json::Value;
 
 use super::Cluster;

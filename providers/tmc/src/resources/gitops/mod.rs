@@ -10,9 +10,8 @@ mod secret;
 
 use interlock::check::length;
 use interlock::mapping::{from_json_with_zeros, overlay, to_json};
-use interlock::{
-    Catalog, Computed, Config, Cx, Model, Name, Origin, Plan, Resource, Result, ResultExt,
-};
+use interlock::ownership::Origin;
+use interlock::{Catalog, Computed, Config, Cx, Model, Name, Plan, Resource, Result, ResultExt};
 use serde_json::Value;
 
 use crate::Tmc;

@@ -35,6 +35,10 @@ impl Api {
         Ok(items.into_iter().find(|item| item.name == name))
     }
 
+    pub async fn list(&self, cx: &Cx) -> Result<Vec<Live>> {
+        self.0.get(&["items"]).send(cx).await?.json()
+    }
+
     pub async fn get(&self, cx: &Cx, id: &str) -> Result<Option<Live>> {
         let reply = self.0.get(&["items", id]).send(cx).await;
         self.0.unless_gone(reply, is_gone)?.map(|reply| reply.json()).transpose()

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use interlock::check::not_blank;
 use interlock::{
-    Computed, Config, Cx, Facts, Identified, Model, Name, Operation, Plan, Purpose, Remote,
-    Removal, Resource, Result, Stamp, Timeouts, bail,
+    Computed, Config, Cx, Facts, Identified, Listed, Model, Name, NoFilter, Operation, Plan,
+    Purpose, Remote, Removal, Resource, Result, Results, Stamp, Timeouts, bail,
 };
 
 use crate::Service;
@@ -158,5 +158,19 @@ impl Identified for Item {
     async fn locate(Identity { id }: Identity, service: &Service, cx: &Cx) -> Result<Self> {
         let Some(live) = service.api.get(cx, &id).await? else { bail!("There is no item {id}") };
         Ok(Self::default().absorb(live))
+    }
+}
+
+impl Listed for Item {
+    type Filter = NoFilter;
+
+    async fn list(
+        _: NoFilter,
+        service: &Service,
+        found: &Results<'_, Self>,
+        cx: &Cx,
+    ) -> Result<()> {
+        let items = service.api.list(cx).await?;
+        found.extend(items.into_iter().map(|item| Identity { id: item.id }).collect()).await
     }
 }

@@ -7,5 +7,5 @@ use interlock::Catalog;
 use crate::Service;
 
 pub fn register(catalog: &mut Catalog<Service>) {
-    catalog.identified::<item::Item>();
+    catalog.listed::<item::Item>();
 }

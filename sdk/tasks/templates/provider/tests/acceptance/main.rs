@@ -5,7 +5,8 @@ mod mock;
 use std::path::Path;
 
 use anyhow::Result;
-use interlock_test::{Cli, Workspace, both_clis, mentions};
+use interlock_test::{Cli, Workspace, both_clis, hcl, mentions};
+use serde_json::json;
 
 use crate::mock::{Mock, TOKEN};
 
@@ -38,21 +39,22 @@ fn an_item_is_created_changed_replaced_and_destroyed(cli: Cli) -> Result<()> {
     ws.expect_no_changes()?;
 
     edit(&ws, "Made by Terraform", "Changed")?;
+    ws.plan()?.expect_actions(&[(ITEM, "update")])?;
     ws.apply()?;
+    ws.state()?.expect_attributes(ITEM, json!({ "id": "item-1", "description": "Changed" }))?;
     assert_eq!(mock.items(), ["item-1 first: Changed"]);
 
     edit(&ws, "= \"first\"", "= \"second\"")?;
     ws.apply()?;
     assert_eq!(mock.items(), ["item-2 second: Changed"]);
 
-    ws.destroy()?;
-    assert!(mock.items().is_empty());
-    Ok(())
+    ws.expect_destroyed(|_address, _attributes| Ok(!mock.items().is_empty()))
 }
 
 fn an_item_is_imported(cli: Cli) -> Result<()> {
     let (_mock, ws) = start(cli)?;
     ws.apply()?;
+    ws.expect_import_by_id(ITEM, "item-1", &[])?;
     ws.run(&["state", "rm", ITEM])?;
     mentions(&ws.expect_failure(&["import", ITEM, "item-9"])?, &["no item item-9"])?;
     ws.import(ITEM, "item-1")?;
@@ -128,13 +130,14 @@ both_clis!(
     the_token_is_needed_and_never_logged,
 );
 
-/// Of the two CLIs, only Terraform knows identities, from 1.12 on.
+/// Of the two CLIs, only Terraform knows identities and queries.
 #[test]
-fn an_item_is_imported_by_identity() -> Result<()> {
+fn an_item_is_listed_and_imported_by_identity() -> Result<()> {
     let (_mock, ws) = start(Cli::Terraform)?;
     ws.apply()?;
+    ws.expect_import_by_identity(ITEM, &[])?;
+
     ws.run(&["state", "rm", ITEM])?;
-    ws.config(format!("import {{\n to = {ITEM}\n identity = {{ id = \"item-1\" }}\n}}"))?;
-    assert_eq!(ws.plan()?.actions(), [(ITEM, "import")]);
-    Ok(())
+    ws.write("resource.tf", "")?;
+    ws.expect_generated_imports(hcl::list(RESOURCE, ""), 1)
 }

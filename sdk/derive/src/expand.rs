@@ -44,7 +44,7 @@ pub fn model(input: &DeriveInput) -> Result<TokenStream> {
             impl #model {
                 /// A typed handle on each field.
                 #[allow(dead_code)]
-                #visibility const ATTR: #handles = #handles { #(#idents: #constructors,)* };
+                #visibility const ATTR: #handles = #handles { #(#constructors,)* };
             }
         }
     });
@@ -231,7 +231,9 @@ impl Field<'_> {
 
     fn handle(&self) -> TokenStream {
         let (coder, name) = (self.member("CODER"), &self.options.name);
-        quote_spanned!(self.end_of_type()=> #coder.handle(#name))
+        let mut ident = self.ident.clone();
+        ident.set_span(ident.span().located_at(self.source.ty.span()));
+        quote_spanned!(self.end_of_type()=> #ident: #coder.handle(#name))
     }
 
     fn schema(&self) -> TokenStream {

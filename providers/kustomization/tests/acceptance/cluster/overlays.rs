@@ -95,7 +95,7 @@ fn overlays_with_their_definitions_are_applied_changed_and_destroyed(cli: Cli) -
 #[test]
 fn the_documented_placeholder_overlay_gives_keys_for_an_unknown_one() -> Result<()> {
     let site = Site::new("placeholder")?;
-    let page = fs::read_to_string(in_repository("docs/kustomization-behaviour.md"))?;
+    let page = fs::read_to_string(in_repository("docs/kustomization-guide.md"))?;
     let mut blocks = page.split("```").filter_map(|block| block.strip_prefix("hcl"));
     let recipe = blocks.find(|hcl| hcl.contains("host=placeholder")).context("no recipe")?;
     let recipe = (recipe.replace("\"default\"", "\"placeholder\""))

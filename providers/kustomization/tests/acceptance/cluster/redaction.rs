@@ -117,7 +117,7 @@ fn a_placeholder_never_reaches_the_cluster(cli: Cli) -> Result<()> {
 #[test]
 fn the_documented_way_to_hide_secrets_keeps_them() -> Result<()> {
     let site = Site::new("hiding")?;
-    let page = fs::read_to_string(in_repository("docs/kustomization-behaviour.md"))?;
+    let page = fs::read_to_string(in_repository("docs/kustomization-guide.md"))?;
     let mut blocks = page.split("```hcl").filter_map(|rest| rest.split("```").next());
     let recipe =
         blocks.find(|block| block.contains(".sensitive_manifests[")).context("no recipe")?;

@@ -20,11 +20,11 @@ fn unindented(text: &str) -> String {
 }
 
 /// Each block but a shell command must be in the file that was last linked above it: one of the
-/// template's, or the SDK's test of the other examples.
+/// template's, or one of the SDK's tests.
 #[test]
 fn the_guide_quotes_the_template() -> Result<()> {
     let guide = read(GUIDE)?;
-    let is_example = |to: &&str| to.contains("/templates/") || to.ends_with("/guide.rs");
+    let is_example = |to: &&str| to.contains("/templates/") || to.contains("/sdk/tests/it/");
     let (mut file, mut quoted) = (None, 0);
     for section in guide.split("```").collect::<Vec<_>>().chunks_exact(2) {
         let (prose, block) = (section[0], section[1]);

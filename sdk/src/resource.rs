@@ -168,6 +168,12 @@ pub trait Resource: Model {
         async { Ok(()) }
     }
 
+    /// Checks the plan to destroy the object in `state`, as to warn that it will outlive its
+    /// resource. It does not run for a replacement, nor while the provider's settings are unknown.
+    fn plan_destroy(_state: &Config<Self>, _provider: &Self::Provider, _cx: &Cx) -> Result<()> {
+        Ok(())
+    }
+
     /// Rewrites state stored under an older `version`. Afterwards the SDK drops attributes
     /// that the schema lacks and fills in those that the state lacks.
     fn upgrade(_version: u32, _state: &mut Value) -> Result<()> {

@@ -236,6 +236,13 @@ impl Client {
         Self { auth: Auth::Session(Arc::new(Session::new(sign_in))), ..self }
     }
 
+    /// This client with the credentials of `other`, for a second host of the same service. The two
+    /// share each sign-in and renewal.
+    #[must_use]
+    pub fn with_credentials_of(self, other: &Self) -> Self {
+        Self { auth: other.auth.clone(), ..self }
+    }
+
     /// A client for `base` with the same TLS and proxy set-up and no credentials. If the origin
     /// differs, it has neither this one's route nor its headers, but for the user agent. `base` may
     /// have a query, as an OAuth endpoint may.

@@ -61,6 +61,9 @@ impl<P> dyn AnyResource<P> {
         let (old_name, new_name) = (self.name(&draft.prior), self.name(&draft.planned.value));
         if draft.config.is_null() {
             old_name.map_or(Ok(()), |name| names.plan(&name, Intent::Release))?;
+            if let Configured::Ready(provider) = provider {
+                self.plan_destroy(draft.prior, provider, cx)?;
+            }
             return Ok(draft.planned);
         }
         if prior.is_null()

@@ -27,6 +27,7 @@ pub trait AnyResource<P>: Send + Sync {
     fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()>;
     /// There is no provider while its settings are unknown.
     fn refine<'a>(&self, draft: Draft, provider: Option<&'a P>, cx: &'a Cx) -> Reply<'a, Planned>;
+    fn plan_destroy(&self, state: Value, provider: &P, cx: &Cx) -> Result<()>;
     /// Returns null if the object is gone.
     fn read<'a>(&self, state: &'a Value, provider: &'a P, cx: &'a Cx) -> Reply<'a, Value>;
     /// A null `prior` is a create, and a null `planned` a delete.
@@ -215,6 +216,10 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
             }
             Ok(plan.planned)
         }))
+    }
+
+    fn plan_destroy(&self, state: Value, provider: &R::Provider, cx: &Cx) -> Result<()> {
+        R::plan_destroy(&Config::new(state), provider, cx)
     }
 
     fn read<'a>(

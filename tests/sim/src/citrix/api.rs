@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::error::{Error, Result};
 use super::jobs::{self, Work};
 use super::site::{Site, is_called, text};
-use super::{auth, pools, zones};
+use super::{auth, hypervisors, pools, zones};
 use crate::{Reply, Request};
 
 /// A request that has passed the gateway.
@@ -23,9 +23,15 @@ impl Call<'_> {
             ("GET", ["Jobs", id, "Results"]) => site.jobs.results(self.customer, id),
             ("POST", ["Jobs", id, "$cancel"]) => site.jobs.cancel(self.customer, id),
             ("GET", ["Zones"]) => zones::page(site, self.request),
-            ("GET", ["Zones", key]) => {
-                let zone = site.zones.iter().find(|zone| is_called(zone, key));
-                Ok(Reply::json(200, zone.ok_or_else(Error::missing)?))
+            ("GET", ["Zones", key]) => Ok(Reply::json(200, &zones::read(site, key)?)),
+            (_, ["Zones", rest @ ..]) => self.write_zone(site, rest),
+            ("POST", ["hypervisors"]) => {
+                let details = hypervisors::check_create(site, &self.body()?)?;
+                self.perform(site, "", Work::CreateHypervisor { details })
+            }
+            ("GET", ["hypervisors", "supportedPlugins"]) => {
+                let plugins = hypervisors::plugins(site, self.flag("includeUnavailable"));
+                Ok(collection(plugins.into_iter()))
             }
             ("GET", ["hypervisors"]) => {
                 Ok(collection(site.connections.iter().map(|c| c.object.clone())))
@@ -46,9 +52,34 @@ impl Call<'_> {
         }
     }
 
+    fn write_zone(&self, site: &mut Site, path: &[&str]) -> Result<Reply> {
+        let work = match (&*self.request.method, path) {
+            ("POST" | "DELETE", _) if self.customer != auth::ON_PREMISES => {
+                return Err(Error::new(400, "Cloud zones follow their resource locations."));
+            }
+            ("POST", []) => Work::CreateZone { zone: zones::build(site, &self.body()?)? },
+            ("PATCH", [key]) => {
+                let zone = text(&site.zone(key)?["Id"]).to_owned();
+                let body = self.body()?;
+                zones::patched(site, &zone, &body)?;
+                Work::UpdateZone { zone, body }
+            }
+            ("DELETE", [key]) => Work::DeleteZone { zone: text(&site.zone(key)?["Id"]).to_owned() },
+            _ => return Ok(no_action()),
+        };
+        self.perform(site, "", work)
+    }
+
     fn on_connection(&self, site: &mut Site, connection: &str, path: &[&str]) -> Result<Reply> {
         let work = match (&*self.request.method, path) {
-            ("GET", []) => return Ok(Reply::json(200, &site.connection(connection)?.object)),
+            ("GET", []) => return Ok(Reply::json(200, &hypervisors::read(site, connection)?)),
+            ("PATCH", []) => {
+                let body = self.body()?;
+                hypervisors::check_update(site, connection, &body)?;
+                Work::UpdateHypervisor { body }
+            }
+            ("DELETE", []) => Work::DeleteHypervisor,
+            ("GET", ["deletePreview"]) => Work::PreviewHypervisor,
             ("GET", ["allResources"]) => Work::List {
                 path: self.request.parameter("path").unwrap_or_default(),
                 kind: self.request.parameter("type"),
@@ -81,6 +112,11 @@ impl Call<'_> {
             }
             _ => return Ok(no_action()),
         };
+        self.perform(site, connection, work)
+    }
+
+    /// `connection` is empty for work that is not on an existing connection.
+    fn perform(&self, site: &mut Site, connection: &str, work: Work) -> Result<Reply> {
         if self.flag("async") {
             Ok(jobs::start(site, self.customer, &self.base, connection, work))
         } else {

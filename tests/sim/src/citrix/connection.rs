@@ -12,11 +12,13 @@ use crate::uuid::uuid;
 pub struct Connection {
     pub object: Value,
     pub tree: Node,
+    /// The secret last written, which is never served.
+    pub secret: Option<String>,
 }
 
 impl Connection {
     pub fn new(object: Value) -> Self {
-        Self { tree: Node::root(text(&object["Name"])), object }
+        Self { tree: Node::root(text(&object["Name"])), object, secret: None }
     }
 
     pub fn generate(platform: Platform, name: &str, networks: usize, zone: &Value) -> Self {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::auth::{self, ON_PREMISES};
 use super::error::{Error, MISSING, Result, error_reply, old_error_reply};
 use super::site::Site;
-use super::{SITE_ID, USERNAME, api, jobs};
+use super::{CUSTOMER_ID, SITE_ID, USERNAME, api, jobs, locations};
 use crate::uuid::uuid;
 use crate::{Reply, Request};
 
@@ -52,6 +52,9 @@ fn route(site: &mut Site, request: &Request) -> Result<Reply> {
         ("POST", ["resourceprovider", customer, "site", "activation"]) => {
             return activate(site, customer, request);
         }
+        (_, ["resourcelocations", rest @ ..] | [CUSTOMER_ID, "resourcelocations", rest @ ..]) => {
+            return locations::answer(site, request, rest);
+        }
         (_, ["cvad", "manage", rest @ ..]) => (Prefix::Gateway, rest),
         (_, ["citrix", "orchestration", "api", "techpreview", rest @ ..]) => {
             (Prefix::TechPreview, rest)
@@ -88,7 +91,10 @@ fn route(site: &mut Site, request: &Request) -> Result<Reply> {
             return Ok(Reply::json(200, &json!({"DisplayName": USERNAME, "Customers": customers})));
         }
         (Prefix::Gateway, ["Sites", SITE_ID]) | (_, [_, "Sites", SITE_ID]) if get => {
-            return Ok(Reply::json(200, &json!({"Id": SITE_ID, "Name": "Simulated"})));
+            let version = site.settings.api_version;
+            let served =
+                json!({"Id": SITE_ID, "Name": "Simulated", "OrchestationApiVersion": version});
+            return Ok(Reply::json(200, &served));
         }
         (Prefix::Gateway, rest) => rest,
         (_, [named, SITE_ID, rest @ ..]) if *named == customer => rest,

@@ -1,11 +1,13 @@
 //! Work that goes on after its request. A job ends when the site is next looked at after its time.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 use tokio::sync::oneshot::{Receiver, error::TryRecvError};
 
 use super::error::{Error, Result};
-use super::pools;
 use super::site::{Site, text};
+use super::{hypervisors, pools, zones};
 use crate::Reply;
 use crate::gate::Gates;
 use crate::uuid::uuid;
@@ -15,7 +17,7 @@ use crate::uuid::uuid;
 pub enum JobKind {
     /// Lists a resource's children.
     Lookup,
-    /// Previews the deletion of a pool.
+    /// Previews the deletion of a pool or a connection.
     Preview,
     /// Creates a pool.
     Create,
@@ -23,6 +25,18 @@ pub enum JobKind {
     Update,
     /// Deletes a pool.
     Delete,
+    /// Creates a connection.
+    CreateHypervisor,
+    /// Changes a connection.
+    UpdateHypervisor,
+    /// Deletes a connection.
+    DeleteHypervisor,
+    /// Creates a zone.
+    CreateZone,
+    /// Changes a zone.
+    UpdateZone,
+    /// Deletes a zone.
+    DeleteZone,
 }
 
 impl JobKind {
@@ -34,6 +48,12 @@ impl JobKind {
             Self::Create => "CreateHypervisorResourcePool",
             Self::Update => "UpdateHypervisorResourcePool",
             Self::Delete => "DeleteResourcePool",
+            Self::CreateHypervisor => "CreateHypervisor",
+            Self::UpdateHypervisor => "UpdateHypervisor",
+            Self::DeleteHypervisor => "DeleteHypervisor",
+            Self::CreateZone => "CreateZone",
+            Self::UpdateZone => "EditZone",
+            Self::DeleteZone => "DeleteZone",
         }
     }
 }
@@ -66,21 +86,57 @@ pub enum Work {
     Create { pool: Value },
     Update { pool: String, body: Value },
     Delete { pool: String },
+    PreviewHypervisor,
+    CreateHypervisor { details: Value },
+    UpdateHypervisor { body: Value },
+    DeleteHypervisor,
+    CreateZone { zone: Value },
+    UpdateZone { zone: String, body: Value },
+    DeleteZone { zone: String },
 }
 
 impl Work {
     fn kind(&self) -> JobKind {
         match self {
             Self::List { .. } => JobKind::Lookup,
-            Self::Preview { .. } => JobKind::Preview,
+            Self::Preview { .. } | Self::PreviewHypervisor => JobKind::Preview,
             Self::Create { .. } => JobKind::Create,
             Self::Update { .. } => JobKind::Update,
             Self::Delete { .. } => JobKind::Delete,
+            Self::CreateHypervisor { .. } => JobKind::CreateHypervisor,
+            Self::UpdateHypervisor { .. } => JobKind::UpdateHypervisor,
+            Self::DeleteHypervisor => JobKind::DeleteHypervisor,
+            Self::CreateZone { .. } => JobKind::CreateZone,
+            Self::UpdateZone { .. } => JobKind::UpdateZone,
+            Self::DeleteZone { .. } => JobKind::DeleteZone,
         }
     }
 
+    /// The name of the connection or zone that it creates.
+    fn new_name(&self) -> Option<&str> {
+        match self {
+            Self::CreateHypervisor { details } => details["Name"].as_str(),
+            Self::CreateZone { zone } => zone["Name"].as_str(),
+            _ => None,
+        }
+    }
+
+    /// A connection that is in trouble can still be repaired or deleted.
+    fn needs_healthy_connection(&self) -> bool {
+        matches!(
+            self,
+            Self::List { .. }
+                | Self::Preview { .. }
+                | Self::Create { .. }
+                | Self::Update { .. }
+                | Self::Delete { .. }
+        )
+    }
+
     fn run(self, site: &mut Site, connection: &str) -> Result<Value> {
-        site.connection(connection)?.check_health()?;
+        if self.needs_healthy_connection() {
+            site.connection(connection)?.check_health()?;
+        }
         match self {
             Self::List { path, kind, fresh } => {
                 site.connection(connection)?.list(&path, kind.as_deref(), fresh)
@@ -93,6 +149,19 @@ impl Work {
                 Ok(Value::Null)
             }
             Self::Delete { pool } => pools::delete(site, &pool).map(|()| Value::Null),
+            Self::PreviewHypervisor => Ok(hypervisors::preview(site, connection)),
+            Self::CreateHypervisor { details } => hypervisors::create(site, &details),
+            Self::UpdateHypervisor { body } => {
+                hypervisors::update(site, connection, &body).map(|()| Value::Null)
+            }
+            Self::DeleteHypervisor => hypervisors::delete(site, connection).map(|()| Value::Null),
+            Self::CreateZone { zone } => zones::insert(site, zone),
+            Self::UpdateZone { zone, body } => {
+                let changed = zones::patched(site, &zone, &body)?;
+                *site.zone(&zone)? = changed;
+                Ok(Value::Null)
+            }
+            Self::DeleteZone { zone } => zones::delete(site, &zone).map(|()| Value::Null),
         }
     }
 }
@@ -103,6 +172,7 @@ pub struct Jobs {
     /// Positions in `all`, so that a request does not walk every job there has been.
     running: Vec<usize>,
     pub script: Vec<(JobKind, usize, Outcome)>,
+    pub script_by_name: HashMap<String, (usize, Outcome)>,
     pub gates: Gates,
 }
 
@@ -164,6 +234,24 @@ impl Jobs {
         })
     }
 
+    /// Uses up the script's next outcome for `work`.
+    fn next_outcome(&mut self, work: &Work) -> Outcome {
+        if let Some(name) = work.new_name()
+            && let Some((left, outcome)) = self.script_by_name.get_mut(name)
+            && *left > 0
+        {
+            *left -= 1;
+            return outcome.clone();
+        }
+        for (kind, left, outcome) in &mut self.script {
+            if *kind == work.kind() && *left > 0 {
+                *left -= 1;
+                return outcome.clone();
+            }
+        }
+        Outcome::Normal
+    }
+
     fn position(&self, customer: &str, id: &str) -> Result<usize> {
         let theirs = |job: &Job| job.id == id && job.customer == customer;
         self.all.iter().rposition(theirs).ok_or_else(Error::missing)
@@ -187,7 +275,9 @@ impl Jobs {
                 let location = format!("{base}/hypervisors/{connection}/resourcePools/{pool}");
                 Reply::status(303).header("Location", &location)
             }
-            JobKind::Update | JobKind::Delete => Reply::status(204),
+            JobKind::CreateHypervisor => see_other(&job.base, "hypervisors", result),
+            JobKind::CreateZone => see_other(&job.base, "Zones", result),
+            _ => Reply::status(204),
         })
     }
 
@@ -203,14 +293,20 @@ impl Jobs {
     }
 }
 
+fn see_other(base: &str, collection: &str, object: &Value) -> Reply {
+    Reply::status(303).header("Location", &format!("{base}/{collection}/{}", text(&object["Id"])))
+}
+
 /// Does `work` within its request.
 pub fn run_now(site: &mut Site, connection: &str, work: Work) -> Result<Reply> {
     let kind = work.kind();
     let result = work.run(site, connection)?;
     Ok(match kind {
         JobKind::Lookup | JobKind::Preview => Reply::json(200, &result),
-        JobKind::Create => Reply::json(201, &result),
-        JobKind::Update | JobKind::Delete => Reply::status(204),
+        JobKind::Create | JobKind::CreateHypervisor | JobKind::CreateZone => {
+            Reply::json(201, &result)
+        }
+        _ => Reply::status(204),
     })
 }
 
@@ -218,11 +314,7 @@ pub fn start(site: &mut Site, customer: &str, base: &str, connection: &str, work
     let kind = work.kind();
     let writes = !matches!(kind, JobKind::Lookup | JobKind::Preview);
     let time = if writes { site.settings.write_job_time } else { site.settings.lookup_job_time };
-    let scripted = site.jobs.script.iter_mut().find(|(of, left, _)| *of == kind && *left > 0);
-    let outcome = scripted.map_or(Outcome::Normal, |(_, left, outcome)| {
-        *left -= 1;
-        outcome.clone()
-    });
+    let outcome = site.jobs.next_outcome(&work);
     let (work, result) = if writes && site.settings.write_at_start {
         (None, work.run(site, connection))
     } else {

@@ -1,4 +1,4 @@
-//! Citrix DaaS as far as hypervisor resource pools need it: sign-in, jobs, connections and zones.
+//! The hosting part of Citrix DaaS: sign-in, jobs, zones, connections, pools and resource locations.
 //!
 //! One HTTPS port serves the on-premises, cloud and government APIs. A new site has the zone
 //! `Primary` and no connections: see [`Citrix::add_connection`] and [`Citrix::seed`].
@@ -22,7 +22,11 @@ mod auth;
 mod connection;
 mod error;
 mod gateway;
+mod hosting;
+mod hypervisors;
 mod jobs;
+mod locations;
+mod members;
 mod path;
 mod platform;
 mod pools;
@@ -62,13 +66,15 @@ pub const CLIENT_SECRET: &str = "fake-client-secret+/=";
 pub const SITE_ID: &str = "5e1f0c52-7a3b-4d19-9c60-2b8e4f7d1a35";
 /// The names on the certificate besides `127.0.0.1`, which [`Citrix::proxy`] hands to it.
 /// The last is for a cloud customer's `hostname` with direct routing.
-pub const HOSTS: [&str; 9] = [
+pub const HOSTS: [&str; 11] = [
     "api.cloud.com",
     "api.cloudburrito.com",
     "api.citrixcloud.jp",
     "api.citrixcloudstaging.jp",
     "trust.citrixworkspacesapi.us",
     "trust.ctxwsstgapi.us",
+    "registry.citrixworkspacesapi.us",
+    "registry.ctxwsstgapi.us",
     "fakecustomer1.xendesktop.us",
     "fakecustomer1.xdstaging.us",
     "fakecustomer1.xendesktop.net",
@@ -237,9 +243,16 @@ impl Citrix {
         self.site().jobs.script.push((kind, count, outcome));
     }
 
+    /// Gives `outcome` to the next `count` jobs that create a connection or a zone called `name`.
+    pub fn script_creates(&self, name: &str, count: usize, outcome: Outcome) {
+        self.site().jobs.script_by_name.insert(name.to_owned(), (count, outcome));
+    }
+
     /// Removes the scripted outcomes that are left.
     pub fn clear_job_scripts(&self) {
-        self.site().jobs.script.clear();
+        let mut site = self.site();
+        site.jobs.script.clear();
+        site.jobs.script_by_name.clear();
     }
 
     /// Keeps new jobs of `kind` `InProgress` until the gate lets them go or they are cancelled.

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::connection::Connection;
 use super::error::{Error, Result};
-use super::site::{Site, is_called, items, text};
+use super::members::{by_name, check_length, invalid, merge_metadata};
+use super::site::{Site, is_called, text};
 use crate::uuid::uuid;
 
 const VPC: &[&str] = &["VirtualPrivateCloud"];
@@ -83,9 +84,7 @@ pub fn delete(site: &mut Site, id: &str) -> Result<()> {
 }
 
 fn check_name(site: &Site, name: &str, own_id: &str) -> Result<()> {
-    if !(1..=64).contains(&name.chars().count()) {
-        return Err(invalid("Name must have 1 to 64 characters."));
-    }
+    check_length("Name", name, 1..=64)?;
     let taken = site.pools.iter().any(|pool| is_called(pool, name) && pool["Id"] != own_id);
     if taken || site.jobs.reserves(name) {
         return Err(Error::new(409, format!("A resource pool named '{name}' already exists.")));
@@ -139,14 +138,7 @@ fn merge(connection: &mut Connection, pool: &mut Value, body: &Value, new: bool)
             _ => return Err(invalid(format!("{sent} must be a boolean."))),
         }
     }
-    let mut metadata = items(&pool["Metadata"]).to_vec();
-    for entry in items(&body["Metadata"]) {
-        metadata.retain(|old| !text(&old["Name"]).eq_ignore_ascii_case(text(&entry["Name"])));
-        if !text(&entry["Value"]).is_empty() {
-            metadata.push(entry.clone());
-        }
-    }
-    pool["Metadata"] = by_name(metadata);
+    merge_metadata(pool, body);
 
     let field = networks_field(pool);
     if let Some(paths) = list(body, field)? {
@@ -175,20 +167,10 @@ fn list<'a>(body: &'a Value, field: &str) -> Result<Option<&'a [Value]>> {
     }
 }
 
-/// The served order is not the request's, so that a client cannot come to rely on it.
-fn by_name(mut entries: Vec<Value>) -> Value {
-    entries.sort_by(|a, b| text(&a["Name"]).cmp(text(&b["Name"])));
-    entries.into()
-}
-
 fn networks_field(pool: &Value) -> &'static str {
     if pool["ConnectionType"] == "AzureRM" { "Subnets" } else { "Networks" }
 }
 
 fn has_storage(pool: &Value) -> bool {
     matches!(text(&pool["ConnectionType"]), "XenServer" | "VCenter" | "SCVMM" | "OpenShift")
-}
-
-fn invalid(detail: impl Into<String>) -> Error {
-    Error::new(400, detail)
 }

@@ -30,3 +30,27 @@ pub const JOB_RESULTS: &str = "GET /**/Jobs/*/Results";
 pub const CANCEL_JOB: &str = "POST /**/Jobs/*/*";
 /// Reads a zone.
 pub const GET_ZONE: &str = "GET /**/Zones/*";
+/// Creates a zone.
+pub const CREATE_ZONE: &str = "POST /**/Zones";
+/// Changes a zone.
+pub const UPDATE_ZONE: &str = "PATCH /**/Zones/*";
+/// Deletes a zone.
+pub const DELETE_ZONE: &str = "DELETE /**/Zones/*";
+/// Creates a connection.
+pub const CREATE_HYPERVISOR: &str = "POST /**/hypervisors";
+/// Changes a connection.
+pub const UPDATE_HYPERVISOR: &str = "PATCH /**/hypervisors/*";
+/// Deletes a connection.
+pub const DELETE_HYPERVISOR: &str = "DELETE /**/hypervisors/*";
+/// Reads the site's versions.
+pub const GET_SITE: &str = "GET /**/Sites/*";
+/// Lists the resource locations.
+pub const LIST_LOCATIONS: &str = "GET /**/resourcelocations";
+/// Creates a resource location.
+pub const CREATE_LOCATION: &str = "POST /**/resourcelocations";
+/// Reads a resource location.
+pub const GET_LOCATION: &str = "GET /**/resourcelocations/*";
+/// Changes a resource location.
+pub const UPDATE_LOCATION: &str = "PUT /**/resourcelocations/*";
+/// Deletes a resource location.
+pub const DELETE_LOCATION: &str = "DELETE /**/resourcelocations/*";

@@ -32,6 +32,18 @@ pub struct Settings {
     pub missing_is_500: bool,
     /// Whether a read of a pool without `noCache` meets a cache from before the pool was made.
     pub stale_pool_cache: bool,
+    /// The site's `OrchestationApiVersion`. 126 at first.
+    pub api_version: u32,
+    /// Whether an update of a connection accepts new thumbprints and keeps the old ones.
+    pub ignores_new_thumbprints: bool,
+    /// Why the AWS plugin is unavailable, if it is.
+    pub aws_plugin_problem: Option<String>,
+    /// How many reads of a new resource location get a 404. None at first.
+    pub location_delay: usize,
+    /// How many reads miss the zone of a new location. None at first.
+    pub zone_delay: usize,
+    /// How many reads still find the zone of a deleted location; `usize::MAX` is all. None at first.
+    pub zone_lingers: usize,
 }
 
 impl Default for Settings {
@@ -50,6 +62,12 @@ impl Default for Settings {
             zone_page: 1000,
             missing_is_500: false,
             stale_pool_cache: false,
+            api_version: 126,
+            ignores_new_thumbprints: false,
+            aws_plugin_problem: None,
+            location_delay: 0,
+            zone_delay: 0,
+            zone_lingers: 0,
         }
     }
 }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::auth::Tokens;
 use super::connection::Connection;
 use super::error::{Error, Result};
+use super::hypervisors::Startup;
 use super::jobs::Jobs;
+use super::locations::Location;
 use super::{Platform, Settings};
 use crate::Clock;
 use crate::uuid::uuid;
@@ -21,6 +23,13 @@ pub struct Site {
     pub connections: Vec<Connection>,
     pub pools: Vec<Value>,
     pub zones: Vec<Value>,
+    pub locations: Vec<Location>,
+    /// By connection name: how it starts once it has been created.
+    pub startups: HashMap<String, Startup>,
+    /// Zones that Citrix is yet to make, each with the number of reads that will still miss it.
+    pub coming_zones: Vec<(Value, usize)>,
+    /// By zone id: how many more reads find a zone whose location has been deleted.
+    pub leaving_zones: HashMap<String, usize>,
     /// By pool id: the catalog that uses it, and for how many more previews.
     pub blockers: HashMap<String, (String, usize)>,
     /// By pool name: the id that it had in a recording.
@@ -49,6 +58,10 @@ impl Site {
 
     pub fn connection(&mut self, key: &str) -> Result<&mut Connection> {
         self.connections.iter_mut().find(|c| is_called(&c.object, key)).ok_or_else(Error::missing)
+    }
+
+    pub fn zone(&mut self, key: &str) -> Result<&mut Value> {
+        self.zones.iter_mut().find(|zone| is_called(zone, key)).ok_or_else(Error::missing)
     }
 
     pub fn pool(&mut self, key: &str) -> Result<&mut Value> {

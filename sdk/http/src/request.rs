@@ -87,6 +87,13 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Leaves the colons of the route unescaped, as a custom method such as `items:search` needs.
+    pub fn literal_colons(mut self) -> Self {
+        let path = self.url.path().replace("%3A", ":");
+        self.url.set_path(&path);
+        self
+    }
+
     /// Adds a query parameter.
     pub fn query(mut self, name: &str, value: &str) -> Self {
         self.url.query_pairs_mut().append_pair(name, value);

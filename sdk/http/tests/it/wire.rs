@@ -98,3 +98,15 @@ async fn a_server_with_only_old_ciphers_or_versions_is_explained() {
         assert!(String::from_utf8_lossy(&serving.join().unwrap()).contains("routed.invalid"));
     }
 }
+
+#[tokio::test]
+async fn a_colon_in_a_route_is_escaped_unless_it_is_literal() {
+    let server = Server::scripted([ok("")]).await;
+    let client = server.client();
+    let route = ["items:search", "a%3Ab"];
+    client.get(&route).send(&cx()).await.unwrap();
+    client.get(&route).literal_colons().send(&cx()).await.unwrap();
+    let requests = server.requests();
+    assert!(requests[0].contains("/items%3Asearch/a%253Ab "), "{}", requests[0]);
+    assert!(requests[1].contains("/items:search/a%253Ab "), "{}", requests[1]);
+}

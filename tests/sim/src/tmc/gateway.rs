@@ -3,10 +3,19 @@
 use parking_lot::Mutex;
 
 use super::store::Store;
-use super::{api, auth, phases};
+use super::{api, auth, phases, policies};
 use crate::{Reply, Request};
 
-pub fn handle(store: &Mutex<Store>, request: &Request) -> Reply {
+pub async fn handle(store: &Mutex<Store>, request: &Request) -> Reply {
+    let reply = answer(store, request);
+    // A PATCH must take some time, or no other could overlap it.
+    if request.method == "PATCH" && store.lock().settings.strict_policies {
+        tokio::time::sleep(policies::PATCH_TIME).await;
+    }
+    reply
+}
+
+fn answer(store: &Mutex<Store>, request: &Request) -> Reply {
     let store = &mut *store.lock();
     match (&*request.method, &*request.path) {
         ("POST", "/csp/gateway/am/api/auth/api-tokens/authorize") => auth::cloud(store, request),

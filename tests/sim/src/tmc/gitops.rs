@@ -101,6 +101,14 @@ pub fn status(key: &Key, now: &str) -> Value {
     match key.kind {
         _ if !key.group.is_empty() => json!({"phase": "APPLIED"}),
         Kind::Credential => json!({"status": {"phase": "VALID"}}),
+        Kind::Helm => {
+            json!({"conditions": {"Ready": {"type": "Ready", "status": "TRUE", "reason": "Enabled"}}})
+        }
+        Kind::Repository => {
+            let ready =
+                json!({"type": "Ready", "status": "TRUE", "message": "Reconcile succeeded"});
+            json!({"conditions": {"Ready": ready}})
+        }
         _ => {
             json!({"conditions": {"Ready": {"type": "Ready", "status": "TRUE", "lastTransitionTime": now}}})
         }

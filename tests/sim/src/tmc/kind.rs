@@ -27,11 +27,21 @@ pub enum Kind {
     Secret,
     /// The export of a secret.
     SecretExport,
+    /// A workspace.
+    Workspace,
+    /// A namespace that TMC manages.
+    Namespace,
+    /// Helm, enabled on a cluster or group.
+    Helm,
+    /// A package repository.
+    Repository,
+    /// The access policy of a scope. See [`Tmc::grants`](super::Tmc::grants) for its name.
+    Policy,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 17] = [
         Self::ManagementCluster,
         Self::Class,
         Self::Group,
@@ -44,6 +54,11 @@ impl Kind {
         Self::Credential,
         Self::Secret,
         Self::SecretExport,
+        Self::Workspace,
+        Self::Namespace,
+        Self::Helm,
+        Self::Repository,
+        Self::Policy,
     ];
 
     /// The member of a body that holds one such object.
@@ -61,6 +76,11 @@ impl Kind {
             Self::Credential => "sourceSecret",
             Self::Secret => "secret",
             Self::SecretExport => "secretExport",
+            Self::Workspace => "workspace",
+            Self::Namespace => "namespace",
+            Self::Helm => "helm",
+            Self::Repository => "repository",
+            Self::Policy => "policy",
         }
     }
 
@@ -86,6 +106,11 @@ impl Kind {
 
     pub(super) fn has_phases(self) -> bool {
         matches!(self, Self::Cluster | Self::Pool)
+    }
+
+    /// Whether it is only on or off for its owner, and so has no name.
+    pub(super) fn is_feature(self) -> bool {
+        matches!(self, Self::Delivery | Self::Helm)
     }
 
     pub(super) fn is_flux(self) -> bool {

@@ -1,8 +1,9 @@
-//! Tanzu Mission Control: both sign-ins, clusters with their pools, groups and GitOps objects.
+//! Tanzu Mission Control: both sign-ins, clusters with their pools, groups, GitOps objects,
+//! workspaces, namespaces, access policies, Helm and package repositories.
 //!
 //! One HTTPS port serves the API, the cloud console and the Pinniped issuer. A new service has the
 //! management cluster `supervisor`, whose provisioner `tap` has the class `tanzukubernetescluster`,
-//! the group `default` and the attached cluster `edge`.
+//! the group and the workspace `default`, and the attached cluster `edge`.
 //!
 //! Methods take an object by its name, or by `owner/name` where that is not unique; the owner is
 //! the cluster or group, as in `tap-0/md-0`. They act as someone at the console would: they skip
@@ -23,10 +24,12 @@ mod additions;
 mod api;
 mod auth;
 mod error;
+mod fleet;
 mod gateway;
 mod gitops;
 mod kind;
 mod phases;
+mod policies;
 pub mod route;
 mod seed;
 mod settings;
@@ -67,12 +70,16 @@ pub const PROVISIONER: &str = "tap";
 pub const CLASS: &str = "tanzukubernetescluster";
 /// The entry that the service adds to `trust.additionalTrustedCAs`, where that is given.
 pub const SERVER_CA: &str = "tmc-injected-ca";
-/// The label that the service puts on everything but pools.
+/// The label that the service puts on everything but pools and policies.
 pub const CREATOR_LABEL: &str = "tmc.cloud.vmware.com/creator";
 /// The reason of the `Ready` condition of a cluster or pool that is stuck or has failed.
 pub const FAILURE_REASON: &str = "WaitingForAvailableMachines";
 /// The message beside [`FAILURE_REASON`].
 pub const FAILURE_MESSAGE: &str = "0 of 1 machines have an address";
+/// The namespace in which every cluster keeps its package repositories.
+pub const PACKAGE_NAMESPACE: &str = "tanzu-package-repo-global";
+/// Someone else's binding, which every access policy starts with.
+pub const FOREIGN_GRANT: &str = "auditor SERVICEACCOUNT scanner";
 /// The name on the certificate besides `127.0.0.1`, which [`Tmc::proxy`] hands to it.
 pub const HOST: &str = "tmc.example.test";
 
@@ -109,7 +116,10 @@ impl Tmc {
         seed::defaults(&mut store);
         let store = Arc::new(Mutex::new(store));
         let serving = store.clone();
-        let handler = move |request| std::future::ready(gateway::handle(&serving, &request));
+        let handler = move |request| {
+            let store = serving.clone();
+            async move { gateway::handle(&store, &request).await }
+        };
         let tls = Tls { names: vec![HOST.to_owned()], require_client_certificate };
         Ok(Self { server: Server::start(Some(&tls), handler)?, store, clock })
     }
@@ -241,6 +251,23 @@ impl Tmc {
         Ok(())
     }
 
+    /// The bindings of a scope's own policy, sorted, each as `ROLE KIND NAME`. A scope is
+    /// `organization`, `group/NAME`, `workspace/NAME`, `cluster/NAME` or `namespace/CLUSTER/NAME`.
+    pub fn grants(&self, scope: &str) -> Vec<String> {
+        let mut store = self.store();
+        let policy = policies::policy_of(&mut store, scope);
+        policies::grants(&store, policy).iter().map(|grant| grant.join(" ")).collect()
+    }
+
+    /// Replaces the bindings of a scope's policy. Both are written as for [`Self::grants`].
+    pub fn set_grants(&self, scope: &str, grants: &[&str]) -> Result<()> {
+        let grants: Option<_> = grants.iter().map(|grant| policies::parse_grant(grant)).collect();
+        let mut store = self.store();
+        let policy = policies::policy_of(&mut store, scope);
+        policies::set_grants(&mut store, policy, grants.context("a grant has three words")?);
+        Ok(())
+    }
+
     /// Puts a cluster in DELETING now, for `delete_time` or while it is [`Outcome::NeverDeleted`].
     pub fn start_deleting(&self, cluster: &str) -> Result<()> {
         let mut store = self.store();
@@ -250,8 +277,9 @@ impl Tmc {
         Ok(())
     }
 
-    /// Sets how the work on a cluster (`tap-0`) or pool (`tap-0/md-0`) ends, from now on. It need
-    /// not exist yet. [`Outcome::Ready`] lets a stuck one go on, and mends a failed one.
+    /// Sets how the work on a cluster (`tap-0`), pool (`tap-0/md-0`) or namespace (`apps`) ends,
+    /// from now on. It need not exist yet.
+    /// [`Outcome::Ready`] lets a stuck one go on, and mends a failed one.
     pub fn script(&self, name: &str, outcome: Outcome) {
         self.store().outcomes.insert(name.to_owned(), outcome);
     }

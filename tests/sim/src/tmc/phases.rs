@@ -1,4 +1,4 @@
-//! How clusters and pools move through their phases as time passes.
+//! How clusters, pools and namespaces move through their phases as time passes.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,7 +11,7 @@ pub const CREATING: &str = "CREATING";
 pub const DELETING: &str = "DELETING";
 const GONE: &str = "";
 
-/// How the work on a cluster or pool ends.
+/// How the work on a cluster, pool or namespace ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {
     /// As it should.
@@ -29,6 +29,8 @@ pub enum Outcome {
     KubeconfigUnavailable,
     /// The cluster is ready, but its kubeconfig stays PENDING.
     KubeconfigPending,
+    /// The cluster is ready, but its package agent does not report.
+    PackagesPending,
     /// DELETING does not end.
     NeverDeleted,
 }
@@ -55,6 +57,7 @@ impl Life {
                 (after(settings.create_time), READY),
             ],
             Kind::Pool => vec![(after(settings.pool_time), READY)],
+            Kind::Namespace => vec![(after(settings.namespace_time), READY)],
             _ => return Self::ready(),
         };
         Self { phase: CREATING, since: now, created: None, steps: steps.into() }
@@ -136,7 +139,9 @@ fn earliest(store: &Store, record: &Record) -> i64 {
         Kind::Pool => store
             .owner(&record.key)
             .and_then(|cluster| Some(cluster.life.created? + millis(settings.pool_time))),
-        _ if settings.creating_until_pool => store.pools(record).map(|pool| pool.life.since).min(),
+        Kind::Cluster if settings.creating_until_pool => {
+            store.pools(record).map(|pool| pool.life.since).min()
+        }
         _ => Some(0),
     };
     at.unwrap_or(i64::MAX)

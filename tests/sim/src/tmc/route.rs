@@ -44,3 +44,23 @@ pub const GET_GROUP: &str = "GET /v1alpha1/clustergroups/*";
 pub const DELETE_GROUP: &str = "DELETE /v1alpha1/clustergroups/*";
 /// Creates a secret.
 pub const CREATE_SECRET: &str = "POST /**/secrets";
+/// Lists the generic views of a provisioner's clusters.
+pub const LIST_OVERVIEWS: &str = "GET /v1alpha1/clusters";
+/// Deletes a workspace.
+pub const DELETE_WORKSPACE: &str = "DELETE /v1alpha1/workspaces/*";
+/// Creates a namespace.
+pub const CREATE_NAMESPACE: &str = "POST /v1alpha1/clusters/*/namespaces";
+/// Reads a namespace.
+pub const GET_NAMESPACE: &str = "GET /v1alpha1/clusters/*/namespaces/*";
+/// Reads the access policies of a workspace.
+pub const GET_WORKSPACE_POLICY: &str = "GET /v1alpha1/workspaces:iam/*";
+/// Changes the access policy of any scope.
+pub const PATCH_POLICY: &str = "PATCH /v1alpha1/**";
+/// Enables Helm.
+pub const ENABLE_HELM: &str = "POST /**/fluxcd/helm";
+/// Asks whether Helm is enabled.
+pub const LIST_HELM: &str = "GET /**/fluxcd/helm";
+/// Asks for a cluster's package namespace.
+pub const GET_PACKAGES: &str = "GET /v1alpha1/clusters/*/tanzupackage";
+/// Disables or enables a package repository.
+pub const SET_AVAILABILITY: &str = "POST /**/repositories:setavailability/*";

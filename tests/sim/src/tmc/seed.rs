@@ -62,10 +62,21 @@ pub fn defaults(store: &mut Store) {
     store.put(Kind::ManagementCluster, supervisor);
     let meta = json!({"description": "Default cluster group"});
     store.put(Kind::Group, json!({"fullName": {"name": "default"}, "meta": meta}));
+    store.put(Kind::Workspace, json!({"fullName": {"name": "default"}}));
     let edge = json!({
         "fullName": {"managementClusterName": "attached", "provisionerName": "attached", "name": "edge"},
         "spec": {"clusterGroupName": "default"},
-        "status": {"type": "ATTACHED", "phase": "READY", "health": "HEALTHY"},
+        "status": {
+            "type": "ATTACHED",
+            "phase": "READY",
+            "health": "HEALTHY",
+            "nodeCount": "3",
+            "kubeServerVersion": "v1.28.4",
+            "kubernetesProvider": {"type": "KUBERNETES_PROVIDER_UNSPECIFIED", "version": "1.28"},
+            "infrastructureProvider": "AWS_EC2",
+            "infrastructureProviderRegion": "eu-west-1",
+            "installerLink": "https://tmc.example.test/installer?id=fake-installer-token",
+        },
     });
     store.put(Kind::Attached, edge);
     store.put(Kind::Class, class(CLASS, &["node-pool"], &variables()));

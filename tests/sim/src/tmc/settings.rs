@@ -25,6 +25,12 @@ pub struct Settings {
     pub rollout_time: Duration,
     /// For how long DELETING then shows. 300 ms.
     pub delete_time: Duration,
+    /// From a namespace's POST until it is READY. Its secrets and policy give 404 till then. 100 ms.
+    pub namespace_time: Duration,
+    /// For how long a deleted namespace keeps its workspace in use. 100 ms.
+    pub namespace_delete_time: Duration,
+    /// From a cluster's READY until it names its package namespace. 300 ms.
+    pub package_time: Duration,
     /// A cluster stays CREATING until it has a pool.
     pub creating_until_pool: bool,
     /// A change of phase raises `resourceVersion`, as a write does.
@@ -34,8 +40,13 @@ pub struct Settings {
     pub conflicts: usize,
     /// A PUT that changes nothing gets 400 `nothing to update`.
     pub refuse_unchanged: bool,
-    /// Enabling continuous delivery again gets 409, not 200.
+    /// Enabling continuous delivery or Helm again gets 409, not 200.
     pub repeated_enabling_conflicts: bool,
+    /// A PATCH of a policy is refused if it adds a binding that exists, deletes one that does not,
+    /// or overlaps another PATCH.
+    pub strict_policies: bool,
+    /// The organisation's policy is listed before that of any other scope. On.
+    pub lists_inherited_policies: bool,
     /// The most items in one reply to a list. 100.
     pub page_size: usize,
 }
@@ -54,11 +65,16 @@ impl Default for Settings {
             lag: ms(200),
             rollout_time: ms(3000),
             delete_time: ms(300),
+            namespace_time: ms(100),
+            namespace_delete_time: ms(100),
+            package_time: ms(300),
             creating_until_pool: false,
             status_bumps_version: false,
             conflicts: 0,
             refuse_unchanged: false,
             repeated_enabling_conflicts: false,
+            strict_policies: false,
+            lists_inherited_policies: true,
             page_size: 100,
         }
     }

@@ -1,14 +1,14 @@
 //! Everything that the service holds.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use super::auth::Sessions;
 use super::error::{Error, Result};
 use super::phases::Life;
-use super::{CREATOR_LABEL, Kind, ORG_ID, Outcome, Settings, USERNAME, gitops};
+use super::{CREATOR_LABEL, Kind, ORG_ID, Outcome, Settings, USERNAME, gitops, policies};
 use crate::Clock;
 use crate::clock::rfc3339;
 
@@ -77,6 +77,12 @@ impl Key {
         }
     }
 
+    /// The namespace that it is in.
+    pub fn of_namespace(&self) -> Self {
+        let name = self.namespace.clone();
+        Self { kind: Kind::Namespace, name, namespace: String::new(), ..self.clone() }
+    }
+
     fn path(&self) -> String {
         format!("{}/{}", self.owner(), self.name)
     }
@@ -112,6 +118,10 @@ pub struct Store {
     pub records: Vec<Record>,
     pub outcomes: BTreeMap<String, Outcome>,
     pub pool_refusals: BTreeMap<String, usize>,
+    /// Until when a deleted namespace keeps each workspace in use.
+    pub workspaces_in_use: BTreeMap<String, i64>,
+    /// When the last PATCH of each scope's policy ends.
+    pub patches_end: BTreeMap<String, Instant>,
 }
 
 impl Store {
@@ -126,6 +136,11 @@ impl Store {
     pub fn find(&self, key: &Key) -> Result<usize> {
         let index = self.records.iter().position(|record| record.key == *key);
         index.ok_or_else(|| Error::missing(key.kind.envelope(), &key.name))
+    }
+
+    /// A cluster of any kind, by the key that it would have as an attached one.
+    pub fn find_cluster(&self, key: &Key) -> Result<usize> {
+        self.find(&Key { kind: Kind::Cluster, ..key.clone() }).or_else(|_| self.find(key))
     }
 
     /// By `name` or `owner/name`.
@@ -170,7 +185,9 @@ impl Store {
                 object["meta"][name] = value.into();
             }
         }
-        if kind != Kind::Pool && object["meta"]["labels"][CREATOR_LABEL].is_null() {
+        if !matches!(kind, Kind::Pool | Kind::Policy)
+            && object["meta"]["labels"][CREATOR_LABEL].is_null()
+        {
             object["meta"]["labels"][CREATOR_LABEL] = json!(USERNAME);
         }
         object["fullName"]["orgId"] = ORG_ID.into();
@@ -207,6 +224,13 @@ impl Store {
 
     pub fn remove(&mut self, index: usize) {
         let gone = self.records.remove(index).key;
-        self.records.retain(|record| !gone.owns(&record.key));
+        let is_inside = |key: &Key| {
+            gone.owns(key) || (gone.kind == Kind::Namespace && key.of_namespace() == gone)
+        };
+        let inside = Vec::from_iter(self.records.extract_if(.., |record| is_inside(&record.key)));
+        let keys = inside.iter().map(|record| &record.key).chain([&gone]);
+        let scopes = Vec::from_iter(keys.filter_map(policies::scope_of));
+        self.records
+            .retain(|record| record.key.kind != Kind::Policy || !scopes.contains(&record.key.name));
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::phases::{CREATING, DELETING, READY};
 use super::store::{Record, Store, millis};
-use super::{FAILURE_MESSAGE, FAILURE_REASON, Kind, Outcome, gitops};
+use super::{FAILURE_MESSAGE, FAILURE_REASON, Kind, Outcome, fleet, gitops};
 use crate::clock::rfc3339;
 
 /// With its status, and a cluster with its pools.
@@ -15,6 +15,9 @@ pub fn whole(store: &Store, record: &Record) -> Value {
     let mut object = record.object.clone();
     if record.key.kind.has_phases() {
         object["status"] = status(store, record, record.life.phase);
+    }
+    if record.key.kind == Kind::Namespace {
+        object["status"] = fleet::namespace_status(record);
     }
     if record.key.kind == Kind::Cluster {
         let pools = store.pools(record).map(|pool| {
@@ -70,6 +73,7 @@ pub fn overview(store: &Store, cluster: &Record) -> Value {
     };
     let mut status = status(store, cluster, phase);
     status["type"] = "PROVISIONED".into();
+    status["kubernetesProvider"] = json!({"type": "VMWARE_TANZU_KUBERNETES_GRID_SERVICE"});
     status["health"] = match store.outcome(cluster) {
         _ if !has_been_up_for(store, cluster, store.settings.health_time) => "HEALTH_UNSPECIFIED",
         Outcome::Unhealthy => "UNHEALTHY",

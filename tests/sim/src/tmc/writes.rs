@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::error::{Error, Result};
 use super::phases::Life;
 use super::store::{Key, Store, take, text};
-use super::{CREATOR_LABEL, Kind, ORG_ID, additions, gitops};
+use super::{CREATOR_LABEL, Kind, ORG_ID, additions, fleet, gitops};
 
 pub fn create(store: &mut Store, kind: Kind, sent: Value) -> Result<usize> {
     let (key, mut object) = accept(store, kind, sent)?;
     if let Ok(index) = store.find(&key) {
-        if kind == Kind::Delivery && !store.settings.repeated_enabling_conflicts {
+        if kind.is_feature() && !store.settings.repeated_enabling_conflicts {
             return Ok(index);
         }
         return Err(Error::new(
@@ -22,6 +22,9 @@ pub fn create(store: &mut Store, kind: Kind, sent: Value) -> Result<usize> {
     complete(store, &key, &mut object)?;
     let index = store.put(kind, object);
     store.records[index].life = Life::new(kind, store.clock.millis(), &store.settings);
+    if store.records[index].object["spec"]["attach"] == true {
+        store.records[index].life.phase = fleet::ATTACHING;
+    }
     store.touch_cluster_of(index);
     Ok(index)
 }
@@ -70,6 +73,11 @@ pub fn update(store: &mut Store, kind: Kind, sent: Value) -> Result<usize> {
 pub fn delete(store: &mut Store, key: &Key) -> Result<()> {
     let index = store.find(key)?;
     refuse_early(store, key)?;
+    match key.kind {
+        Kind::Workspace => fleet::require_workspace_unused(store, &key.name)?,
+        Kind::Namespace => fleet::start_draining(store, index),
+        _ => {}
+    }
     if key.kind.has_phases() {
         let (now, settings) = (store.clock.millis(), &store.settings);
         store.records[index].life.delete(now, settings.lag, settings.delete_time);
@@ -107,13 +115,14 @@ fn refuse_early(store: &mut Store, key: &Key) -> Result<()> {
 /// Keeps what a caller may set.
 fn accept(store: &mut Store, kind: Kind, mut sent: Value) -> Result<(Key, Value)> {
     let key = Key::new(kind, &sent["fullName"]);
-    if !sent["fullName"].is_object() || key.name.is_empty() != (kind == Kind::Delivery) {
+    if !sent["fullName"].is_object() || key.name.is_empty() != kind.is_feature() {
         return Err(Error::invalid("fullName is missing or malformed"));
     }
     if !key.owner().is_empty() {
         store.owner(&key).ok_or_else(|| Error::missing("owner", key.owner()))?;
     }
     refuse_early(store, &key)?;
+    fleet::require_namespace_set_up(store, &key.of_namespace())?;
     let mut meta = take(&mut sent, "meta");
     let meta: Value = ["description", "labels", "annotations"]
         .map(|name| (name, take(&mut meta, name)))
@@ -158,6 +167,8 @@ fn complete(store: &Store, key: &Key, object: &mut Value) -> Result<()> {
             additions::cluster(store, key, &mut object["spec"])
         }
         Kind::Pool => additions::pool(store, key, &mut object["spec"]),
+        Kind::Namespace => fleet::accept_namespace(store, &object["spec"]),
+        Kind::Repository => fleet::accept_repository(key, &object["spec"]),
         kind if kind.is_flux() || kind == Kind::Secret => {
             gitops::accept(store, key, &mut object["spec"])
         }

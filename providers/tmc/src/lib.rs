@@ -1,4 +1,5 @@
-//! Tanzu Kubernetes clusters, cluster groups, GitOps sources and secrets in Tanzu Mission Control.
+//! Clusters, groups, workspaces, namespaces, access policies, GitOps sources, packages and secrets
+//! in Tanzu Mission Control.
 
 mod api;
 mod class;

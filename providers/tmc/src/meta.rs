@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use interlock::mapping::KeyOwner;
+use interlock::mapping::{KeyOwner, to_json};
 use interlock::ownership::STAMP_KEY;
 use interlock::{Computed, Model};
+
+use crate::free_form::is_empty;
 
 pub type Strings = BTreeMap<String, String>;
 
@@ -28,7 +30,7 @@ pub struct Meta {
     #[tf(stable)]
     uid: Computed<String>,
     /// Its version at the service.
-    resource_version: Computed<String>,
+    pub resource_version: Computed<String>,
 }
 
 fn is_servers_key(key: &str) -> bool {
@@ -62,5 +64,20 @@ fn annotation_owner(key: &str) -> KeyOwner {
 impl Meta {
     pub fn uid(meta: &Computed<Self>) -> Option<&String> {
         meta.known()?.uid.known()
+    }
+
+    /// Whether it has a label, an annotation or a description.
+    pub fn has_settings(&self) -> bool {
+        !is_empty(&to_json(self))
+    }
+
+    /// Gives `meta` the labels, annotations and description of `state`, where that has them.
+    pub fn keep_settings(meta: &mut Computed<Self>, state: &Computed<Self>) {
+        let (Computed::Known(meta), Computed::Known(state)) = (meta, state) else { return };
+        meta.description.clone_from(&state.description);
+        meta.tags.labels.clone_from(&state.tags.labels);
+        if !state.tags.annotations.is_unknown() {
+            meta.tags.annotations.clone_from(&state.tags.annotations);
+        }
     }
 }

@@ -7,6 +7,7 @@ use interlock::{Catalog, Cx, Flights, Provider, Result};
 
 use crate::api::Api;
 use crate::class::Class;
+use crate::resources::iam_policy::Claims;
 use crate::settings::Settings;
 use crate::{data_sources, resources};
 
@@ -17,6 +18,7 @@ pub struct Tmc {
     pub(crate) classes: Flights<[String; 3], Arc<Vec<Class>>>,
     /// The scopes whose continuous delivery this process has turned on.
     pub(crate) delivery: Flights<String, ()>,
+    pub(crate) claims: Claims,
 }
 
 impl Provider for Tmc {
@@ -35,6 +37,7 @@ impl Provider for Tmc {
             api: Api::new(settings.client()?),
             classes: Flights::default(),
             delivery: Flights::default(),
+            claims: Claims::default(),
         })
     }
 }

@@ -2,9 +2,9 @@
 
 use interlock::{Model, Secret};
 
-/// Manages clusters and their GitOps objects in Tanzu Mission Control. Give `vmw_cloud_api_token`
-/// for the hosted service, or a `self_managed` block. The TLS settings and the proxy variables
-/// apply to every call, sign-in included.
+/// Manages clusters, with their namespaces, access policies and add-ons, in Tanzu Mission Control.
+/// Give `vmw_cloud_api_token` for the hosted service, or a `self_managed` block. The TLS settings
+/// and the proxy variables apply to every call, sign-in included.
 #[derive(Model)]
 pub struct Settings {
     /// The service, as `host` or `host:port`. HTTPS is always used.

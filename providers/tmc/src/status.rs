@@ -1,8 +1,17 @@
-//! An object's status, in words.
+//! An object's status, for messages and for state.
 
 use serde_json::Value;
 
 use crate::free_form::{members, text};
+use crate::meta::Strings;
+
+/// A `status` attribute with one key, or with none if TMC has not reported `value`.
+pub fn single_entry(key: &str, value: &Value) -> Strings {
+    match value.as_str() {
+        Some(value) => Strings::from([(key.to_owned(), value.to_owned())]),
+        None => Strings::new(),
+    }
+}
 
 /// The phase, the health and the conditions that do not hold.
 pub fn describe(what: &str, object: &Value) -> String {

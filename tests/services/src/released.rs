@@ -27,6 +27,8 @@ pub trait Case: Sized {
     const NAME: &str;
     /// The `<type>` of the provider's binary.
     const PROVIDER: &str = Self::NAME;
+    /// The resource types that cannot be imported, and so have no identity.
+    const WITHOUT_IDENTITY: &[&str] = &[];
 
     /// Starts an empty service, and points the provider of `ws` at it.
     fn start(ws: &mut Workspace) -> Result<Self>;
@@ -106,8 +108,10 @@ pub fn every_type_is_recorded<C: Case>() -> Result<()> {
         let state = read_json(&folder.join(STATE))?;
         let mut recorded = BTreeSet::new();
         for resource in items(&state["resources"]) {
-            if items(&resource["instances"]).any(|instance| instance["identity"].is_object()) {
-                recorded.insert(text(&resource["type"]).to_owned());
+            let name = text(&resource["type"]);
+            let has_identity = items(&resource["instances"]).any(|it| it["identity"].is_object());
+            if has_identity || C::WITHOUT_IDENTITY.contains(&name) {
+                recorded.insert(name.to_owned());
             }
         }
         assert!(!types.is_empty(), "{}", folder.display());

@@ -6,7 +6,7 @@ use interlock::{Cx, Result, bail};
 use interlock_http::Method;
 use serde_json::{Map, Value};
 
-use super::{Address, Api, ClusterName, sparse};
+use super::{Address, Api, ClusterName, incomplete_reply};
 use crate::free_form::{list, text};
 
 const MAX_PAGES: usize = 1000;
@@ -31,17 +31,14 @@ impl Page {
             None if body.values().all(Value::is_null) => Vec::new(),
             None => return None,
         };
-        items
-            .iter()
-            .all(|item| item["fullName"]["name"].is_string())
-            .then_some(Self { items, total })
+        Some(Self { items, total })
     }
 }
 
 impl Api {
     /// Every item or an error, since an item that is left out would count as gone.
-    async fn all(&self, cx: &Cx, route: &[&str], scope: &[(&str, String)]) -> Result<Vec<Value>> {
-        let incomplete = || sparse(format!("whole list of {}", route.join("/")));
+    async fn all(&self, cx: &Cx, route: &[&str], scope: &[(String, String)]) -> Result<Vec<Value>> {
+        let incomplete = || incomplete_reply(format!("a part of the list {}", route.join("/")));
         let mut items: Vec<Value> = Vec::new();
         let mut total = 0;
         for _ in 0..MAX_PAGES {
@@ -51,6 +48,9 @@ impl Api {
             }
             let reply = request.query("includeTotalCount", "true").confidential().send(cx).await?;
             let page = Page::read(reply.json()?).ok_or_else(incomplete)?;
+            if !page.items.iter().all(|item| item["fullName"]["name"].is_string()) {
+                return Err(incomplete());
+            }
             if !items.is_empty() && page.total != total {
                 // The collection has changed, and the offsets with it.
                 items.clear();
@@ -73,24 +73,30 @@ impl Api {
     /// The names of all the objects in the collection that `address` is in.
     pub async fn names_beside(&self, cx: &Cx, address: &Address) -> Result<Vec<String>> {
         let route: Vec<&str> = address.collection.iter().map(String::as_str).collect();
-        let items = self.all(cx, &route, &[]).await?;
+        let items = self.all(cx, &route, &address.search_scope()).await?;
         Ok(items.iter().map(|item| text(&item["fullName"]["name"])).collect())
+    }
+
+    /// The entry of a feature, if it is on. A GET of its route is a list of at most one.
+    pub async fn feature(&self, cx: &Cx, address: &Address) -> Result<Option<Value>> {
+        let route = address.collection.iter().map(String::as_str);
+        let reply = self.request(Method::GET, route, &address.search_scope())?.send(cx).await?;
+        match Page::read(reply.json()?) {
+            Some(page) if page.items.len() >= page.total => Ok(page.items.into_iter().next()),
+            _ => Err(incomplete_reply(address.describe())),
+        }
     }
 
     /// Whether the object's collection has one of its name.
     pub(super) async fn is_listed(&self, cx: &Cx, address: &Address) -> Result<bool> {
-        let parts: Vec<(String, &String)> = address
-            .query
-            .iter()
-            .filter_map(|(name, value)| {
-                Some((format!("searchScope.{}", name.strip_prefix("fullName.")?), value))
-            })
-            .collect();
-        let mut scope = vec![("searchScope.name", address.name.clone())];
-        scope.extend(parts.iter().map(|(name, value)| (name.as_str(), (*value).clone())));
+        let Some(name) = &address.name else {
+            return Ok(self.feature(cx, address).await?.is_some());
+        };
+        let mut scope = vec![("searchScope.name".to_owned(), name.clone())];
+        scope.extend(address.search_scope());
         let route: Vec<&str> = address.collection.iter().map(String::as_str).collect();
         let items = self.all(cx, &route, &scope).await?;
-        Ok(items.iter().any(|item| text(&item["fullName"]["name"]) == address.name))
+        Ok(items.iter().any(|item| item["fullName"]["name"] == *name))
     }
 
     /// `None` if the service says that there is no such cluster.
@@ -103,7 +109,7 @@ impl Api {
 
     /// The classes of the provisioner that are called `class.name`, or all if that is empty.
     pub async fn classes(&self, cx: &Cx, class: ClusterName<'_>) -> Result<Vec<Value>> {
-        let scope = [("searchScope.name", class.name.to_owned())];
+        let scope = [("searchScope.name".to_owned(), class.name.to_owned())];
         let scope = if class.name.is_empty() { &[] } else { &scope[..] };
         let route = [&class.provisioner_route()[..], &["clusterclasses"]].concat();
         self.all(cx, &route, scope).await

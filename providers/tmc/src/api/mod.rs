@@ -3,26 +3,26 @@
 mod address;
 mod lists;
 mod object;
+mod packages;
+mod policies;
+mod retry;
 
-use std::time::Duration;
-
-use interlock::{Cx, Effect, Error, Result, Secret, bail};
+use interlock::{Cx, Effect, Error, Flights, Result, Secret, bail};
 use interlock_http::{Client, Failure, Method, Reply, Request, Verdict};
 use serde_json::{Value, json};
 
-use crate::free_form::{is_empty, object_at, text};
-pub use address::{Address, ClusterName};
+use crate::free_form::{is_empty, object_at, remove, text};
+pub use address::{Address, ClusterName, Parent, check_name};
 pub use object::{Object, Role, stamp};
-
-/// How long a write that the service keeps putting off is tried.
-const BUSY_LIMIT: Duration = Duration::from_secs(15 * 60);
-const MODIFIED: &str = "the object has been modified";
-/// What the service says while a cluster is not ready for a change.
-const PASSING_REFUSALS: [&str; 3] =
-    ["SystemChecksSucceeded condition is not True", "update cannot be initiated", MODIFIED];
+use retry::{BUSY_LIMIT, MODIFIED, is_busy, says, says_busy};
+pub use retry::{
+    is_already_there, is_failed_precondition, retry_if, retry_in_new_namespace, verdict,
+};
 
 pub struct Api {
     http: Client,
+    /// By cluster.
+    package_namespaces: Flights<String, String>,
 }
 
 pub struct Kubeconfig {
@@ -31,48 +31,33 @@ pub struct Kubeconfig {
     pub encoded: Secret,
 }
 
-/// The error for a successful reply that lacks `what`. The service gives such replies in passing.
-pub fn sparse(what: String) -> Error {
-    Error::new(format!("The service's reply holds no {what}")).with_effect(Effect::Transient)
+/// The error for a successful reply that lacks `what`. TMC gives such replies now and then, so the
+/// error is transient.
+pub fn incomplete_reply(what: String) -> Error {
+    Error::new(format!("TMC sent an incomplete reply, which lacks {what}"))
+        .with_effect(Effect::Transient)
 }
 
-fn says(reply: &Reply, words: &str) -> bool {
-    ["message", "error"].iter().any(|member| text(&reply.member(member)).contains(words))
-}
-
-fn is_put_off(reply: &Reply) -> bool {
-    PASSING_REFUSALS.iter().any(|words| says(reply, words))
-}
-
-pub fn verdict(reply: &Reply) -> Option<Verdict> {
-    is_put_off(reply).then_some(Verdict::Retry)
-}
-
+/// Takes the object out of its envelope.
 fn open(address: &Address, reply: &Reply) -> Result<Value> {
-    let object = reply
-        .json::<Value>()?
-        .get_mut(address.envelope)
-        .map(Value::take)
-        .filter(|object| object.is_object() && !is_empty(object));
-    object.ok_or_else(|| sparse(format!("{} {:?}", address.envelope, address.name)))
+    match remove(&mut reply.json()?, address.envelope) {
+        Some(object) if object.is_object() && !is_empty(&object) => Ok(object),
+        _ => Err(incomplete_reply(address.describe())),
+    }
 }
 
-/// Sends a write again for as long as the service says that it is not ready for it.
-async fn patiently<T, F: Future<Output = Result<T>>>(cx: &Cx, write: impl Fn() -> F) -> Result<T> {
-    let mut retrier = cx.retrier(BUSY_LIMIT);
-    loop {
-        match write().await {
-            Err(error) if Failure::reply(&error).is_some_and(is_put_off) => {
-                retrier.after(error).await?
-            }
-            result => return result,
-        }
+/// Like [`open`], for the reply to a write, which must have the object's id.
+fn open_written(address: &Address, reply: &Reply) -> Result<Value> {
+    let object = open(address, reply)?;
+    if !object["meta"]["uid"].is_string() {
+        return Err(incomplete_reply(format!("the id of {}", address.describe())));
     }
+    Ok(object)
 }
 
 impl Api {
     pub fn new(http: Client) -> Self {
-        Self { http }
+        Self { http, package_namespaces: Flights::default() }
     }
 
     /// The service decodes a path before it routes it, so even an escaped `/` would change the route.
@@ -80,34 +65,59 @@ impl Api {
         &self,
         method: Method,
         route: impl IntoIterator<Item = &'a str>,
-        query: &[(&str, String)],
+        query: &[(impl AsRef<str>, String)],
     ) -> Result<Request<'_>> {
         let route: Vec<&str> = ["v1alpha1"].into_iter().chain(route).collect();
         if let Some(name) = route.iter().find(|name| name.contains('/')) {
             bail!("{name:?} cannot be a name in TMC");
         }
-        Ok(query.iter().fold(self.http.request(method, &route), |request, (name, value)| {
-            request.query(name, value)
-        }))
+        let mut request = self.http.request(method, &route);
+        for (name, value) in query {
+            request = request.query(name.as_ref(), value);
+        }
+        Ok(request)
     }
 
+    /// A POST goes to the collection, and every other method to the object.
     fn about(&self, method: Method, address: &Address) -> Result<Request<'_>> {
-        let name = (method != Method::POST).then_some(address.name.as_str());
-        let query =
-            if matches!(method, Method::GET | Method::DELETE) { &address.query[..] } else { &[] };
-        let request =
-            self.request(method, address.collection.iter().map(String::as_str).chain(name), query)?;
+        let mut route = address.collection.clone();
+        if method != Method::POST {
+            route.extend(address.name.clone());
+        }
+        self.request_at(method, &route, address)
+    }
+
+    /// A custom method of an object, whose route is like `workspaces:iam/{name}`.
+    fn custom(&self, method: Method, address: &Address, verb: &str) -> Result<Request<'_>> {
+        let mut route = address.collection.clone();
+        if let Some(collection) = route.last_mut() {
+            *collection = format!("{collection}:{verb}");
+        }
+        route.extend(address.name.clone());
+        Ok(self.request_at(method, &route, address)?.literal_colons())
+    }
+
+    /// A request without a body has the rest of the object's name in its query.
+    fn request_at(
+        &self,
+        method: Method,
+        route: &[String],
+        address: &Address,
+    ) -> Result<Request<'_>> {
+        let has_body = !matches!(method, Method::GET | Method::DELETE);
+        let query = if has_body { &[] } else { &address.query[..] };
+        let request = self.request(method, route.iter().map(String::as_str), query)?;
         Ok(if address.confidential { request.confidential() } else { request })
     }
 
     /// `None` if the service says that the object at `address` is gone. Its wording is not
     /// published, so a 404 that names neither the object nor its owner is checked against the list.
-    async fn unless_gone(
+    pub async fn unless_gone<T>(
         &self,
         cx: &Cx,
         address: &Address,
-        sent: Result<Reply>,
-    ) -> Result<Option<Reply>> {
+        sent: Result<T>,
+    ) -> Result<Option<T>> {
         let names = address.own_and_owners_names();
         match self.http.unless_gone(sent, |reply| reply.grpc_lacks(&names)) {
             Err(error) if Failure::is_not_found(&error) => {
@@ -122,13 +132,17 @@ impl Api {
     }
 
     pub async fn get(&self, cx: &Cx, address: &Address) -> Result<Option<Value>> {
+        if address.name.is_none() {
+            let listed = self.feature(cx, address).await;
+            return Ok(self.unless_gone(cx, address, listed).await?.flatten());
+        }
         let sent = self.about(Method::GET, address)?.send(cx).await;
         let reply = self.unless_gone(cx, address, sent).await?;
         reply.map(|reply| open(address, &reply)).transpose()
     }
 
     pub async fn existing(&self, cx: &Cx, address: &Address) -> Result<Value> {
-        let missing = || Error::new(format!("There is no {} {:?}", address.envelope, address.name));
+        let missing = || Error::new(format!("There is no {}", address.describe()));
         self.get(cx, address).await?.ok_or_else(missing)
     }
 
@@ -136,11 +150,8 @@ impl Api {
         object_at(&mut object, &[])["fullName"] = address.full_name.clone();
         let body = json!({ address.envelope: object });
         let send = async || self.about(Method::POST, address)?.json(&body).send(cx).await;
-        let created = open(address, &patiently(cx, send).await?).and_then(|live| {
-            let has_uid = live["meta"]["uid"].is_string();
-            has_uid.then_some(live).ok_or_else(|| sparse("uid".to_owned()))
-        });
-        created.map_err(|error| error.with_effect(Effect::InDoubt))
+        let reply = retry_if(cx, BUSY_LIMIT, is_busy, send).await?;
+        open_written(address, &reply).map_err(|error| error.with_effect(Effect::InDoubt))
     }
 
     /// A POST that the service may have seen before.
@@ -151,19 +162,23 @@ impl Api {
     }
 
     /// `object` has the version that it was made from, so it is refused if that is no longer current.
-    async fn replace(&self, cx: &Cx, address: &Address, object: &Value) -> Result<()> {
+    /// Returns the new object, if the reply has it.
+    async fn replace(&self, cx: &Cx, address: &Address, object: &Value) -> Result<Option<Value>> {
         let body = json!({ address.envelope: object });
         let mut refusals = cx.retrier(BUSY_LIMIT);
         loop {
             let request = self.about(Method::PUT, address)?.json(&body);
-            let request = request.rule(|reply| is_put_off(reply).then_some(Verdict::Fail));
-            let Err(error) = request.send(cx).await else { return Ok(()) };
+            let request = request.rule(|reply| says_busy(reply).then_some(Verdict::Fail));
+            let error = match request.send(cx).await {
+                Ok(reply) => return Ok(open_written(address, &reply).ok()),
+                Err(error) => error,
+            };
             match Failure::reply(&error) {
-                Some(reply) if says(reply, "nothing to update") => return Ok(()),
+                Some(reply) if says(reply, "nothing to update") => return Ok(None),
                 Some(reply) if says(reply, MODIFIED) => {
                     return Err(error.with_effect(Effect::Conflict));
                 }
-                Some(reply) if is_put_off(reply) => refusals.after(error).await?,
+                Some(reply) if says_busy(reply) => refusals.after(error).await?,
                 _ => return Err(error),
             }
         }
@@ -177,7 +192,7 @@ impl Api {
             }
             request.send(cx).await
         };
-        let sent = patiently(cx, send).await;
+        let sent = retry_if(cx, BUSY_LIMIT, is_busy, send).await;
         match self.unless_gone(cx, address, sent).await? {
             Some(reply) => reply.expect_from_api(),
             None => Ok(()),

@@ -21,7 +21,8 @@ pub struct Object<'a> {
     name: Name,
     role: Role,
     uid: Option<&'a str>,
-    tidy: fn(&mut Value),
+    refuses_twins: bool,
+    strip: fn(&mut Value),
     edit: &'a (dyn Fn(&mut Value) + Sync),
     checkpoint: &'a (dyn Fn() + Sync),
 }
@@ -42,7 +43,8 @@ impl<'a> Object<'a> {
             name,
             role,
             uid: None,
-            tidy: |_| {},
+            refuses_twins: false,
+            strip: |_| {},
             edit: &|_| {},
             checkpoint: &|| {},
         }
@@ -53,9 +55,14 @@ impl<'a> Object<'a> {
         Self { uid: uid.map(String::as_str).filter(|uid| !uid.is_empty()), ..self }
     }
 
-    /// `tidy` takes out of a read what must not be sent back.
-    pub fn tidied(self, tidy: fn(&mut Value)) -> Self {
-        Self { tidy, ..self }
+    /// Skips the read before a create, and relies on TMC's 409 for a name that is in use.
+    pub fn refusing_twins(self) -> Self {
+        Self { refuses_twins: true, ..self }
+    }
+
+    /// `strip` removes the members that a read has and an update must not send back.
+    pub fn stripped(self, strip: fn(&mut Value)) -> Self {
+        Self { strip, ..self }
     }
 
     /// `edit` brings the live object, or null for a new one, to the configuration.
@@ -93,6 +100,15 @@ impl Remote for Object<'_> {
         self.uid.is_none()
     }
 
+    fn refuses_twins(&self) -> bool {
+        self.refuses_twins
+    }
+
+    /// A feature cannot be updated, so its stamp could never be renewed.
+    fn carries_stamp(&self) -> bool {
+        self.address.name.is_some()
+    }
+
     fn is_part(&self) -> bool {
         self.role == Role::Part
     }
@@ -108,31 +124,36 @@ impl Remote for Object<'_> {
     async fn create(&self, stamp: &Stamp, cx: &Cx) -> Result<Value> {
         let mut object = Value::Null;
         (self.edit)(&mut object);
-        put_stamp(&mut object, stamp);
+        if self.carries_stamp() {
+            put_stamp(&mut object, stamp);
+        }
         self.api.create(cx, &self.address, object).await
     }
 
-    async fn update(
-        &self,
-        mut live: Value,
-        stamp: &Stamp,
-        purpose: Purpose,
-        cx: &Cx,
-    ) -> Result<Value> {
-        remove(&mut live, "status");
-        (self.tidy)(&mut live);
-        let mut object = live.clone();
+    async fn update(&self, live: Value, stamp: &Stamp, purpose: Purpose, cx: &Cx) -> Result<Value> {
+        if !self.carries_stamp() {
+            return Ok(live);
+        }
+        let mut unchanged = live.clone();
+        remove(&mut unchanged, "status");
+        (self.strip)(&mut unchanged);
+        let mut object = unchanged.clone();
         (self.edit)(&mut object);
-        if object != live || purpose == Purpose::TakeOver {
+        if object != unchanged || purpose == Purpose::TakeOver {
             put_stamp(&mut object, stamp);
         }
-        if object != live {
-            self.api.replace(cx, &self.address, &object).await?;
+        if object == unchanged {
+            return Ok(live);
         }
-        Ok(object)
+        let mut written = self.api.replace(cx, &self.address, &object).await?.unwrap_or(object);
+        if written["status"].is_null() {
+            written["status"] = live["status"].clone();
+        }
+        Ok(written)
     }
 
     async fn delete(&self, _live: &Value, cx: &Cx) -> Result<Removal> {
-        self.api.delete(cx, &self.address).await.map(|()| Removal::Begun)
+        self.api.delete(cx, &self.address).await?;
+        Ok(Removal::Begun)
     }
 }

@@ -1,4 +1,7 @@
-//! The data sources for cluster classes, clusters and management clusters.
+//! The data sources for cluster classes, clusters and management clusters. The others share the
+//! model of their resource.
+
+mod cluster;
 
 use interlock::mapping::from_json_with_zeros;
 use interlock::{Catalog, Computed, Cx, DataSource, Error, Model, Result, ResultExt, Secret};
@@ -8,11 +11,10 @@ use crate::api::Address;
 use crate::free_form::text;
 use crate::meta::{Meta, Strings};
 use crate::resources::cluster::{Cluster, Names, Spec, TimeoutPolicy};
-use crate::resources::group::Group;
 
 pub fn register(catalog: &mut Catalog<Tmc>) {
     catalog
-        .data_source::<Group>()
+        .data_source::<cluster::AnyCluster>()
         .data_source::<ClassLookup>()
         .data_source::<ClusterLookup>()
         .data_source::<ManagementCluster>();
@@ -37,7 +39,8 @@ impl DataSource for ClassLookup {
 
     async fn read(mut self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let name = self.names.borrow();
-        let (classes, id) = (tmc.classes(cx, name).await?, name.id());
+        let classes = tmc.classes(cx, name).await?;
+        let id = name.id();
         let Some(class) = classes.iter().find(|class| class.name == name.name) else {
             self.names.id.set("NO_DATA");
             return Ok(self);

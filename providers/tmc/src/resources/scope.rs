@@ -1,9 +1,9 @@
 //! Whether an object is for one cluster or for a group, and where that puts it in the API.
 
-use interlock::{Error, Model, Result};
-use serde_json::{Value, json};
+use interlock::text::given;
+use interlock::{Model, Result, bail};
 
-use crate::api::{Address, ClusterName};
+use crate::api::{ClusterName, Parent, check_name};
 
 /// The management cluster and provisioner of a cluster that TMC did not make.
 pub const ATTACHED: &str = "attached";
@@ -19,9 +19,10 @@ pub struct Scope {
     cluster_group: Option<GroupScope>,
 }
 
-#[derive(Clone, Model)]
-struct ClusterScope {
+#[derive(Clone, Default, Model)]
+pub struct ClusterScope {
     /// The cluster's name.
+    #[tf(check = check_name)]
     name: String,
     /// Its management cluster.
     #[tf(default = ATTACHED.to_owned())]
@@ -32,84 +33,93 @@ struct ClusterScope {
 }
 
 #[derive(Clone, Model)]
-struct GroupScope {
+pub struct GroupScope {
     /// The group's name.
-    name: String,
+    #[tf(check = check_name)]
+    pub name: String,
 }
 
-impl Scope {
-    pub fn of_cluster(cluster: ClusterName<'_>) -> Self {
-        let cluster = ClusterScope {
+/// Looks in one cluster or one cluster group.
+#[derive(Clone, Model)]
+pub struct ScopeNames {
+    /// The cluster group. Give this or `cluster_name`.
+    cluster_group_name: Option<String>,
+    /// The cluster's management cluster, if not `attached`.
+    management_cluster_name: Option<String>,
+    /// The cluster's provisioner, if not `attached`.
+    provisioner_name: Option<String>,
+    /// The cluster.
+    cluster_name: Option<String>,
+}
+
+/// Looks in one cluster.
+#[derive(Model)]
+pub struct ClusterFilter {
+    /// The cluster's name.
+    #[tf(check = check_name)]
+    cluster_name: String,
+    /// Its management cluster.
+    #[tf(default = ATTACHED.to_owned())]
+    management_cluster_name: String,
+    /// Its provisioner.
+    #[tf(default = ATTACHED.to_owned())]
+    provisioner_name: String,
+}
+
+impl ClusterFilter {
+    pub fn cluster(&self) -> ClusterName<'_> {
+        ClusterName::new(&self.management_cluster_name, &self.provisioner_name, &self.cluster_name)
+    }
+}
+
+impl ClusterScope {
+    pub fn new(cluster: ClusterName<'_>) -> Self {
+        Self {
             name: cluster.name.to_owned(),
             management_cluster_name: cluster.management_cluster.to_owned(),
             provisioner_name: cluster.provisioner.to_owned(),
-        };
-        Self { cluster: Some(cluster), cluster_group: None }
-    }
-
-    pub fn of_group(name: &str) -> Self {
-        Self { cluster: None, cluster_group: Some(GroupScope { name: name.to_owned() }) }
-    }
-
-    pub fn cluster(&self) -> Option<ClusterName<'_>> {
-        let ClusterScope { name, management_cluster_name, provisioner_name } =
-            self.cluster.as_ref()?;
-        Some(ClusterName {
-            management_cluster: management_cluster_name,
-            provisioner: provisioner_name,
-            name,
-        })
-    }
-
-    pub fn group(&self) -> Result<&str> {
-        self.cluster_group
-            .as_ref()
-            .map(|group| group.name.as_str())
-            .ok_or_else(|| Error::new("`scope` names no cluster or group"))
-    }
-
-    pub fn is_group(&self) -> bool {
-        self.cluster.is_none()
-    }
-
-    /// The start of an import ID.
-    pub fn id(&self) -> Result<String> {
-        self.cluster().map_or_else(
-            || Ok(format!("cluster_group/{}", self.group()?)),
-            |cluster| Ok(format!("cluster/{}", cluster.id())),
-        )
-    }
-
-    pub fn address(
-        &self,
-        envelope: &'static str,
-        collection: &[&str],
-        namespace: Option<&str>,
-        name: &str,
-    ) -> Result<Address> {
-        let (mut route, mut parent, mut query): (Vec<&str>, Value, _) = match self.cluster() {
-            Some(cluster) => {
-                let mut parent = cluster.parent();
-                parent["clusterName"] = cluster.name.into();
-                (vec!["clusters", cluster.name], parent, cluster.query())
-            }
-            None => (
-                vec!["clustergroups", self.group()?],
-                json!({ "clusterGroupName": self.group()? }),
-                Vec::new(),
-            ),
-        };
-        if let Some(namespace) = namespace {
-            parent["namespaceName"] = namespace.into();
-            if self.is_group() {
-                // The word alone: a group's routes take the namespace from the query or body.
-                route.push("namespace");
-                query.push(("fullName.namespaceName", namespace.to_owned()));
-            } else {
-                route.extend(["namespaces", namespace]);
-            }
         }
-        route.extend(collection);
-        Ok(Address { query, ..Address::new(envelope, &route, parent, name) })
+    }
+
+    pub fn cluster(&self) -> ClusterName<'_> {
+        ClusterName::new(&self.management_cluster_name, &self.provisioner_name, &self.name)
+    }
+}
+
+impl Scope {
+    /// Validation demands one of the two blocks. Without either, the blank name fails any request.
+    pub fn parent(&self) -> Parent<'_> {
+        match (&self.cluster, &self.cluster_group) {
+            (Some(scope), _) => Parent::Cluster(scope.cluster()),
+            (None, Some(group)) => Parent::Group(&group.name),
+            (None, None) => Parent::Group(""),
+        }
+    }
+
+    pub fn names(&self) -> ScopeNames {
+        let cluster = self.cluster.as_ref();
+        ScopeNames {
+            cluster_group_name: self.cluster_group.as_ref().map(|group| group.name.clone()),
+            management_cluster_name: cluster.map(|it| it.management_cluster_name.clone()),
+            provisioner_name: cluster.map(|it| it.provisioner_name.clone()),
+            cluster_name: cluster.map(|it| it.name.clone()),
+        }
+    }
+}
+
+impl ScopeNames {
+    pub fn scope(&self) -> Result<Scope> {
+        let mut scope = Scope::default();
+        match (given(&self.cluster_name), given(&self.cluster_group_name)) {
+            (Some(name), None) => {
+                let management_cluster = given(&self.management_cluster_name).unwrap_or(ATTACHED);
+                let provisioner = given(&self.provisioner_name).unwrap_or(ATTACHED);
+                let cluster = ClusterName::new(management_cluster, provisioner, name);
+                scope.cluster = Some(ClusterScope::new(cluster));
+            }
+            (None, Some(name)) => scope.cluster_group = Some(GroupScope { name: name.to_owned() }),
+            _ => bail!("Give exactly one of `cluster_name` and `cluster_group_name`"),
+        }
+        Ok(scope)
     }
 }

@@ -38,6 +38,40 @@ fn each_bad_argument_is_named() -> Result<()> {
 }
 
 #[test]
+fn each_bad_argument_of_a_namespace_policy_or_add_on_is_named() -> Result<()> {
+    let workspace = r#"workspace { name = "w" }"#;
+    let two_scopes = format!(r#"{workspace}; cluster {{ name = "c" }}"#);
+    let ada = binding("edit", &["ada"]);
+    let blank_image = format!(r#"{ON_EDGE}; spec {{ imgpkg_bundle {{ image = " " }} }}"#);
+    let no_bundle = format!("{ON_EDGE}; spec {{}}");
+    let cases: [(String, &str, &[&str]); 13] = [
+        (resource("workspace", "a", "").replace("= \"a\"", "= \"a/b\""), "a", &["name =", "a/b"]),
+        (namespace("B", ""), "B", &["name =", "lower-case"]),
+        (namespace("c", r#"spec { workspace_name = "" }"#), "c", &["workspace_name ="]),
+        (policy("d", &two_scopes, &ada), "d", &["organization", "namespace"]),
+        (policy("e", "", &ada), "e", &["organization", "namespace"]),
+        (policy("f", workspace, &binding("", &["ada"])), "f", &["role =", "1 to 126"]),
+        (policy("g", workspace, &binding("edit", &[""])), "g", &["name =", "1 to 320"]),
+        (policy("h", workspace, &ada.replace("USER", "ROBOT")), "h", &["kind =", "GROUP"]),
+        (policy("i", workspace, &binding("edit", &["a", "a"])), "i", &["subjects", "twice"]),
+        (helm("j", "scope {}"), "j", &["cluster_group"]),
+        (helm("k", r#"scope { cluster { name = "" } }"#), "k", &["name ="]),
+        (resource("package_repository", "l", &blank_image), "l", &["image ="]),
+        (data("cluster", "m", "").replace("= \"m\"", "= \"..\""), "m", &["name ="]),
+    ];
+    let tmc = Service::start()?;
+    let config = String::from_iter(cases.iter().map(|(config, ..)| config.as_str()));
+    let config = config + &resource("package_repository", "n", &no_bundle);
+    let errors = located_errors(&tmc.workspace(Cli::Tofu, config)?)?;
+    for (_, label, phrases) in cases {
+        said_of(&errors, label, phrases)?;
+    }
+    mentions(&errors, &["spec {}: Insufficient imgpkg_bundle blocks"])?;
+    assert_eq!(tmc.journal().count(ANY), 0);
+    Ok(())
+}
+
+#[test]
 fn each_bad_setting_is_named() -> Result<()> {
     let tmc = Service::start()?;
     let ws = tmc.workspace(Cli::Tofu, group("g"))?;
@@ -48,9 +82,9 @@ fn each_bad_setting_is_named() -> Result<()> {
         (format!("{token}; {whole_login}"), &["`vmw_cloud_api_token` and `self_managed`"]),
         (String::new(), &["no credentials"]),
         (format!("{login} }}"), &["password", "TMC_SM_PASSWORD"]),
-        (format!("{token}; ca_cert = \"junk\""), &["ca_cert = ", "Cannot use `ca_cert`"]),
+        (format!("{token}; ca_cert = \"junk\""), &["Cannot use `ca_cert`"]),
         (format!("{token}; ca_file = \"absent.pem\""), &["ca_file = ", "absent.pem"]),
-        (format!("{token}; client_auth_cert = \"c\""), &["client_auth_cert = ", "client_auth_key"]),
+        (format!("{token}; client_auth_cert = \"c\""), &["`client_auth_cert` needs"]),
     ];
     for (arguments, phrases) in cases {
         ws.write("provider.tf", provider(&format!("endpoint = \"{host}\"; {arguments}")))?;

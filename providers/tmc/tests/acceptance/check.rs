@@ -8,6 +8,6 @@ use crate::fixture;
 #[test]
 fn every_recorded_state_can_switch_with_the_command_that_installs_its_provider() -> Result<()> {
     let checked = expect_states_switch("tanzu-mission-control", &fixture(""))?;
-    assert!(checked >= 7, "only {checked} states were checked");
+    assert!(checked >= 8, "only {checked} states were checked");
     Ok(())
 }

@@ -49,7 +49,7 @@ fn a_404_that_is_not_about_the_object_drops_nothing() -> Result<()> {
         ("GET /**/secrets/*", Reply::html(404, "No such site"), "still lists"),
         (route::LIST_POOLS, unrouted.clone(), "404"),
         (route::GET_KUBECONFIG, unrouted, "404"),
-        (route::LIST_POOLS, Reply::json(200, &first_page), "no whole list"),
+        (route::LIST_POOLS, Reply::json(200, &first_page), "a part of the list"),
     ] {
         tmc.fault(route, ALWAYS, Fault::Reply(reply));
         mentions(&ws.plan_error().context(route)?, &[phrase])?;

@@ -28,7 +28,10 @@ fn every_example_applies_imports_and_reads() -> Result<()> {
     let examples = load(&ws, "resources", "resource.tf")?;
     ws.apply()?;
     let made = ws.state()?.strings("", "id")?;
-    assert_eq!(made.len(), 6);
+    assert_eq!(made.len(), 11);
+    // An access policy has no identity and no import. It is created again instead.
+    let policy = format!("{PROVIDER}_iam_policy");
+    ws.run(&["state", "rm", &format!("{policy}.editors")])?;
     identity::expect_round_trip(&ws)?;
     let repository = format!("{PROVIDER}_git_repository.manifests");
     for (given, phrase) in [
@@ -39,24 +42,33 @@ fn every_example_applies_imports_and_reads() -> Result<()> {
     }
 
     ws.write("terraform.tfstate", "")?;
-    for example in examples {
+    for example in examples.iter().filter(|example| !example.ends_with(&policy)) {
         let script = fs::read_to_string(example.join("import.sh"))?;
         let command = script.lines().find_map(|line| line.strip_prefix("terraform import "));
         let (address, id) = command.and_then(|rest| rest.split_once(' ')).context("no import")?;
         ws.import(address, id)?;
     }
-    assert_eq!(ws.state()?.strings("", "id")?, made);
     // An import cannot know secret values, the timeouts, or which variables are the server's.
-    assert_eq!(planned(&ws)?, ["deploy update", "orders update", "registry update"]);
+    assert_eq!(
+        planned(&ws)?,
+        ["deploy update", "editors create", "orders update", "registry update"]
+    );
     tmc.journal().clear();
     ws.apply()?;
-    assert_eq!(tmc.writes(), ["PUT secrets/registry", "PUT sourcesecrets/deploy"]);
+    let writes = ["PATCH workspaces:iam/shop", "PUT secrets/registry", "PUT sourcesecrets/deploy"];
+    assert_eq!(tmc.writes(), writes);
+    assert_eq!(ws.state()?.strings("", "id")?, made);
     ws.expect_no_changes()?;
 
     load(&ws, "data-sources", "data-source.tf")?;
     ws.apply()?;
     let expected = json!({
         "group_description": "Clusters of the web shop",
+        "cluster_health": "HEALTHY",
+        "helm_phase": "APPLIED",
+        "namespace_workspace": "shop",
+        "package_image": "registry.example.com/packages/standard:v2.2.0",
+        "workspace_description": "Namespaces of the web shop",
         "pools": ["general"],
         "supervisor_health": "HEALTHY",
         "worker_classes": ["node-pool"],

@@ -32,6 +32,34 @@ pub fn on_edge(kind: &str, name: &str, arguments: &str) -> String {
     resource(kind, name, &format!("namespace_name = \"apps\"; {ON_EDGE}; {arguments}"))
 }
 
+/// A namespace of the attached cluster.
+pub fn namespace(name: &str, arguments: &str) -> String {
+    resource("namespace", name, &format!("cluster_name = \"edge\"; {arguments}"))
+}
+
+/// A package repository on the attached cluster.
+pub fn repository(name: &str, tag: &str, arguments: &str) -> String {
+    let bundle = format!("imgpkg_bundle {{ image = \"registry.example.com/packages:{tag}\" }}");
+    resource("package_repository", name, &format!("{ON_EDGE}; spec {{ {bundle} }}; {arguments}"))
+}
+
+pub fn helm(label: &str, arguments: &str) -> String {
+    hcl::resource(&format!("{PROVIDER}_helm_feature"), label, arguments)
+}
+
+pub fn policy(label: &str, scope: &str, arguments: &str) -> String {
+    let arguments = format!("scope {{ {scope} }}; {arguments}");
+    hcl::resource(&format!("{PROVIDER}_iam_policy"), label, &arguments)
+}
+
+pub fn binding(role: &str, users: &[&str]) -> String {
+    let subject = |user| format!("subjects {{ name = \"{user}\"; kind = \"USER\" }}; ");
+    format!(
+        "role_bindings {{ role = \"{role}\"; {} }}; ",
+        String::from_iter(users.iter().map(subject))
+    )
+}
+
 /// The address of a cluster.
 pub fn address(name: &str) -> String {
     format!("{PROVIDER}_tanzu_kubernetes_cluster.{name}")

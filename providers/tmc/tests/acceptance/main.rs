@@ -3,6 +3,8 @@
 //! Where nothing depends on the CLI, a test takes one of the two. Polls are seconds apart, so a
 //! test puts its cases side by side in one apply.
 
+mod access;
+mod add_ons;
 mod bad_input;
 mod check;
 mod class;
@@ -10,11 +12,13 @@ mod creation;
 mod deletion;
 mod examples;
 mod gitops;
+mod go_provider;
 mod hcl;
 mod import;
 #[cfg(unix)]
 mod kills;
 mod lookups;
+mod namespaces;
 mod owners;
 mod query;
 mod released;
@@ -25,6 +29,7 @@ mod sign_in;
 mod updates;
 mod upstream;
 mod variables;
+mod whole;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,7 +37,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use interlock_sim::tmc::{Kind, Mode, Outcome, Seed, Tmc, error_reply, route};
+use interlock_sim::tmc::{FOREIGN_GRANT, Kind, Mode, Outcome, Seed, Tmc, error_reply, route};
 use interlock_sim::{ANY, Fault, Reply};
 use interlock_test::{Cli, Output, Workspace, mentions};
 use serde_json::{Value, json};
@@ -88,6 +93,11 @@ fn planned(ws: &Workspace) -> Result<Vec<String>> {
     let mut actions = Vec::from_iter(plan.actions().into_iter().map(short));
     actions.sort();
     Ok(actions)
+}
+
+/// The state of the resource of type `kind`, without its prefix, that is labelled `label`.
+fn attributes(ws: &Workspace, kind: &str, label: &str) -> Result<Value> {
+    Ok(ws.state()?.attributes(&format!("{PROVIDER}_{kind}.{label}"))?.clone())
 }
 
 /// A cluster's topology in state.

@@ -93,7 +93,9 @@ fn one_name_declared_twice_fails_and_is_made_once() -> Result<()> {
     let tmc = Service::start()?;
     let ws = tmc.workspace(Cli::Tofu, labelled("a", "") + &labelled("b", ""))?;
     mentions(&ws.apply_error()?, &["declared twice"])?;
-    assert_eq!((tmc.writes().len(), ws.state()?.addresses().len()), (1, 1));
+    let creates = tmc.journal().calls(route::CREATE_GROUP);
+    assert_eq!(Vec::from_iter(creates.iter().filter_map(|call| call.status)), [200, 409]);
+    assert_eq!((tmc.writes().len(), ws.state()?.addresses().len()), (2, 1));
     Ok(())
 }
 

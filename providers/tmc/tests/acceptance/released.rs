@@ -9,7 +9,7 @@ use interlock_services::released::{
 use interlock_sim::Proxy;
 use interlock_sim::tmc::{Kind, Mode, Seed, Tmc};
 use interlock_test::{Cli, Workspace, both_clis};
-use serde_json::json;
+use serde_json::{Value, json};
 
 both_clis! {
     fn plans_no_changes(cli: Cli) -> Result<()> {
@@ -28,6 +28,18 @@ fn record() -> Result<()> {
     released::record::<Service>()
 }
 
+/// All that the service holds, in the form that [`Tmc::seed`] loads.
+pub fn objects(sim: &Tmc) -> Value {
+    let mut replies = json!({});
+    for kind in Kind::ALL {
+        let envelope = kind.envelope();
+        for (index, object) in sim.objects(kind).into_iter().enumerate() {
+            replies[format!("{envelope}/{index}")] = json!({envelope: object});
+        }
+    }
+    replies
+}
+
 struct Service {
     sim: Tmc,
     /// Refuses every host but the simulator's.
@@ -36,6 +48,7 @@ struct Service {
 
 impl Case for Service {
     const NAME: &str = "tanzu-mission-control";
+    const WITHOUT_IDENTITY: &[&str] = &["tanzu-mission-control_iam_policy"];
 
     fn start(ws: &mut Workspace) -> Result<Self> {
         let sim = Tmc::start()?;
@@ -47,14 +60,7 @@ impl Case for Service {
 
     fn record(&self, ws: &Workspace, folder: &Path) -> Result<()> {
         ws.apply()?;
-        let mut replies = json!({});
-        for kind in Kind::ALL {
-            let envelope = kind.envelope();
-            for (index, object) in self.sim.objects(kind).into_iter().enumerate() {
-                replies[format!("{envelope}/{index}")] = json!({envelope: object});
-            }
-        }
-        write_json(&folder.join(OBJECTS), &replies)
+        write_json(&folder.join(OBJECTS), &objects(&self.sim))
     }
 
     fn restore(&self, _: &Workspace, folder: &Path) -> Result<()> {

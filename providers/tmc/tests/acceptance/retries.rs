@@ -63,8 +63,9 @@ fn a_create_outlasts_passing_refusals_and_sparse_replies() -> Result<()> {
     for body in bodies {
         tmc.fault(route::GET_CLUSTER, 1, reply(body));
     }
-    assert_eq!(ws.plan_error()?.matches("reply holds no").count(), 3);
-    Ok(())
+    let errors = ws.plan_error()?;
+    assert_eq!(errors.matches("incomplete reply").count(), 2);
+    mentions(&errors, &["no id for Cluster"])
 }
 
 #[test]

@@ -45,6 +45,14 @@ impl Service {
         Ok(ws)
     }
 
+    /// The Go provider retries neither a write to a new namespace nor the delete of its workspace.
+    pub fn settle_namespaces_at_once(&self) {
+        self.configure(|settings| {
+            settings.namespace_time = Duration::ZERO;
+            settings.namespace_delete_time = Duration::ZERO;
+        });
+    }
+
     pub fn ca(&self) -> Result<&str> {
         Ok(&self.pki().context("no TLS")?.ca_pem)
     }

@@ -20,7 +20,7 @@ use interlock::{
 use serde_json::Value;
 
 use crate::Tmc;
-use crate::api::{Api, ClusterName, Object, Role, sparse};
+use crate::api::{Api, ClusterName, Object, Role, incomplete_reply};
 use crate::meta::Meta;
 pub use spec::Spec;
 use spec::Take;
@@ -160,11 +160,13 @@ impl Cluster {
     async fn absorb(self, live: &Value, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
         let name = self.names.borrow();
         if !live["spec"]["topology"].is_object() {
-            return Err(sparse(format!("topology for cluster {:?}", name.name)));
+            return Err(incomplete_reply(format!("the topology of cluster {:?}", name.name)));
         }
         let Some(pools) = api.pools(cx, name).await? else {
             return match api.get(cx, &name.cluster()).await? {
-                Some(_) => Err(sparse(format!("node pools for cluster {:?}", name.name))),
+                Some(_) => {
+                    Err(incomplete_reply(format!("the node pools of cluster {:?}", name.name)))
+                }
                 None => Ok(None),
             };
         };

@@ -15,7 +15,7 @@ use crate::free_form::{list, object_at, remove};
 
 /// What a read has and a write must not: the pools are objects of their own, and the derived
 /// variable describes the old version.
-fn tidy(cluster: &mut Value) {
+fn strip_read_only(cluster: &mut Value) {
     let topology = object_at(cluster, &["spec", "topology"]);
     remove(topology, "nodePools");
     let kept: Value = list(&topology["variables"])
@@ -43,7 +43,7 @@ impl Writer<'_> {
         let change = Change::of_cluster(None, self.wanted, cx)?;
         let (edit, checkpoint) =
             (|live: &mut Value| change.apply(live), || cx.checkpoint(&written));
-        let cluster = self.wanted.names.at(self.api).tidied(tidy);
+        let cluster = self.wanted.names.at(self.api).stripped(strip_read_only);
         let origin = cx.create_once(&cluster.edited(&edit).checkpointed(&checkpoint)).await?.origin;
         if origin != Origin::Made {
             self.doubt = change.doubt();
@@ -56,7 +56,7 @@ impl Writer<'_> {
         let cx = self.cx;
         let change = Change::of_cluster(Some(&self.actual), self.wanted, cx)?;
         let edit = |live: &mut Value| change.apply(live);
-        cx.update_held(&self.actual.at(self.api).tidied(tidy).edited(&edit)).await?;
+        cx.update_held(&self.actual.at(self.api).stripped(strip_read_only).edited(&edit)).await?;
         self.doubt = change.doubt();
         self.actual = self.with_wanted_cluster();
         cx.checkpoint(&self.actual);

@@ -5,7 +5,6 @@ mod credential;
 mod git_repository;
 mod import;
 mod kustomization;
-mod scope;
 mod secret;
 
 use interlock::check::length;
@@ -15,10 +14,11 @@ use interlock::{Catalog, Computed, Config, Cx, Model, Name, Plan, Resource, Resu
 use serde_json::Value;
 
 use crate::Tmc;
-use crate::api::{Address, Api, Object, Role};
+use crate::api::{Address, Api, Object, Parent, Role, retry_in_new_namespace};
 use crate::free_form::{object_at, remove};
 use crate::meta::{Meta, Strings};
-use scope::Scope;
+use crate::resources::scope::Scope;
+use crate::status::single_entry;
 
 pub fn register(catalog: &mut Catalog<Tmc>) {
     catalog
@@ -39,6 +39,8 @@ trait Kind: Model + Clone + Default {
     const COLLECTION: &'static [&'static str];
     /// Whether the spec's `data` is secret. Replies blank it, so every write carries all of it.
     const SECRET: bool = false;
+    /// Whether it needs continuous delivery to be enabled.
+    const IS_FLUX: bool = true;
 
     fn namespaced(&mut self) -> Option<&mut Namespaced>;
 
@@ -55,6 +57,14 @@ trait Kind: Model + Clone + Default {
     fn export(&mut self) -> Option<&mut bool> {
         None
     }
+}
+
+/// Whether an object is offered to all namespaces. Only a secret can be.
+#[derive(Clone, Copy, PartialEq)]
+enum Export {
+    Unsupported,
+    Absent,
+    Present,
 }
 
 #[derive(Clone, Default, Model)]
@@ -98,26 +108,27 @@ impl<K: Kind> Scoped<K> {
         self.kind.clone().namespaced().map(|namespaced| namespaced.namespace_name.clone())
     }
 
-    fn is_exported(&self) -> Option<bool> {
-        self.kind.clone().export().copied()
+    fn export(&self) -> Export {
+        match self.kind.clone().export() {
+            None => Export::Unsupported,
+            Some(false) => Export::Absent,
+            Some(true) => Export::Present,
+        }
     }
 
-    fn sibling(&self, envelope: &'static str, collection: &[&str]) -> Result<Address> {
-        self.common.scope.address(
-            envelope,
-            collection,
-            self.namespace().as_deref(),
-            &self.common.name,
-        )
+    fn sibling(&self, envelope: &'static str, collection: &[&str]) -> Address {
+        let parent = self.common.scope.parent();
+        parent.child(envelope, collection, self.namespace().as_deref(), &self.common.name)
     }
 
-    fn address(&self) -> Result<Address> {
-        Ok(Address { confidential: K::SECRET, ..self.sibling(K::ENVELOPE, K::COLLECTION)? })
+    fn address(&self) -> Address {
+        Address { confidential: K::SECRET, ..self.sibling(K::ENVELOPE, K::COLLECTION) }
     }
 
     /// The resource with no more than its names, if they are known.
     fn named_by(values: &Config<Self>) -> Option<Self> {
-        let (common, mut named) = (values.part::<Common>(), Self::default());
+        let common = values.part::<Common>();
+        let mut named = Self::default();
         named.common.name = common.get(Common::ATTR.name).known()?;
         named.common.scope = common.get(Common::ATTR.scope).known()?;
         if let Some(namespaced) = named.kind.namespaced() {
@@ -126,23 +137,27 @@ impl<K: Kind> Scoped<K> {
         Some(named)
     }
 
-    fn full_name(&self) -> Result<Name> {
-        let parts =
-            [Some(self.common.scope.id()?), self.namespace(), Some(self.common.name.clone())];
-        Ok(Name::new(K::NOUN, parts.into_iter().flatten().collect::<Vec<_>>().join("/")))
+    fn full_name(&self) -> Name {
+        let mut parts = vec![self.common.scope.parent().id()];
+        parts.extend(self.namespace());
+        parts.push(self.common.name.clone());
+        Name::new(K::NOUN, parts.join("/"))
     }
 
-    fn at<'a>(&'a self, api: &'a Api) -> Result<Object<'a>> {
-        let object = Object::new(api, self.address()?, self.full_name()?, Role::Whole);
-        Ok(object.known_as(self.common.id.known()))
+    fn at<'a>(&'a self, api: &'a Api) -> Object<'a> {
+        let object = Object::new(api, self.address(), self.full_name(), Role::Whole);
+        object.known_as(self.common.id.known())
     }
 
-    fn export_address(&self) -> Result<Address> {
+    fn export_address(&self) -> Address {
         self.sibling("secretExport", &["secretexports"])
     }
 
     fn spec_path(&self) -> &'static [&'static str] {
-        if self.common.scope.is_group() { &["spec", "atomicSpec"] } else { &["spec"] }
+        match self.common.scope.parent() {
+            Parent::Cluster(_) => &["spec"],
+            Parent::Group(_) => &["spec", "atomicSpec"],
+        }
     }
 
     fn write(&self, prior: Option<&Self>, live: &mut Value) {
@@ -156,19 +171,16 @@ impl<K: Kind> Scoped<K> {
         }
     }
 
-    fn absorb(&mut self, mut live: Value) -> Result<()> {
+    fn refresh_from(&mut self, mut live: Value) -> Result<()> {
         self.common = from_json_with_zeros(&live, Some(&self.common))?;
-        let (name, value) = match self.common.scope.is_group() {
-            true => ("phase", live["status"]["phase"].as_str()),
-            false => ("state", live["status"]["conditions"]["Ready"]["status"].as_str()),
-        };
         if let Some(namespaced) = self.kind.namespaced() {
-            namespaced.status.set(
-                value
-                    .map(|value| (name.to_owned(), value.to_owned()))
-                    .into_iter()
-                    .collect::<Strings>(),
-            );
+            let status = &live["status"];
+            namespaced.status.set(match self.common.scope.parent() {
+                Parent::Cluster(_) => {
+                    single_entry("state", &status["conditions"]["Ready"]["status"])
+                }
+                Parent::Group(_) => single_entry("phase", &status["phase"]),
+            });
         }
         let spec = object_at(&mut live, self.spec_path());
         if K::is_readable(spec) {
@@ -179,26 +191,36 @@ impl<K: Kind> Scoped<K> {
 
     /// Flux objects need it. It is never turned off, since others may use it.
     async fn enable_delivery(&self, tmc: &Tmc, cx: &Cx) -> Result<()> {
-        let scope = &self.common.scope;
-        let mut address =
-            scope.address("continuousDelivery", &["fluxcd", "continuousdelivery"], None, "")?;
-        remove(&mut address.full_name, "name");
-        let enabled = tmc.delivery.once(cx, scope.id()?, tmc.api.ensure(cx, &address)).await;
+        let parent = self.common.scope.parent();
+        let address = parent.feature("continuousDelivery", &["fluxcd", "continuousdelivery"]);
+        let enabled = tmc.delivery.once(cx, parent.id(), tmc.api.ensure(cx, &address)).await;
         enabled.context("Cannot turn on continuous delivery").at(Common::ATTR.scope)
     }
 
-    /// Makes or removes the export. Until that is done, the checkpoint has it as it `was`.
-    async fn set_export(&self, was: bool, api: &Api, cx: &Cx) -> Result<()> {
+    /// Creates or deletes a secret's export. Until that is done, the checkpoint has the `current` one.
+    async fn sync_export(&self, current: Export, api: &Api, cx: &Cx) -> Result<()> {
         let mut so_far = self.clone();
-        so_far.kind.export().into_iter().for_each(|export| *export = was);
+        if let Some(export) = so_far.kind.export() {
+            *export = current == Export::Present;
+        }
         cx.checkpoint(&so_far);
-        match self.is_exported().filter(|wanted| *wanted != was) {
-            Some(true) => api.ensure(cx, &self.export_address()?).await?,
-            Some(false) => api.delete(cx, &self.export_address()?).await?,
-            None => {}
+        match (current, self.export()) {
+            (Export::Absent, Export::Present) => api.ensure(cx, &self.export_address()).await?,
+            (Export::Present, Export::Absent) => api.delete(cx, &self.export_address()).await?,
+            _ => {}
         }
         cx.checkpoint(self);
         Ok(())
+    }
+
+    async fn live_export(&self, api: &Api, cx: &Cx) -> Result<Export> {
+        if self.export() == Export::Unsupported {
+            return Ok(Export::Unsupported);
+        }
+        match api.get(cx, &self.export_address()).await? {
+            Some(_) => Ok(Export::Present),
+            None => Ok(Export::Absent),
+        }
     }
 }
 
@@ -208,65 +230,69 @@ impl<K: Kind> Resource for Scoped<K> {
     const LEGACY: bool = true;
 
     fn name(values: &Config<Self>) -> Option<Name> {
-        Self::named_by(values)?.full_name().ok()
+        Some(Self::named_by(values)?.full_name())
     }
 
     async fn plan(plan: &mut Plan<Self>, tmc: &Tmc, cx: &Cx) -> Result<()> {
-        match Self::named_by(&plan.values()) {
-            Some(named) if plan.is_create() => {
-                cx.check_name(&named.at(&tmc.api)?).await.at(Common::ATTR.name)
-            }
-            _ => Ok(()),
+        if plan.is_create()
+            && let Some(named) = Self::named_by(&plan.values())
+        {
+            cx.check_name(&named.at(&tmc.api)).await.at(Common::ATTR.name)?;
         }
+        Ok(())
     }
 
     async fn create(mut self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let api = &tmc.api;
-        if K::COLLECTION.contains(&"fluxcd") {
+        let edit = |live: &mut Value| self.write(None, live);
+        let checkpoint = || cx.checkpoint(&self);
+        let object = self.at(api).edited(&edit).checkpointed(&checkpoint);
+        let created = if K::IS_FLUX {
             self.enable_delivery(tmc, cx).await?;
-        }
-        let (edit, checkpoint) =
-            (|live: &mut Value| self.write(None, live), || cx.checkpoint(&self));
-        let created =
-            cx.create_once(&self.at(api)?.edited(&edit).checkpointed(&checkpoint)).await?;
-        self.absorb(created.live)?;
-        let was_exported = created.origin != Origin::Made
-            && self.is_exported().is_some()
-            && api.get(cx, &self.export_address()?).await?.is_some();
-        self.set_export(was_exported, api, cx).await?;
+            cx.create_once(&object).await?
+        } else {
+            retry_in_new_namespace(cx, || cx.create_once(&object)).await?
+        };
+        self.refresh_from(created.live)?;
+        let export = match created.origin {
+            Origin::Made => Export::Absent,
+            Origin::Resumed | Origin::Adopted => self.live_export(api, cx).await?,
+        };
+        self.sync_export(export, api, cx).await?;
         Ok(self)
     }
 
     async fn read(mut self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
-        let Some(live) = cx.read_held(&self.at(&tmc.api)?).await? else { return Ok(None) };
-        self.absorb(live)?;
-        let address = self.export_address()?;
+        let Some(live) = cx.read_held(&self.at(&tmc.api)).await? else { return Ok(None) };
+        self.refresh_from(live)?;
+        let live_export = self.live_export(&tmc.api, cx).await?;
         if let Some(export) = self.kind.export() {
-            *export = tmc.api.get(cx, &address).await?.is_some();
+            *export = live_export == Export::Present;
         }
         Ok(Some(self))
     }
 
     async fn update(mut self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        let (api, address) = (&tmc.api, self.address()?);
+        let api = &tmc.api;
         let has_changes = to_json(&self) != to_json(&prior);
         let edit = |live: &mut Value| {
             if has_changes {
                 self.write(Some(&prior), live);
             }
         };
-        cx.update_held(&prior.at(api)?.edited(&edit)).await?;
-        self.set_export(prior.is_exported() == Some(true), api, cx).await?;
-        self.absorb(api.existing(cx, &address).await?)?;
+        cx.update_held(&prior.at(api).edited(&edit)).await?;
+        self.sync_export(prior.export(), api, cx).await?;
+        self.refresh_from(api.existing(cx, &self.address()).await?)?;
         Ok(self)
     }
 
     async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
-        let object = self.at(&tmc.api)?;
+        let object = self.at(&tmc.api);
         // The export of a secret that has become someone else's is theirs too.
-        if self.is_exported().is_some() && !cx.is_lost(&object).await? {
-            tmc.api.delete(cx, &self.export_address()?).await?;
+        if self.export() != Export::Unsupported && !cx.is_lost(&object).await? {
+            tmc.api.delete(cx, &self.export_address()).await?;
         }
-        cx.begin_delete(&object).await.map(drop)
+        cx.begin_delete(&object).await?;
+        Ok(())
     }
 }

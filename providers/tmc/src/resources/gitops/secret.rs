@@ -107,6 +107,7 @@ impl Kind for KubernetesSecret {
     const ENVELOPE: &str = "secret";
     const COLLECTION: &[&str] = &["secrets"];
     const SECRET: bool = true;
+    const IS_FLUX: bool = false;
 
     fn is_readable(spec: &Value) -> bool {
         spec["secretType"] == OPAQUE_TYPE || registry_in(spec).is_some()

@@ -56,7 +56,7 @@ impl Outputs {
         let mut ids = BTreeSet::new();
         let [mut first, mut rest, mut last] = [const { BTreeSet::new() }; 3];
         let (mut manifests, mut hidden) = (BTreeMap::new(), BTreeMap::new());
-        for object in &built.objects {
+        for (object, json) in built.objects.iter().zip(built.json()?) {
             let id = id_of(object);
             let key = id.format(format);
             if !ids.insert(key.clone()) {
@@ -74,8 +74,6 @@ impl Outputs {
             } else {
                 rest.insert(key.clone());
             }
-            let mut json = String::new();
-            object.write_json(&mut json)?;
             if hide_secrets && id.group.is_empty() && id.kind == "Secret" {
                 hidden.insert(key, Hidden { manifest: json.into() });
             } else {

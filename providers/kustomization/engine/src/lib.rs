@@ -20,7 +20,7 @@ mod tests;
 
 pub use base::error::{Error, Result};
 pub use base::files::{Disk, Files, Resolved};
-pub use base::limits::{MAX_COPIED_BYTES, MAX_KUSTOMIZATIONS, MAX_NESTED_BASES, MAX_OBJECTS};
+pub use base::limits::MAX_NESTED_BASES;
 pub use base::options::{Dialect, Helm, Options, Order, Stop};
 pub use build::built::Built;
 pub use config::Overlay;

@@ -20,6 +20,10 @@ use crate::cli::{Build, Request};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// musl's allocator is several times slower.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match run() {
         Ok(()) => ExitCode::SUCCESS,

@@ -7,7 +7,9 @@ use memchr::{memchr, memchr_iter, memmem};
 
 use crate::parse::Reader;
 use crate::write::Shape;
-use crate::{Body, Dialect, Entry, Error, Node, Result, Style, Tag, Text, limits};
+use crate::{
+    Body, Budget, Dialect, Entry, Error, NODE_BYTES, Node, Result, Style, Tag, Text, budget,
+};
 
 /// The content of a resource file.
 #[derive(Clone, Debug)]
@@ -22,10 +24,28 @@ pub struct Documents {
 ///
 /// The only comments kept are those that start with `{`, since they may hold a schema.
 pub fn read_documents(bytes: &[u8]) -> Result<Documents> {
-    limits::check_size(bytes)?;
+    Budget::default().read_documents(bytes)
+}
+
+impl Budget {
+    /// Does what [`read_documents`] does, within this budget.
+    pub fn read_documents(&self, bytes: &[u8]) -> Result<Documents> {
+        self.read(bytes, Dialect::V3, |reader| all_documents(reader, bytes))
+    }
+
+    /// Does what [`read_embedded`] does, within this budget.
+    pub fn read_embedded(&self, text: &str) -> Result<Option<Node>> {
+        self.read(text.as_bytes(), Dialect::V3, |reader| {
+            reader.keep_comments = true;
+            reader.keep_spelling = true;
+            reader.first_document(text.as_bytes())
+        })
+    }
+}
+
+fn all_documents(reader: &mut Reader, bytes: &[u8]) -> Result<Documents> {
     let bytes = without_crlf(bytes);
     let mut documents = Documents { nodes: Vec::new(), pieces: 0 };
-    let mut reader = Reader::new(Dialect::V3);
     let mut rest = Some(&*bytes).filter(|bytes| !bytes.is_empty());
     while let Some(text) = rest {
         let (piece, after) = cut(text, reader.line)?;
@@ -41,6 +61,11 @@ pub fn read_documents(bytes: &[u8]) -> Result<Documents> {
             if let Some(text) = open_ended_block(&mut node).filter(|_| ends_in_comment(piece)) {
                 *text = format!("{text}\n").into();
             }
+            // A file may hold millions of empty documents.
+            reader.allowance = reader
+                .allowance
+                .checked_sub(NODE_BYTES)
+                .ok_or_else(|| budget::exhausted(node.line))?;
             documents.nodes.push(node);
         }
         if after.is_some() {
@@ -54,10 +79,7 @@ pub fn read_documents(bytes: &[u8]) -> Result<Documents> {
 /// Reads YAML that is held in a string, so that [`write_v3`](crate::write_v3) can put it back with
 /// its comments, anchors and tags. `<<` stays a field. `None` if there is no document.
 pub fn read_embedded(text: &str) -> Result<Option<Node>> {
-    limits::check_size(text.as_bytes())?;
-    let mut reader = Reader::new(Dialect::V3);
-    (reader.keep_comments, reader.keep_spelling) = (true, true);
-    reader.first_document(text.as_bytes())
+    Budget::default().read_embedded(text)
 }
 
 fn without_crlf(bytes: &[u8]) -> Cow<'_, [u8]> {

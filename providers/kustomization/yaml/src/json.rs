@@ -1,25 +1,37 @@
 //! JSON as Go's `encoding/json` reads it.
 
-use crate::{Entry, Error, Node, Result, Style, Tag, Text, fields, limits, number, typed};
+use crate::{
+    Budget, Entry, Error, NODE_BYTES, Node, Result, Style, Tag, Text, fields, limits, number, typed,
+};
 
 /// Reads one JSON value into a tree like that of [`read_v2`](crate::read_v2), except that numbers
 /// keep their text. Invalid UTF-8 and lone surrogates in strings become U+FFFD.
 pub fn read_json(bytes: &[u8]) -> Result<Node> {
-    limits::check_size(bytes)?;
-    let mut parser = Parser { rest: bytes, line: 1 };
-    let node = parser.value(1)?;
-    parser.skip();
-    if parser.rest.is_empty() { Ok(node) } else { parser.expected("nothing after the value") }
+    Budget::default().read_json(bytes)
+}
+
+impl Budget {
+    /// Does what [`read_json`] does, within this budget.
+    pub fn read_json(&self, bytes: &[u8]) -> Result<Node> {
+        limits::check_size(bytes)?;
+        self.spend(bytes.len())?;
+        let mut parser = Parser { rest: bytes, line: 1, budget: self };
+        let node = parser.value(1)?;
+        parser.skip();
+        if parser.rest.is_empty() { Ok(node) } else { parser.expected("nothing after the value") }
+    }
 }
 
 struct Parser<'a> {
     rest: &'a [u8],
     line: u32,
+    budget: &'a Budget,
 }
 
 impl<'a> Parser<'a> {
     fn value(&mut self, depth: usize) -> Result<Node> {
         self.skip();
+        self.budget.spend(NODE_BYTES)?;
         let line = self.line;
         let node = if self.eat("{") {
             let mut entries = self.members("}", depth, |parser| parser.field(depth))?;
@@ -57,6 +69,7 @@ impl<'a> Parser<'a> {
         if !self.eat("\"") {
             return self.expected("a key in double quotes");
         }
+        self.budget.spend(NODE_BYTES)?;
         let key = self.string()?;
         self.skip();
         if !self.eat(":") {

@@ -4,6 +4,7 @@
 //! object by way of v3, JSON and v2 again. Each step leaves marks on the output. This crate reads
 //! both dialects into one [`Node`] tree and computes the end result of those steps in one pass.
 
+mod budget;
 mod documents;
 mod error;
 mod fields;
@@ -21,10 +22,11 @@ mod typed;
 mod v2;
 mod write;
 
+pub use budget::{BUDGET_BYTES, Budget, NODE_BYTES};
 pub use documents::{Documents, read_documents, read_embedded};
 pub use error::{Error, Result};
 pub use json::read_json;
-pub use limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_INPUT};
+pub use limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_INPUT, MAX_OUTPUT};
 pub use node::{Body, Comments, Entry, Node, Style, Tag, Text};
 pub use number::format_float;
 pub use through::{Numbers, from_json, through_json};

@@ -5,10 +5,14 @@ use crate::{Error, Result};
 /// The most bytes in one input.
 pub const MAX_INPUT: usize = 256 << 20;
 
+/// The most bytes that a writer lets its output grow to.
+pub const MAX_OUTPUT: usize = 256 << 20;
+
 /// The most levels of lists and maps in a tree, with aliases expanded. Writers enforce it too.
 pub const MAX_DEPTH: usize = 256;
 
-/// The most that anchors and aliases may copy in one input: the text, plus 64 bytes a node.
+/// The most that anchors and aliases may copy in one input: the text, plus 64 bytes for each
+/// value and key.
 pub const MAX_ALIAS_BYTES: usize = 64 << 20;
 
 pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
@@ -22,6 +26,20 @@ pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
 pub(crate) fn check_depth(depth: usize, line: u32) -> Result<()> {
     if depth > MAX_DEPTH {
         return Err(Error::at(line, format!("lists and maps nest more than {MAX_DEPTH} deep")));
+    }
+    Ok(())
+}
+
+/// Indentation and escapes can multiply a text, so writers stop adding them once this is true.
+pub(crate) fn is_full(out: &str) -> bool {
+    out.len() > MAX_OUTPUT
+}
+
+pub(crate) fn check_output(out: &str, line: u32) -> Result<()> {
+    if is_full(out) {
+        let message =
+            format!("the output is larger than {} MiB; split the build", MAX_OUTPUT >> 20);
+        return Err(Error::at(line, message));
     }
     Ok(())
 }

@@ -6,19 +6,33 @@ use std::mem;
 use crate::parse::Reader;
 use crate::resolve::{self, Look};
 use crate::typed::{self, Value};
-use crate::{Body, Dialect, Entry, Error, Node, Result, Style, Tag, Text, fields, limits, number};
+use crate::{
+    Body, Budget, Dialect, Entry, Error, NODE_BYTES, Node, Result, Style, Tag, Text, fields, number,
+};
 
 /// Reads the first document into the tree that `sigs.k8s.io/yaml` would make JSON of.
 ///
 /// Keys are strings, sorted, and a repeated one keeps its last value. A scalar has the text of its
 /// JSON token, so `1.0` is the integer `1`. An empty input is null.
 pub fn read_v2(bytes: &[u8]) -> Result<Node> {
-    read(bytes, false)
+    Budget::default().read_v2(bytes)
 }
 
 /// The same as [`read_v2`], except that a repeated key is an error.
 pub fn read_v2_strict(bytes: &[u8]) -> Result<Node> {
-    read(bytes, true)
+    Budget::default().read_v2_strict(bytes)
+}
+
+impl Budget {
+    /// Does what [`read_v2`] does, within this budget.
+    pub fn read_v2(&self, bytes: &[u8]) -> Result<Node> {
+        read(bytes, false, self)
+    }
+
+    /// Does what [`read_v2_strict`] does, within this budget.
+    pub fn read_v2_strict(&self, bytes: &[u8]) -> Result<Node> {
+        read(bytes, true, self)
+    }
 }
 
 /// Whether the text, as a YAML 1.1 document, is anything but a string: kyaml's `IsValueNonString`.
@@ -37,7 +51,10 @@ pub fn is_non_string(text: &str) -> bool {
     if text.contains('\n') {
         return false;
     }
-    match Reader::new(Dialect::V2).first_document(text.as_bytes()) {
+    // This is enough for any text without aliases, and keeps those with aliases cheap.
+    let mut reader = Reader::new(Dialect::V2);
+    reader.allowance = reader.allowance.min(text.len().saturating_mul(4 * NODE_BYTES));
+    match reader.first_document(text.as_bytes()) {
         Err(_) => false,
         Ok(None) => true,
         Ok(Some(node)) => match node.tag {
@@ -66,9 +83,9 @@ fn decodes(node: &Node) -> bool {
     }
 }
 
-fn read(bytes: &[u8], strict: bool) -> Result<Node> {
-    limits::check_size(bytes)?;
-    let mut node = Reader::new(Dialect::V2).first_document(bytes)?.unwrap_or_else(Node::null);
+fn read(bytes: &[u8], strict: bool, budget: &Budget) -> Result<Node> {
+    let document = budget.read(bytes, Dialect::V2, |reader| reader.first_document(bytes))?;
+    let mut node = document.unwrap_or_else(Node::null);
     convert(&mut node, strict)?;
     Ok(node)
 }

@@ -1,62 +1,29 @@
 //! Bounds on one build, far above anything real, so that input which multiplies itself ends soon.
+//!
+//! A build has one [`Budget`] of bytes. It pays for each file that it reads, each node that it
+//! parses or copies, and each text that it sets. The costs here stand for the rest of its work.
 
-use std::cell::Cell;
-
-use interlock_goyaml::{MAX_DEPTH, Node};
-
-use crate::base::error::{Result, fail};
+pub(crate) use interlock_goyaml::Budget;
+use interlock_goyaml::{NODE_BYTES, Node};
 
 /// How deep kustomizations may include one another.
 pub const MAX_NESTED_BASES: usize = 64;
-/// How many kustomizations one build may load, repeats included.
-pub const MAX_KUSTOMIZATIONS: usize = 50_000;
-/// How many objects one build may load or generate.
-pub const MAX_OBJECTS: usize = 500_000;
-/// How much replacements, vars and JSON patches may copy in one build.
-pub const MAX_COPIED_BYTES: usize = 256 << 20;
 
-/// What a build has used of its limits.
-#[derive(Default)]
-pub(crate) struct Budget {
-    kustomizations: Cell<usize>,
-    objects: Cell<usize>,
-    copied: Cell<usize>,
-}
+/// The cost of loading a kustomization, which is mostly system calls.
+pub(crate) const KUSTOMIZATION_BYTES: usize = 8 << 10;
+/// The cost of opening a file.
+pub(crate) const FILE_BYTES: usize = 512;
+/// The cost of an object's identity and its places in the indexes.
+pub(crate) const OBJECT_BYTES: usize = 512;
+/// The cost of one step's look at one object.
+pub(crate) const VISIT_BYTES: usize = 16;
+/// The cost of a field, besides the text of its key and value.
+pub(crate) const FIELD_BYTES: usize = 2 * NODE_BYTES;
 
-fn exceeds(used: &Cell<usize>, more: usize, limit: usize) -> bool {
-    used.set(used.get().saturating_add(more));
-    used.get() > limit
-}
-
-impl Budget {
-    pub fn kustomization(&self) -> Result<()> {
-        if exceeds(&self.kustomizations, 1, MAX_KUSTOMIZATIONS) {
-            fail!("the build loads more than {MAX_KUSTOMIZATIONS} kustomizations; split it");
-        }
-        Ok(())
-    }
-
-    pub fn objects(&self, count: usize) -> Result<()> {
-        if exceeds(&self.objects, count, MAX_OBJECTS) {
-            fail!("the build has more than {MAX_OBJECTS} objects; split it");
-        }
-        Ok(())
-    }
-
-    pub fn text(&self, bytes: usize) -> Result<()> {
-        if exceeds(&self.copied, bytes, MAX_COPIED_BYTES) {
-            fail!("the build copies more than {} MiB between fields", MAX_COPIED_BYTES >> 20);
-        }
-        Ok(())
-    }
-
-    /// Pays for putting `node` at `depth` levels below an object's root.
-    pub fn tree(&self, node: &Node, depth: usize) -> Result<()> {
-        if depth > MAX_DEPTH {
-            fail!("the result is nested more than {MAX_DEPTH} levels deep");
-        }
-        self.text(size_of::<Node>() + node.text().len())?;
-        let values = node.entries().iter().map(|entry| &entry.value);
-        node.items().iter().chain(values).try_for_each(|child| self.tree(child, depth + 1))
-    }
+/// The cost of a node's direct members, without what lies below them.
+pub(crate) fn members_bytes(node: &Node) -> usize {
+    let items = node.items().iter().map(|item| NODE_BYTES + item.text().len());
+    let fields = node.entries().iter();
+    let fields = fields.map(|field| FIELD_BYTES + field.key.len() + field.value.text().len());
+    items.chain(fields).sum()
 }

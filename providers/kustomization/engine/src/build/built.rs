@@ -1,6 +1,8 @@
 //! What a build gives.
 
-use crate::base::error::Result;
+use interlock_goyaml::MAX_OUTPUT;
+
+use crate::base::error::{Result, fail};
 use crate::resource::object::Object;
 
 /// The result of a build.
@@ -23,5 +25,21 @@ impl Built {
             object.write_yaml(&mut text)?;
         }
         Ok(text)
+    }
+
+    /// Each object as compact JSON with sorted keys. Together they have the limit that YAML has.
+    pub fn json(&self) -> Result<Vec<String>> {
+        let mut texts = Vec::with_capacity(self.objects.len());
+        let mut total = 0;
+        for object in &self.objects {
+            let mut text = String::new();
+            object.write_json(&mut text)?;
+            total += text.len();
+            if total > MAX_OUTPUT {
+                fail!("the output is larger than {} MiB; split the build", MAX_OUTPUT >> 20);
+            }
+            texts.push(text);
+        }
+        Ok(texts)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use interlock_goyaml::Node;
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::{Budget, OBJECT_BYTES};
 use crate::base::options::Dialect;
 use crate::base::text::or;
 use crate::config::{At, Kustomization};
@@ -47,7 +48,7 @@ impl Level<'_> {
         for (index, text) in self.inline_resources.iter().enumerate() {
             let label = format!("inline_resources[{index}]");
             self.add_objects(
-                documents::parse(text.as_bytes()),
+                documents::parse(text.as_bytes(), loader.budget()),
                 label,
                 k.file_name,
                 &mut all.objects,
@@ -61,7 +62,8 @@ impl Level<'_> {
         self.each_plugin(&k.transformers, |config| {
             plugins::transform(config, objects, loader)?;
             match Author::of_plugin(config)? {
-                Some(author) => objects.update_all(loader.build, |object| author.changed(object)),
+                Some(author) => objects
+                    .update_all(loader.build, |object| author.changed(object, loader.budget())),
                 None => Ok(()),
             }
         })?;
@@ -84,8 +86,8 @@ impl Level<'_> {
             Found::Base(loader) => self.add_base(&loader, path, false, all),
             Found::File(content) => {
                 let nodes = match &self.loader.build.sources.cache {
-                    Some(cache) => cache.parse(&content),
-                    None => documents::parse(&content),
+                    Some(cache) => cache.parse(&content, self.loader.budget()),
+                    None => documents::parse(&content, self.loader.budget()),
                 };
                 self.add_objects(nodes, self.loader.label(path), path, &mut all.objects)
             }
@@ -101,12 +103,12 @@ impl Level<'_> {
     ) -> Result<()> {
         let (build, file) = (self.loader.build, Arc::from(label));
         let nodes = nodes.map_err(|error| error.in_file(&file))?;
-        build.budget.objects(nodes.len())?;
+        build.budget.spend(nodes.len() * OBJECT_BYTES)?;
         let origin = self.origin.as_ref().map(|origin| origin.join(path));
         for node in nodes {
             let mut object = Object::new(node, &file, &build.schemas)?;
             if let Some(origin) = &origin {
-                origin.stamp(&mut object).map_err(|error| object.blame(error))?;
+                origin.stamp(&mut object, &build.budget).map_err(|error| object.blame(error))?;
             }
             objects.push(object)?;
         }
@@ -150,16 +152,20 @@ impl Level<'_> {
         let mut base = if is_component { mem::take(all) } else { Accumulated::default() };
         level.run(&mut base)?;
         all.objects.append(base.objects)?;
-        all.specs.merge(&base.specs.get(), defaults)?;
+        let specs = base.specs.get();
+        if !Rc::ptr_eq(&specs, defaults) {
+            loader.budget().spend(specs.merge_cost())?;
+        }
+        all.specs.merge(&specs, defaults)?;
         all.vars.append(base.vars)
     }
 
     fn add_specs(&self, gathered: &mut Gathered) -> Result<()> {
         let k = self.kustomization;
-        let read = |paths: &[At<String>], parse: fn(&[u8]) -> Result<Specs>| {
+        let read = |paths: &[At<String>], parse: fn(&[u8], &Budget) -> Result<Specs>| {
             let mut specs = Specs::default();
             self.each(paths, |path| {
-                let parsed = parse(&self.loader.read(path)?);
+                let parsed = parse(&self.loader.read(path)?, self.loader.budget());
                 specs.merge(&parsed.map_err(|error| error.in_file(self.loader.label(path)))?)
             })?;
             Ok(specs) as Result<_>
@@ -184,7 +190,9 @@ impl Level<'_> {
         let (k, loader) = (self.kustomization, self.loader);
         let mut absorb = |made: Vec<Object>, author: Option<Author>| {
             made.into_iter().try_for_each(|mut object| {
-                author.as_ref().map_or(Ok(()), |author| author.made(&mut object))?;
+                author
+                    .as_ref()
+                    .map_or(Ok(()), |author| author.made(&mut object, loader.budget()))?;
                 generate::absorb(objects, object, loader.build)
             })
         };
@@ -224,7 +232,7 @@ impl Level<'_> {
         let k = self.kustomization;
         let (mut configs, mut paths, mut lines) = (Accumulated::default(), Vec::new(), Vec::new());
         self.each(entries, |entry| {
-            match documents::parse(entry.as_bytes()) {
+            match documents::parse(entry.as_bytes(), self.loader.budget()) {
                 Err(_) if !entry.contains('\n') => paths.push(entry.clone()),
                 inline => self.add_objects(
                     inline,

@@ -10,13 +10,14 @@ use std::collections::BTreeMap;
 
 pub(crate) use decode::{At, Mode, decode};
 pub(crate) use entries::*;
-use interlock_goyaml::{Body, Entry, Node, read_v2};
+use interlock_goyaml::{Body, Entry, Node};
 use serde::Deserialize;
 pub(crate) use spec::Spec;
 pub(crate) use var::{ObjectRef, Var};
 
 use self::helm::{Chart, Globals, OldChart};
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::KUSTOMIZATION_BYTES;
 use crate::base::options::Dialect;
 use crate::load::loader::Loader;
 
@@ -91,7 +92,7 @@ pub(crate) struct Kustomization {
 impl Kustomization {
     /// The one kustomization of the loader's directory.
     pub fn load(loader: &Loader, overlay: Option<&Overlay>) -> Result<Box<Self>> {
-        loader.build.budget.kustomization()?;
+        loader.budget().spend(KUSTOMIZATION_BYTES)?;
         let mut found = Vec::new();
         for name in FILE_NAMES {
             found.extend(loader.read_if_present(name)?.map(|content| (name, content)));
@@ -121,7 +122,7 @@ impl Kustomization {
     }
 
     fn parse(content: &[u8], has_inline: bool, loader: &Loader) -> Result<Box<Self>> {
-        let mut node = read_v2(content)?;
+        let mut node = loader.budget().read_v2(content)?;
         if loader.options().dialect == Dialect::V5_7 {
             drop_unknown_patch_options(&mut node);
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result, fail};
 use crate::base::files::{self, Disk, Files, Resolved};
-use crate::base::limits::MAX_NESTED_BASES;
+use crate::base::limits::{Budget, FILE_BYTES, MAX_NESTED_BASES};
 use crate::base::options::Options;
 use crate::external::{Download, GitUrl, Remotes, is_http, redact};
 use crate::load::context::Build;
@@ -64,6 +64,10 @@ impl<'a> Loader<'a> {
         self.build.options
     }
 
+    pub fn budget(&self) -> &Budget {
+        &self.build.budget
+    }
+
     pub fn remotes(&self) -> &Remotes {
         &self.build.sources.remotes
     }
@@ -96,7 +100,7 @@ impl<'a> Loader<'a> {
     pub fn read_unquoted(&self, path: &str) -> Result<Vec<u8>> {
         if is_http(path) {
             return match self.remotes().download(path, &self.options().stop) {
-                Ok(Download::Body(body)) => Ok(body.to_vec()),
+                Ok(Download::Body(body)) => self.pay_for(body.to_vec()),
                 Ok(Download::Status(status)) => fail!("cannot get the URL: status code {status}"),
                 Err(error) if error.is_stopped() => Err(error),
                 Err(_) => fail!("cannot get the URL; check the address and its certificate"),
@@ -125,7 +129,7 @@ impl<'a> Loader<'a> {
             return match self.download(path) {
                 // A repository's address may also serve a web page.
                 Ok(body) if GitUrl::parse(path).is_none() => Ok(Found::File(body)),
-                Ok(body) => match crate::nodes::documents::parse(&body) {
+                Ok(body) => match crate::nodes::documents::parse(&body, self.budget()) {
                     Ok(_) => Ok(Found::File(body)),
                     Err(error) => self.enter_instead(path, error.in_file(redact(path))),
                 },
@@ -215,7 +219,13 @@ impl<'a> Loader<'a> {
             };
             fail!("security; file '{file}' is not in or below '{root}'; {cure}");
         }
-        self.files().read(&found.path).map_err(|error| self.unreadable(path, &error))
+        let content = self.files().read(&found.path);
+        self.pay_for(content.map_err(|error| self.unreadable(path, &error))?)
+    }
+
+    fn pay_for(&self, content: Vec<u8>) -> Result<Vec<u8>> {
+        self.budget().spend(FILE_BYTES + content.len())?;
+        Ok(content)
     }
 
     fn unreadable(&self, path: &str, error: &io::Error) -> Error {
@@ -227,7 +237,7 @@ impl<'a> Loader<'a> {
 
     fn download(&self, url: &str) -> Result<Vec<u8>> {
         match self.remotes().download(url, &self.options().stop)? {
-            Download::Body(body) => Ok(body.to_vec()),
+            Download::Body(body) => self.pay_for(body.to_vec()),
             Download::Status(status) => fail!("cannot get '{}': status code {status}", redact(url)),
         }
     }

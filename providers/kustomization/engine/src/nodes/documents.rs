@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 
-use interlock_goyaml::{Body, Node, Numbers, read_documents, through_json};
+use interlock_goyaml::{Body, Node, Numbers, through_json};
 
 use crate::base::error::{Error, Result};
+use crate::base::limits::Budget;
 
 /// Every object has a kind, and a name unless it is a list.
-pub(crate) fn parse(content: &[u8]) -> Result<Vec<Node>> {
-    let documents = read_documents(content)?;
+pub(crate) fn parse(content: &[u8], budget: &Budget) -> Result<Vec<Node>> {
+    let documents = budget.read_documents(content)?;
     let mut pending = VecDeque::new();
     for node in documents.nodes {
         admit(node, documents.pieces == 1, &mut pending)?;

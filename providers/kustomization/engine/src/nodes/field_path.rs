@@ -1,8 +1,9 @@
 //! The dotted paths of replacements and vars, such as `spec.containers.[name=app].image`.
 
-use interlock_goyaml::{Body, Entry, MAX_DEPTH, Node, Tag, read_embedded, write_v3};
+use interlock_goyaml::{Body, Entry, MAX_DEPTH, Node, Tag, write_v3};
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::{Budget, FIELD_BYTES};
 use crate::base::pattern;
 use crate::nodes::tree::{self, Kind};
 
@@ -122,21 +123,24 @@ pub(crate) fn search(
     root: &mut Node,
     path: &[String],
     create: Option<Kind>,
+    budget: &Budget,
 ) -> Result<Vec<Option<Address>>> {
-    let mut search = Search { create, here: Vec::new(), found: Vec::new() };
+    let mut search = Search { create, budget, here: Vec::new(), found: Vec::new() };
     search.visit(root, path)?;
     Ok(search.found)
 }
 
-struct Search {
+struct Search<'a> {
+    budget: &'a Budget,
     create: Option<Kind>,
     here: Address,
     found: Vec<Option<Address>>,
 }
 
-impl Search {
+impl Search<'_> {
     fn visit(&mut self, node: &mut Node, path: &[String]) -> Result<()> {
         let Some((step, rest)) = path.split_first() else {
+            self.budget.spend(size_of_val(self.here.as_slice()))?;
             self.found.push(Some(self.here.clone()));
             return Ok(());
         };
@@ -165,7 +169,7 @@ impl Search {
     }
 
     fn detached(&mut self, mut node: Node, rest: &[String]) -> Result<()> {
-        let found = search(&mut node, rest, self.create)?;
+        let found = search(&mut node, rest, self.create, self.budget)?;
         self.found.extend(found.iter().map(|_| None));
         Ok(())
     }
@@ -182,6 +186,7 @@ impl Search {
 
     fn append(&mut self, list: &mut Node, item: Node, rest: &[String]) -> Result<()> {
         let Body::Seq(items) = &mut list.body else { return self.detached(item, rest) };
+        self.budget.spend_on_copy(&item, 0)?;
         items.push(item);
         let last = items.len() - 1;
         self.child(list, last, rest)
@@ -195,6 +200,7 @@ impl Search {
             (None, body) => match (self.blank_for(rest), body) {
                 (None, _) => return Ok(()),
                 (Some(blank), Body::Map(entries)) => {
+                    self.budget.spend(FIELD_BYTES + key.len())?;
                     entries.push(Entry::new(key, blank));
                     entries.len() - 1
                 }
@@ -204,7 +210,8 @@ impl Search {
         match at(map, &[index]).filter(|field| field.is_scalar() && !rest.is_empty()) {
             Some(scalar) => {
                 let no_content = || Error::new(format_args!("'{key}' is blank, not a map or list"));
-                self.detached(read_embedded(scalar.text())?.ok_or_else(no_content)?, rest)
+                let document = self.budget.read_embedded(scalar.text())?;
+                self.detached(document.ok_or_else(no_content)?, rest)
             }
             None => self.child(map, index, rest),
         }

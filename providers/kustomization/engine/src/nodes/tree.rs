@@ -99,6 +99,45 @@ pub(crate) fn set_field(map: &mut Node, key: &str, mut value: Node) -> Result<()
     Ok(())
 }
 
+/// Does what [`set_field`] does for each of `fields`, whose keys differ, in linear time.
+pub(crate) fn set_fields<'k>(
+    map: &mut Node,
+    fields: impl Iterator<Item = (&'k str, Node)>,
+) -> Result<()> {
+    Kind::Map.check(map)?;
+    let index = KeyIndex::of(map.entries());
+    for (key, mut value) in fields {
+        check_key(key)?;
+        let Body::Map(entries) = &mut map.body else { continue };
+        match index.places(key).next().and_then(|place| entries.get_mut(place)) {
+            Some(entry) => assign(&mut entry.value, value),
+            None => {
+                quote_lookalike(&mut value);
+                entries.push(Entry::new(key, value));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Where each key of a map was when this was made.
+pub(crate) struct KeyIndex(Vec<(Text, usize)>);
+
+impl KeyIndex {
+    pub fn of(entries: &[Entry]) -> Self {
+        let mut keys: Vec<_> = entries.iter().map(|entry| entry.key.clone()).zip(0..).collect();
+        keys.sort_unstable();
+        Self(keys)
+    }
+
+    /// The places of the fields with `key`, in order.
+    pub fn places(&self, key: &str) -> impl Iterator<Item = usize> {
+        let start = self.0.partition_point(|(other, _)| other.as_str() < key);
+        let equal = self.0.iter().skip(start).take_while(move |(other, _)| other == key);
+        equal.map(|(_, place)| *place)
+    }
+}
+
 pub(crate) fn check_key(key: &str) -> Result<()> {
     if key.is_empty() {
         fail!("a field's name cannot be empty");

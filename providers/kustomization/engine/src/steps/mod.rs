@@ -1,6 +1,7 @@
 //! What a kustomization's fields do to its objects.
 
 pub(crate) mod generate;
+mod namesakes;
 pub(crate) mod objects;
 pub(crate) mod origin;
 pub(crate) mod plugins;

@@ -4,6 +4,7 @@ use interlock_goyaml::{Entry, Node, read_embedded, write_v3};
 
 use crate::base::error::Result;
 use crate::base::files::clean;
+use crate::base::limits::{Budget, FIELD_BYTES};
 use crate::external::{GitUrl, redact};
 use crate::nodes::metadata;
 use crate::resource::object::Object;
@@ -44,9 +45,10 @@ impl Origin {
         }
     }
 
-    pub fn stamp(&self, object: &mut Object) -> Result<()> {
+    pub fn stamp(&self, object: &mut Object, budget: &Budget) -> Result<()> {
         let fields = map([("path", &self.path), ("repo", &self.repo), ("ref", &self.reference)]);
         let text = Node::string(write_v3(&Node::map(fields))?);
+        budget.spend(FIELD_BYTES + text.text().len())?;
         let annotations = metadata::annotations_mut(&mut object.node)?;
         annotations.retain(|entry| entry.key != ORIGIN);
         annotations.push(Entry::new(ORIGIN, text));
@@ -83,16 +85,18 @@ impl Author {
     }
 
     /// Becomes the origin of an object that has none.
-    pub fn made(&self, object: &mut Object) -> Result<()> {
+    pub fn made(&self, object: &mut Object, budget: &Budget) -> Result<()> {
         let text = write_v3(&self.0)?;
+        budget.spend(FIELD_BYTES + text.len())?;
         object.edit_annotations(|all| _ = all.entry(ORIGIN.into()).or_insert(text.into()))
     }
 
-    pub fn changed(&self, object: &mut Object) -> Result<()> {
+    pub fn changed(&self, object: &mut Object, budget: &Budget) -> Result<()> {
         if metadata::annotation(&object.node, ORIGIN).is_none() {
-            return self.made(object);
+            return self.made(object, budget);
         }
         let item = write_v3(&Node::seq(vec![self.0.clone()]))?;
+        budget.spend(item.len())?;
         object.edit_annotations(|all| {
             let list = all.entry(TRANSFORMATIONS.into()).or_default();
             *list = format!("{list}{item}").into();

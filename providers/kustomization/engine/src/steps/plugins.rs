@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::OBJECT_BYTES;
 use crate::config::{
     At, Generator, GeneratorOptions, Image, Mode, Pairs, Patch, Replacement, Replicas, Spec, decode,
 };
@@ -177,7 +178,7 @@ fn transform_outside(config: &Object, objects: &mut Objects, loader: &Loader) ->
         earlier.insert(object.id.to_string(), object);
     }
     let nodes = plugin.transform(nodes, loader)?;
-    loader.build.budget.objects(nodes.len().saturating_sub(earlier.len()))?;
+    loader.budget().spend(nodes.len() * OBJECT_BYTES)?;
     for node in nodes {
         documents::validate(&node)?;
         let mut object = Object::new(node, config.file(), &loader.build.schemas)?;

@@ -1,37 +1,62 @@
 //! Fields that name another object follow its renames.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem;
+use std::rc::Rc;
 
 use interlock_goyaml::{Body, Node, Tag, Text};
 
 use crate::base::error::{Result, fail};
+use crate::base::limits::{Budget, VISIT_BYTES};
+use crate::base::text::or;
 use crate::load::context::Build;
+use crate::nodes::metadata;
 use crate::nodes::tree::{self, Kind};
 use crate::resource::gvk::Gvk;
 use crate::resource::id::NO_NAMESPACE;
 use crate::resource::object::Object;
-use crate::steps::objects::Objects;
+use crate::steps::namesakes::{Namesakes, total_length};
+use crate::steps::objects::{FEW_NAMESAKES, Objects, Slot};
 use crate::steps::specs::{References, visit_path};
 
-/// For each original namespace, the scope and present namespace of the objects that began there.
-type Moves = HashMap<Text, BTreeSet<(bool, Text)>>;
+/// Where the objects that began in one namespace are now.
+#[derive(Default)]
+struct Moved {
+    has_cluster_scoped: bool,
+    namespaces: HashSet<Text>,
+}
+
+/// What every reference of a build is resolved with.
+struct Context<'a> {
+    all: &'a [References],
+    /// By original namespace.
+    moves: HashMap<Text, Moved>,
+    /// By a place in `all` and a past name. Each is made when it is first needed.
+    namesakes: RefCell<HashMap<(usize, Text), Rc<Namesakes>>>,
+    budget: &'a Budget,
+}
 
 pub(crate) fn fix(objects: &mut Objects, all: &[References], build: &Build) -> Result<()> {
-    let mut moves = Moves::new();
+    let mut moves = HashMap::<Text, Moved>::new();
     for (_, object) in objects.iter() {
-        let now = (object.id.cluster_scoped, object.id.namespace.clone());
-        moves.entry(object.original_id().effective_namespace().into()).or_default().insert(now);
+        let moved = moves.entry(object.original_id().effective_namespace().into()).or_default();
+        moved.has_cluster_scoped |= object.id.cluster_scoped;
+        moved.namespaces.insert(object.id.namespace.clone());
     }
+    let context = Context { all, moves, namesakes: RefCell::default(), budget: &build.budget };
     for slot in objects.slots() {
         // The tree is lent out, so that the ids of all objects can be read meanwhile.
         let Some(object) = objects.get_mut(slot) else { continue };
         let mut node = mem::replace(&mut object.node, Node::null());
         if let Some(object) = objects.get(slot) {
-            fix_one(&mut node, object, objects, &moves, all)
-                .map_err(|error| object.blame(error))?;
+            fix_one(&mut node, object, objects, &context).map_err(|error| object.blame(error))?;
         }
         objects.update(slot, build, |object| {
+            // A custom spec can make a reference of an object's own namespace.
+            if metadata::field(&node, "namespace") != object.id.namespace {
+                context.namesakes.take();
+            }
             object.node = node;
             Ok(())
         })?;
@@ -39,13 +64,7 @@ pub(crate) fn fix(objects: &mut Objects, all: &[References], build: &Build) -> R
     Ok(())
 }
 
-fn fix_one(
-    node: &mut Node,
-    object: &Object,
-    objects: &Objects,
-    moves: &Moves,
-    all: &[References],
-) -> Result<()> {
+fn fix_one(node: &mut Node, object: &Object, objects: &Objects, context: &Context) -> Result<()> {
     let also_sees = subject_namespaces(node, object)?;
     let role = node
         .get("roleRef")
@@ -53,24 +72,25 @@ fn fix_one(
     let role = role.as_ref().map(|(group, kind)| Gvk { group, kind, version: "" });
     let kind = object.original_id().gvk;
     let has_null_version = node.get("apiVersion").is_some_and(|v| v.value() != v.text());
-    for references in all {
+    for (rule, references) in context.all.iter().enumerate() {
         for spec in references.field_specs.iter().filter(|spec| spec.gvk().selects(kind)) {
             if has_null_version {
                 fail!("apiVersion is null; set it");
             }
             let role = role.filter(|_| spec.path.ends_with("roleRef/name"));
             let target = references.target();
-            let referrer = Referrer { object, objects, moves, also_sees: &also_sees, target, role };
-            visit_path(node, &spec.path, None, &mut |field| referrer.fix(field))?;
+            let referrer =
+                Referrer { object, objects, context, also_sees: &also_sees, rule, target, role };
+            visit_path(node, &spec.path, None, context.budget, &mut |field| referrer.fix(field))?;
         }
     }
     Ok(())
 }
 
 /// A RoleBinding also sees the namespaces of its service accounts.
-fn subject_namespaces(node: &Node, object: &Object) -> Result<Vec<Text>> {
+fn subject_namespaces(node: &Node, object: &Object) -> Result<BTreeSet<Text>> {
     let subjects = node.get("subjects").filter(|_| object.id.kind == "RoleBinding");
-    let mut namespaces = Vec::new();
+    let mut namespaces = BTreeSet::new();
     for subject in subjects.map_or(&[][..], Node::items) {
         if Kind::of(subject) != Kind::Map {
             fail!("each of subjects must be a map");
@@ -80,7 +100,9 @@ fn subject_namespaces(node: &Node, object: &Object) -> Result<Vec<Text>> {
                 fail!("a subject's kind is blank or not a string")
             }
             _ if subject.get("kind").is_none_or(|kind| kind.text() != "ServiceAccount") => {}
-            Some(namespace) if tree::is_string(namespace) => namespaces.push(tree::text(namespace)),
+            Some(namespace) if tree::is_string(namespace) => {
+                _ = namespaces.insert(tree::text(namespace))
+            }
             Some(_) => fail!("a subject's namespace is blank or not a string; set it or remove it"),
             None => {}
         }
@@ -91,8 +113,10 @@ fn subject_namespaces(node: &Node, object: &Object) -> Result<Vec<Text>> {
 struct Referrer<'a> {
     object: &'a Object,
     objects: &'a Objects,
-    moves: &'a Moves,
-    also_sees: &'a [Text],
+    context: &'a Context<'a>,
+    also_sees: &'a BTreeSet<Text>,
+    /// The place of `target` among the specs.
+    rule: usize,
     target: Gvk<'a>,
     role: Option<Gvk<'a>>,
 }
@@ -127,6 +151,7 @@ impl<'a> Referrer<'a> {
             return Ok(());
         };
         let (new_name, namespace) = (&found.id.name, &found.id.namespace);
+        self.context.budget.spend(new_name.len() + namespace.len())?;
         if new_name != name || !namespace.is_empty() {
             tree::set_field(map, "name", Node::scalar(new_name.clone(), Tag::Unset))?;
         }
@@ -140,20 +165,87 @@ impl<'a> Referrer<'a> {
         let own = self.object.id.borrow();
         own.cluster_scoped
             || cluster_scoped
-            || own.effective_namespace() == crate::base::text::or(namespace, "default")
-    }
-
-    fn also_sees(&self, namespace: &Text) -> bool {
-        self.also_sees.contains(namespace)
+            || own.effective_namespace() == or(namespace, "default")
     }
 
     /// A namespace in a reference means the original one, unless no object in sight began there.
+    fn means_original(&self, namespace: &str) -> bool {
+        let Some(moved) = self.context.moves.get(namespace) else { return false };
+        let own = self.object.id.borrow();
+        let is_there = |namespace: &str| moved.namespaces.contains(namespace);
+        own.cluster_scoped
+            || moved.has_cluster_scoped
+            || is_there(own.effective_namespace())
+            || (own.effective_namespace() == "default" && is_there(""))
+            || self.also_sees.iter().any(|namespace| is_there(namespace))
+    }
+
     fn is_in(&self, candidate: &Object, namespace: &str) -> bool {
-        let mut began_there = self.moves.get(namespace).into_iter().flatten();
-        let is_original =
-            began_there.any(|(scope, now)| self.is_near(*scope, now) || self.also_sees(now));
-        let id = if is_original { candidate.original_id() } else { candidate.id.borrow() };
+        let id = if self.means_original(namespace) {
+            candidate.original_id()
+        } else {
+            candidate.id.borrow()
+        };
         namespace != NO_NAMESPACE && id.effective_namespace() == namespace
+    }
+
+    /// Whether the reference could mean `candidate`, leaving prefixes and suffixes aside.
+    fn fits(&self, candidate: &Object, name: &str, namespace: Option<&str>) -> bool {
+        let id = &candidate.id;
+        was_ever(candidate, self.target, name)
+            && self.role.is_none_or(|role| candidate.past_ids().any(|id| role.selects(id.gvk)))
+            && (self.is_near(id.cluster_scoped, &id.namespace)
+                || (id.kind == "ServiceAccount" && self.also_sees.contains(&id.namespace)))
+            && namespace.is_none_or(|namespace| self.is_in(candidate, namespace))
+    }
+
+    fn has_like_affixes(&self, other: &Object, blank: Blank) -> bool {
+        let own = &self.object.history;
+        end_alike(&own.prefixes, &other.history.prefixes, blank)
+            && end_alike(&own.suffixes, &other.history.suffixes, blank)
+    }
+
+    /// The objects that fit. Of many, it may give only those that the affixes would leave.
+    fn candidates(&self, name: &str, namespace: Option<&str>) -> Vec<&'a Object> {
+        let fits = |candidate: &&Object| self.fits(candidate, name, namespace);
+        if self.objects.count_named(name) <= FEW_NAMESAKES {
+            return self.objects.named(name).map(|(_, object)| object).filter(fits).collect();
+        }
+        let namesakes = self.namesakes(name);
+        let in_sight = match namespace {
+            _ if !self.object.id.cluster_scoped => {
+                let own = [self.object.id.borrow().effective_namespace(), NO_NAMESPACE];
+                let others = self.also_sees.iter().map(|namespace| or(namespace, "default"));
+                own.into_iter().chain(others).map(|namespace| namesakes.now_in(namespace)).collect()
+            }
+            Some(namespace) => vec![namesakes.now_in(namespace), namesakes.first_in(namespace)],
+            None => vec![namesakes.all()],
+        };
+        let fitting = |lists: Vec<&[Slot]>| -> Vec<&'a Object> {
+            let mut slots = lists.concat();
+            slots.sort_unstable();
+            slots.dedup();
+            slots.into_iter().filter_map(|slot| self.objects.get(slot)).filter(fits).collect()
+        };
+        let related = namesakes.with_affixes_like(&self.object.history, self.objects);
+        if total_length(&related) < total_length(&in_sight) {
+            let mut found = fitting(related);
+            found.retain(|other| self.has_like_affixes(other, Blank::FitsAny));
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        fitting(in_sight)
+    }
+
+    fn namesakes(&self, name: &str) -> Rc<Namesakes> {
+        let mut known = self.context.namesakes.borrow_mut();
+        let namesakes = known.entry((self.rule, name.into())).or_insert_with(|| {
+            let named = self.objects.named(name);
+            let of_kind = named.filter(|(_, object)| was_ever(object, self.target, name));
+            Rc::new(Namesakes::new(of_kind.collect()))
+        });
+        Rc::clone(namesakes)
     }
 
     fn find(
@@ -162,24 +254,11 @@ impl<'a> Referrer<'a> {
         namespace: Option<&str>,
         is_map: bool,
     ) -> Result<Option<&'a Object>> {
-        let fits = |candidate: &&Object| {
-            let (id, was) =
-                (&candidate.id, |kind: Gvk| candidate.past_ids().any(|id| kind.selects(id.gvk)));
-            was(self.target)
-                && candidate.past_ids().any(|id| id.name == name)
-                && self.role.is_none_or(was)
-                && (self.is_near(id.cluster_scoped, &id.namespace)
-                    || (id.kind == "ServiceAccount" && self.also_sees(&id.namespace)))
-                && namespace.is_none_or(|namespace| self.is_in(candidate, namespace))
-        };
-        let mut found: Vec<_> = self.objects.named(name).map(|(_, o)| o).filter(fits).collect();
-        for empty_fits_any in [true, false] {
+        let mut found = self.candidates(name, namespace);
+        self.context.budget.spend(found.len() * VISIT_BYTES)?;
+        for blank in [Blank::FitsAny, Blank::FitsBlank] {
             if found.len() > 1 {
-                let own = &self.object.history;
-                found.retain(|other| {
-                    end_alike(&own.prefixes, &other.history.prefixes, empty_fits_any)
-                        && end_alike(&own.suffixes, &other.history.suffixes, empty_fits_any)
-                });
+                found.retain(|other| self.has_like_affixes(other, blank));
             }
         }
         let Some(first) = found.first().copied() else { return Ok(None) };
@@ -194,9 +273,20 @@ impl<'a> Referrer<'a> {
     }
 }
 
-fn end_alike(a: &[Text], b: &[Text], empty_fits_any: bool) -> bool {
+fn was_ever(object: &Object, kind: Gvk, name: &str) -> bool {
+    object.past_ids().any(|id| kind.selects(id.gvk)) && object.past_ids().any(|id| id.name == name)
+}
+
+/// How an object with no prefixes, or no suffixes, compares with another.
+#[derive(Clone, Copy, PartialEq)]
+enum Blank {
+    FitsAny,
+    FitsBlank,
+}
+
+fn end_alike(a: &[Text], b: &[Text], blank: Blank) -> bool {
     if a.is_empty() || b.is_empty() {
-        return empty_fits_any || a.len() == b.len();
+        return blank == Blank::FitsAny || a.len() == b.len();
     }
     a.ends_with(b) || b.ends_with(a)
 }

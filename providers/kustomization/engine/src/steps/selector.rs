@@ -62,7 +62,11 @@ impl<'a> Selector<'a> {
     /// A patch's targets. The name and the namespace may each be the first or the present one.
     pub fn select(&self, objects: &Objects) -> Result<Vec<Slot>> {
         let mut selected = Vec::new();
-        for (slot, object) in objects.candidates(self.name.literal()) {
+        let candidates = match (self.name.literal(), self.namespace.literal()) {
+            (Some(name), Some(namespace)) => objects.placed(name, namespace).collect(),
+            (name, _) => objects.candidates(name),
+        };
+        for (slot, object) in candidates {
             let ids = [object.original_id(), object.id.borrow()];
             if self.matches_kind(object.id.gvk())
                 && ids.iter().any(|id| self.name.matches(id.name))

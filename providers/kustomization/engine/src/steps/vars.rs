@@ -93,7 +93,9 @@ impl Vars {
             values.insert(name.as_str(), Value { scalar, used: Cell::new(false) });
         }
         let expander = Expander { values: &values, budget: &build.budget };
-        objects.update_all(build, |object| object.visit(specs, None, |f| expander.field(f)))?;
+        objects.update_all(build, |object| {
+            object.visit(specs, None, &build.budget, |f| expander.field(f))
+        })?;
         let unused: Vec<_> =
             values.iter().filter(|(_, v)| !v.used.get()).map(|(n, _)| *n).collect();
         if !unused.is_empty() {
@@ -184,7 +186,7 @@ impl Expander<'_> {
             closes &= opened.is_none() || reference.is_some();
             text = match reference.map(|(name, rest)| (name, self.lookup(name), rest)) {
                 Some((_, Some((value, _)), rest)) => {
-                    self.budget.text(value.len())?;
+                    self.budget.spend(value.len())?;
                     out.push_str(value);
                     rest
                 }

@@ -1,7 +1,7 @@
 //! Seeded noise for each parser. None may panic, and the noise must get past the first check.
 
 use fastrand::Rng;
-use interlock_goyaml::read_v2;
+use interlock_goyaml::{Budget, read_v2};
 
 use super::Memory;
 use crate::base::label_selector::LabelSelector;
@@ -52,7 +52,7 @@ fn field_paths() {
         if let Ok(Some(address)) = locate(&pod, &path) {
             assert!(at(&pod, &address).is_some(), "{path:?}");
         }
-        let found = search(&mut pod, &path, rng.bool().then_some(Kind::Scalar));
+        let found = search(&mut pod, &path, rng.bool().then_some(Kind::Scalar), &Budget::default());
         for address in found.iter().flatten().flatten() {
             assert!(at(&pod, address).is_some(), "{path:?}");
         }

@@ -1,8 +1,27 @@
 //! Small input that would multiply itself is refused.
 
 use super::{CONF, Memory};
-use crate::base::limits::Budget;
-use crate::{MAX_COPIED_BYTES, MAX_KUSTOMIZATIONS, MAX_NESTED_BASES, MAX_OBJECTS};
+use crate::{Engine, MAX_NESTED_BASES};
+
+const OVER_BUDGET: &str = "past its limit of 512 MiB";
+
+#[track_caller]
+fn assert_over_budget(files: &Memory, target: &str) {
+    let error = files.refusal(target);
+    assert!(error.contains(OVER_BUDGET), "{error}");
+}
+
+/// `count` small objects under a kustomization with `fields`.
+fn many_objects(count: usize, fields: &str) -> Memory {
+    let object = |n| {
+        format!(
+            "apiVersion: v1\nkind: Pod\nmetadata: {{name: p{n}}}\nspec: {{containers: [{{name: a, image: a}}]}}\n---\n"
+        )
+    };
+    let files = Memory::with(&[("/app/", &format!("resources: [all.yaml]\n{fields}"))]);
+    files.write("/app/all.yaml", (0..count).map(object).collect::<String>());
+    files
+}
 
 /// `levels` kustomizations, each of which includes the next `times` times.
 fn chain(levels: usize, times: usize) -> Memory {
@@ -32,14 +51,66 @@ fn nested_bases() {
 
 #[test]
 fn bases_that_multiply() {
-    assert!(chain(6, 100).refusal("/1").contains("more than 50000 kustomizations"));
+    assert_over_budget(&chain(6, 100), "/1");
+}
+
+#[test]
+fn a_large_object_that_is_included_many_times() {
+    let files = Memory::default();
+    for level in 0..12 {
+        files.write(&format!("/{level}/"), format!("resources: [../{level}a, ../{level}b]"));
+        for side in ["a", "b"] {
+            let overlay = format!("{{resources: [../{}], namePrefix: {side}}}", level + 1);
+            files.write(&format!("/{level}{side}/"), overlay);
+        }
+    }
+    files.write("/12/", "resources: [conf.yaml]");
+    files.write("/12/conf.yaml", CONF.replace("a: b", &format!("a: {}", "x".repeat(1 << 20))));
+    // A cache saves the parsing, and every copy must still be paid for.
+    let engine = Engine::caching().with_files(files);
+    let error = super::yaml(&engine, "/0").unwrap_err().to_string();
+    assert!(error.contains(OVER_BUDGET) && engine.files_parsed() == 1, "{error}");
+}
+
+#[test]
+fn aliases_that_are_spread_over_files() {
+    let names = Vec::from_iter((0..60).map(|n| format!("{n}.yaml")));
+    let files = Memory::with(&[("/app/", &format!("resources: [{}]", names.join(", ")))]);
+    let aliases = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 16), "*a, ".repeat(600));
+    for name in names {
+        files.write(&format!("/app/{name}"), CONF.replace("conf", &name) + &aliases);
+    }
+    assert_over_budget(&files, "/app");
+}
+
+#[test]
+fn a_text_that_a_step_gives_to_every_object() {
+    let long = "x".repeat(1 << 20);
+    let source = "source: {name: p0, fieldPath: metadata.annotations.a}";
+    let annotate = format!("{{kind: Pod, metadata: {{name: p0, annotations: {{a: {long}}}}}}}");
+    for fields in [
+        format!("namePrefix: {long}"),
+        format!("namespace: {long}"),
+        format!("commonAnnotations: {{a: {long}}}"),
+        format!("images: [{{name: a, newName: {long}}}]"),
+        format!("patches: [{{target: {{kind: Pod}}, patch: '{annotate}'}}]"),
+        format!(
+            "patches: [{{target: {{kind: Pod}}, patch: '- {{op: add, path: /a, value: {long}}}'}}]"
+        ),
+        format!(
+            "patches: [{{target: {{name: p0}}, patch: '{annotate}'}}]\n\
+             replacements: [{{{source}, targets: [{{select: {{kind: Pod}}, fieldPaths: [a], options: {{create: true}}}}]}}]"
+        ),
+    ] {
+        assert_over_budget(&many_objects(600, &fields), "/app");
+    }
 }
 
 #[test]
 fn a_patch_that_doubles_its_object() {
     let seed = format!("- {{op: add, path: /l, value: [{}]}}\n", "x".repeat(1 << 20));
     let error = patched(&(seed + &"- {op: copy, from: /l, path: /l/-}\n".repeat(60)));
-    assert!(error.contains("copies more than 256 MiB"), "{error}");
+    assert!(error.contains(OVER_BUDGET), "{error}");
 }
 
 #[test]
@@ -48,13 +119,4 @@ fn a_patch_that_deepens_its_object() {
                   - {op: move, from: /new, path: /data}\n";
     let error = patched(&deepen.repeat(1000));
     assert!(error.contains("more than 256 levels deep"), "{error}");
-}
-
-#[test]
-fn each_budget_ends_exactly_at_its_limit() {
-    let budget = Budget::default();
-    assert!((0..MAX_KUSTOMIZATIONS).all(|_| budget.kustomization().is_ok()));
-    assert!(budget.objects(MAX_OBJECTS).is_ok() && budget.text(MAX_COPIED_BYTES).is_ok());
-    assert!(budget.kustomization().is_err() && budget.objects(1).is_err());
-    assert!(budget.text(1).is_err() && budget.text(usize::MAX).is_err());
 }

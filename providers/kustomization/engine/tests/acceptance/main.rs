@@ -3,6 +3,7 @@
 mod archive;
 mod cases;
 mod corpus;
+mod crowds;
 #[cfg(unix)]
 mod external;
 mod generated;

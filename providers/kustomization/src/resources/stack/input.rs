@@ -123,9 +123,7 @@ impl Input {
 
 fn declared_in(built: &Built) -> interlock_kustomize::Result<Vec<Declared>> {
     let mut objects = Vec::new();
-    for object in &built.objects {
-        let mut text = String::new();
-        object.write_json(&mut text)?;
+    for (object, text) in built.objects.iter().zip(built.json()?) {
         objects.push(Declared { id: id_of(object), text, origin: object.place() });
     }
     Ok(objects)

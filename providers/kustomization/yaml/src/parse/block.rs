@@ -69,7 +69,7 @@ impl<'a> Parser<'a> {
             let mut item = self.block_node(false)?;
             self.skip();
             self.attach_to_item(&mut item, head);
-            self.items.push(item);
+            self.push_item(item)?;
             if self.column() < column || self.at_document_end() {
                 break;
             }
@@ -109,8 +109,7 @@ impl<'a> Parser<'a> {
             };
             self.skip();
             self.attach_to_value(&mut value, head, key_comment);
-            let entry = self.entry(key, value);
-            self.entries.push(entry);
+            self.push_entry(key, value)?;
             if self.column() < column || self.at_document_end() {
                 break;
             }

@@ -73,14 +73,12 @@ impl<'a> Parser<'a> {
         }
         self.attach_in_flow(value.as_mut().unwrap_or(&mut first), head);
         match value.map(|value| (value, close)) {
-            None => self.items.push(first),
-            Some((value, b'}')) => {
-                let entry = self.entry(first, value);
-                self.entries.push(entry);
-            }
+            None => self.push_item(first)?,
+            Some((value, b'}')) => self.push_entry(first, value)?,
             Some((value, _)) => {
+                self.spend(2 * crate::NODE_BYTES)?;
                 let pair = Node::map(vec![self.entry(first, value)]);
-                self.items.push(Node { line: start.line, style: Style::Flow, ..pair });
+                self.push_item(Node { line: start.line, style: Style::Flow, ..pair })?;
             }
         }
         Ok(())

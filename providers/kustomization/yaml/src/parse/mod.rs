@@ -14,7 +14,10 @@ mod scalar;
 use std::collections::HashMap;
 
 use crate::input::{self, is_break};
-use crate::{Dialect, Entry, Error, MAX_ALIAS_BYTES, Node, Result, Style, Tag};
+use crate::{
+    BUDGET_BYTES, Dialect, Entry, Error, MAX_ALIAS_BYTES, NODE_BYTES, Node, Result, Style, Tag,
+    budget,
+};
 
 /// go-yaml checks characters this many bytes at a time, so it misses faults well past a document.
 const READ_AHEAD: usize = 512;
@@ -29,6 +32,8 @@ pub(crate) struct Reader {
     pub line: u32,
     /// Set once a `<<` key is read.
     pub saw_merge: bool,
+    /// What is left of the budget.
+    pub allowance: usize,
     alias_budget: usize,
 }
 
@@ -61,6 +66,7 @@ impl Reader {
             keep_spelling: false,
             line: 1,
             saw_merge: false,
+            allowance: BUDGET_BYTES,
             alias_budget: MAX_ALIAS_BYTES,
         }
     }
@@ -178,6 +184,32 @@ impl Parser<'_> {
         Node { line, ..Node::scalar("", Tag::Null) }
     }
 
+    #[inline]
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        let Some(left) = self.reader.allowance.checked_sub(bytes) else {
+            self.reader.allowance = 0;
+            return Err(budget::exhausted(self.line));
+        };
+        self.reader.allowance = left;
+        Ok(())
+    }
+
+    #[inline]
+    fn push_item(&mut self, item: Node) -> Result<()> {
+        self.spend(NODE_BYTES)?;
+        self.items.push(item);
+        Ok(())
+    }
+
+    #[inline]
+    fn push_entry(&mut self, key: Node, value: Node) -> Result<()> {
+        self.spend(2 * NODE_BYTES)?;
+        let entry = self.entry(key, value);
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    #[inline]
     fn entry(&mut self, key: Node, value: Node) -> Entry {
         let crate::Body::Scalar(text) = key.body else {
             return Entry { key_tag: Tag::Other, key_style: Style::Flow, ..Entry::new("", value) };

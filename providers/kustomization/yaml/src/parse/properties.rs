@@ -1,13 +1,11 @@
 //! Anchors, aliases, tags and directives.
 
 use super::Parser;
-use crate::{Body, Dialect, Error, MAX_ALIAS_BYTES, Node, Result, Tag, limits, number};
+use crate::{Body, Dialect, Error, MAX_ALIAS_BYTES, NODE_BYTES, Node, Result, Tag, limits, number};
 
 const STANDARD_PREFIX: &str = "tag:yaml.org,2002:";
 /// Every use of a `%TAG` copies its prefix.
 const MAX_PREFIX: usize = 1024;
-/// What a copied node costs, besides its text.
-const NODE_BYTES: usize = 64;
 
 /// The anchor and tag before a node.
 #[derive(Default)]
@@ -87,7 +85,7 @@ impl<'a> Parser<'a> {
             // An anchor of the same name inside the node comes later, so it wins.
             if self.anchors.get(name).is_none_or(|other| other.pos < pos) {
                 let (bytes, height) = measure(node);
-                self.spend(bytes)?;
+                self.spend_on_alias(bytes)?;
                 self.anchors.insert(name, Anchored { node: node.clone(), pos, bytes, height });
             }
         }
@@ -105,7 +103,7 @@ impl<'a> Parser<'a> {
         };
         limits::check_depth(self.depth + anchored.height, self.line)?;
         let (mut node, bytes) = (anchored.node.clone(), anchored.bytes);
-        self.spend(bytes)?;
+        self.spend_on_alias(bytes)?;
         if self.reader.keep_spelling {
             node.comments.get_or_insert_default().alias = name.to_owned();
         }
@@ -128,7 +126,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<()> {
+    fn spend_on_alias(&mut self, bytes: usize) -> Result<()> {
         self.reader.alias_budget =
             self.reader.alias_budget.checked_sub(bytes).ok_or_else(|| {
                 let mib = MAX_ALIAS_BYTES >> 20;
@@ -137,7 +135,7 @@ impl<'a> Parser<'a> {
                     format!("excessive aliasing: aliases expand to over {mib} MiB"),
                 )
             })?;
-        Ok(())
+        self.spend(bytes)
     }
 
     /// The name after `&` or `*`.
@@ -265,7 +263,7 @@ fn measure(node: &Node) -> (usize, usize) {
     if let Body::Scalar(text) = &node.body {
         return (NODE_BYTES + notes + text.len(), 0);
     }
-    let fields = node.entries().iter().map(|entry| (entry.key.len(), &entry.value));
+    let fields = node.entries().iter().map(|entry| (NODE_BYTES + entry.key.len(), &entry.value));
     let children = node.items().iter().map(|item| (0, item)).chain(fields);
     children.fold((NODE_BYTES + notes, 1), |(bytes, height), (key, child)| {
         let below = measure(child);

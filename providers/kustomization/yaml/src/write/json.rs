@@ -24,6 +24,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn node(&mut self, node: &Node, route: Route, depth: usize) -> Result<()> {
+        limits::check_output(self.out, node.line)?;
         let inside = route.inside(node);
         match &node.body {
             Body::Scalar(_) => self.value(&typed::value_of(node, route)?),
@@ -124,6 +125,7 @@ fn escape(mut text: &str, out: &mut String) {
         let mut chars = rest.chars();
         match chars.next() {
             None => return,
+            Some(_) if limits::is_full(out) => return,
             Some('"') => out.push_str("\\\""),
             Some('\\') => out.push_str("\\\\"),
             Some('\n') => out.push_str("\\n"),

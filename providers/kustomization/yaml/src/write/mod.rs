@@ -14,13 +14,16 @@ pub use v2::write_yaml;
 pub(crate) use v3::tag_name;
 pub use v3::write_v3;
 
-use crate::Result;
+use crate::{Result, limits};
 
 /// A longer key, in bytes, is written after a `?`.
 const MAX_SIMPLE_KEY: usize = 128;
 
 fn pad(out: &mut String, mut width: usize) {
     const SPACES: &str = "                                                                ";
+    if limits::is_full(out) {
+        return;
+    }
     while width > SPACES.len() {
         out.push_str(SPACES);
         width -= SPACES.len();
@@ -38,5 +41,6 @@ fn end_line(out: &mut String) {
 /// Appends all of something or, on an error, none of it.
 fn atomically(out: &mut String, write: impl FnOnce(&mut String) -> Result<()>) -> Result<()> {
     let length = out.len();
-    write(out).inspect_err(|_| out.truncate(length))
+    let written = write(out).and_then(|()| limits::check_output(out, 0));
+    written.inspect_err(|_| out.truncate(length))
 }

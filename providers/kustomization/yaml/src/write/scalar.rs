@@ -132,6 +132,9 @@ fn double_quoted(out: &mut String, text: &str, mut place: Place) {
         may_fold |= run > 0;
         let mut chars = after.chars();
         let Some(c) = chars.next() else { break };
+        if crate::limits::is_full(out) {
+            break;
+        }
         rest = chars.as_str();
         if escapes_all || !is_printable(c) || is_break(c) || c == '"' || c == '\\' {
             place.column += escape(out, c);

@@ -28,6 +28,7 @@ struct Slot {
 
 /// Writes a node and ends its last line.
 fn write_node(out: &mut String, node: &Node, slot: Slot) -> Result<()> {
+    limits::check_output(out, node.line)?;
     let inner = Slot { route: slot.route.inside(node), depth: slot.depth + 1, ..slot };
     match &node.body {
         Body::Scalar(_) => write_scalar(out, node, slot),

@@ -23,6 +23,7 @@ pub fn write_v3(node: &Node) -> Result<String> {
         writer.foot(node, 0);
     }
     end_line(&mut writer.out);
+    limits::check_output(&writer.out, 0)?;
     Ok(writer.out)
 }
 

@@ -4,8 +4,8 @@ use std::fmt::Debug;
 use std::thread;
 
 use interlock_goyaml::{
-    MAX_DEPTH, MAX_INPUT, Node, Numbers, Result, read_documents, read_embedded, read_json, read_v2,
-    through_json, write_v3,
+    BUDGET_BYTES, Budget, MAX_DEPTH, MAX_INPUT, Node, Numbers, Result, Tag, read_documents,
+    read_embedded, read_json, read_v2, through_json, write_v3,
 };
 
 use crate::fuzz::exercise;
@@ -104,4 +104,34 @@ fn a_long_tag_prefix_is_refused() {
     let text = |length| format!("%TAG !e! {}\n---\n!e!a b\n", "x".repeat(length));
     assert_eq!(read_v2(text(1024).as_bytes()).unwrap().text(), "b");
     assert_refused(read_v2(text(1025).as_bytes()), "over 1024 bytes");
+}
+
+#[test]
+fn every_reader_pays_for_text_and_nodes_and_a_budget_ends_exactly() {
+    let text = r#"{"a": [1, 2]}"#;
+    let readers: [fn(&Budget, &str) -> Result<()>; 4] = [
+        |budget, text| budget.read_documents(text.as_bytes()).map(drop),
+        |budget, text| budget.read_v2(text.as_bytes()).map(drop),
+        |budget, text| budget.read_json(text.as_bytes()).map(drop),
+        |budget, text| budget.read_embedded(text).map(drop),
+    ];
+    for read in readers {
+        let budget = Budget::default();
+        read(&budget, text).unwrap();
+        let cost = BUDGET_BYTES - budget.left();
+        assert!(cost >= text.len() + 4 * 64, "{cost}");
+        budget.spend(budget.left() - 2 * cost + 1).unwrap();
+        read(&budget, text).unwrap();
+        assert_refused(read(&budget, text), "past its limit of 512 MiB");
+        assert_eq!(budget.left(), 0);
+    }
+}
+
+#[test]
+fn indentation_cannot_multiply_a_text_past_the_limit_on_output() {
+    let lines = Node::scalar("a\n".repeat(1 << 20), Tag::Str);
+    let deep = (0..200).fold(lines, |inner, _| Node::seq(vec![inner]));
+    for write in [yaml, write_v3] {
+        assert_refused(write(&deep), "output is larger than 256 MiB");
+    }
 }

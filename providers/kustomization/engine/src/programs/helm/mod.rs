@@ -77,7 +77,7 @@ fn render(chart: &Chart, globals: &Globals, helm: &Helm, loader: &Loader) -> Res
         finished.stderr = complaint::without_values(&complaint, &documents, &chart.name).into();
     }
     let output = finished.output("helm template")?;
-    documents::parse(&output).map_err(|error| error.in_file("helm's output"))
+    documents::parse(&output, loader.budget()).map_err(|error| error.in_file("helm's output"))
 }
 
 /// The directory that holds the chart's own. Each version from a repository has a separate one.

@@ -6,6 +6,7 @@ use interlock_goyaml::{Body, Entry, Node, Style, Tag};
 use serde_json::Value;
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::Budget;
 use crate::config::helm::{Chart, Values};
 use crate::load::loader::Loader;
 use crate::resource::merge::{Lists, strategic};
@@ -62,7 +63,8 @@ pub(super) fn combine(
     }
     let mut values = map_node(&chart.values_inline);
     if precedence != Precedence::InlineOnly {
-        let mut other = parse(&loader.read(&path)?).map_err(|e| e.in_file(&label))?;
+        let mut other =
+            parse(&loader.read(&path)?, loader.budget()).map_err(|e| e.in_file(&label))?;
         if precedence == Precedence::InlineWins {
             std::mem::swap(&mut values, &mut other);
         }
@@ -77,8 +79,8 @@ pub(super) fn combine(
     Ok(File { label, content: text.into_bytes() })
 }
 
-fn parse(bytes: &[u8]) -> Result<Node> {
-    match interlock_goyaml::read_documents(bytes)?.nodes.into_iter().next() {
+fn parse(bytes: &[u8], budget: &Budget) -> Result<Node> {
+    match budget.read_documents(bytes)?.nodes.into_iter().next() {
         Some(node) if matches!(node.body, Body::Map(_)) => Ok(node),
         _ => fail!("valuesInline can only be merged with a map; try `valuesMerge: replace`"),
     }

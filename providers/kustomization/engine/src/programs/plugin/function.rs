@@ -100,7 +100,8 @@ impl Function {
         let output = output.map_err(|error| Error::new(format_args!("{error}{messages}")))?;
         let mut objects = match list {
             Some(list) if list.get("items").is_none_or(Node::is_empty) => Vec::new(),
-            _ => documents::parse(&output).map_err(|e| e.in_file("the function's output"))?,
+            _ => documents::parse(&output, loader.budget())
+                .map_err(|e| e.in_file("the function's output"))?,
         };
         objects.extend::<Vec<_>>(unseen);
         for object in &mut objects {

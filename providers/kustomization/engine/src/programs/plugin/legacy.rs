@@ -66,7 +66,8 @@ impl Legacy {
         }
         let finished = process::run(&mut command, input.into_bytes(), &loader.options().stop)?;
         let output = finished.output(&format!("'{}'", self.program.display()))?;
-        documents::parse(&output).map_err(|error| error.in_file("the plugin's output"))
+        documents::parse(&output, loader.budget())
+            .map_err(|error| error.in_file("the plugin's output"))
     }
 }
 

@@ -3,6 +3,7 @@
 //! kyaml's results depend on which lists share an item, so items live in a pool here and the
 //! lists hold their places in it.
 
+use std::collections::HashMap;
 use std::mem;
 
 use interlock_goyaml::{Body, Node, Tag, Text};
@@ -59,6 +60,11 @@ impl Merge<'_> {
         schema: Option<Schema>,
     ) -> Result<Vec<Node>> {
         let keys = if keys.is_empty() { &[""] } else { keys };
+        if let [key] = keys
+            && let Some(pairs) = pool.pair_up(&own, changes.as_deref(), key, self.lists)
+        {
+            return self.distinct_items(pool, pairs, changes.is_none(), key, schema);
+        }
         let (changed, kept) = (changes.as_deref().unwrap_or_default(), own.as_slice());
         let order = if self.lists == Lists::Prepend { [changed, kept] } else { [kept, changed] };
         let identities = pool.identities(order.into_iter().flatten(), keys);
@@ -93,6 +99,40 @@ impl Merge<'_> {
         rest.into_iter().try_for_each(|place| pool.add(&mut list, place, keys))?;
         Ok(pool.gather(&list))
     }
+
+    /// Gives the same result in linear time for the usual list, whose items all have different keys.
+    fn distinct_items(
+        &self,
+        mut pool: Pool,
+        pairs: Vec<Pair>,
+        adopted: bool,
+        key: &str,
+        schema: Option<Schema>,
+    ) -> Result<Vec<Node>> {
+        let mut items = Vec::with_capacity(pairs.len());
+        for Pair { identity, target, patch } in pairs {
+            let (target_item, patch_item) = pool.pair(target, patch);
+            let winner = match self.node(target_item, patch_item, adopted, schema)? {
+                Winner::Target => target,
+                Winner::Patch => patch,
+                Winner::Neither => None,
+            };
+            let Some(winner) = winner else { continue };
+            pool.complete(winner, &[key], &[identity])?;
+            // When kyaml prepends, it puts the target's own item back over the merged one.
+            let place =
+                if self.lists == Lists::Prepend { target.unwrap_or(winner) } else { winner };
+            items.push(mem::replace(&mut pool.0[place], Node::null()));
+        }
+        Ok(items)
+    }
+}
+
+/// The items of the two lists that have one key.
+struct Pair {
+    identity: Text,
+    target: Option<Place>,
+    patch: Option<Place>,
 }
 
 fn take_items(list: &mut Node) -> Vec<Node> {
@@ -162,6 +202,41 @@ impl Pool {
             (Some(a), None) => (self.0.get_mut(a), None),
             (None, b) => (None, b.and_then(|b| self.0.get_mut(b))),
         }
+    }
+
+    /// The items by key, in the order of the result. `None` if a key is blank or repeats in a list.
+    fn pair_up(
+        &self,
+        own: &[Place],
+        changes: Option<&[Place]>,
+        key: &str,
+        lists: Lists,
+    ) -> Option<Vec<Pair>> {
+        let (targets, patches) = match changes {
+            Some(changes) => (own, changes),
+            None => (&[][..], own),
+        };
+        let order = if lists == Lists::Prepend { [patches, targets] } else { [targets, patches] };
+        let mut pairs = Vec::new();
+        let mut positions = HashMap::new();
+        for &place in order.into_iter().flatten() {
+            let item = &self.0[place];
+            let identity = if key.is_empty() { item } else { item.get(key)? };
+            if identity.value().is_empty() {
+                return None;
+            }
+            let position = *positions.entry(identity.text()).or_insert(pairs.len());
+            if position == pairs.len() {
+                pairs.push(Pair { identity: tree::text(identity), target: None, patch: None });
+            }
+            // The target's items come first in the pool.
+            let pair = &mut pairs[position];
+            let side = if place < targets.len() { &mut pair.target } else { &mut pair.patch };
+            if side.replace(place).is_some() {
+                return None;
+            }
+        }
+        Some(pairs)
     }
 
     fn identities<'a>(

@@ -5,12 +5,13 @@
 
 mod list;
 
+use std::collections::HashSet;
 use std::mem;
 
 use interlock_goyaml::{Body, Entry, Node};
 
 use crate::base::error::{Error, Result, fail};
-use crate::nodes::tree::{self, Kind};
+use crate::nodes::tree::{self, KeyIndex, Kind};
 use crate::resource::schema::{self, Schema, Schemas};
 
 const DIRECTIVE: &str = "$patch";
@@ -172,12 +173,18 @@ impl Merge<'_> {
         map: Option<Schema>,
     ) -> Result<()> {
         let Body::Map(fields) = &mut target.body else { return Ok(()) };
-        let mut changes = match patch.map(|patch| &mut patch.body) {
+        let changes = match patch.map(|patch| &mut patch.body) {
             Some(Body::Map(changes)) => mem::take(changes),
             _ => Vec::new(),
         };
+        let index = KeyIndex::of(&changes);
+        let mut changes: Vec<_> = changes.into_iter().map(Some).collect();
         try_retain(fields, |Entry { key, value, .. }| {
-            let mut change = changes.extract_if(.., |change| change.key == *key).reduce(|a, _| a);
+            // The first change with this key counts, and the others are dropped.
+            let mut change = None;
+            for place in index.places(key) {
+                change = change.or(changes.get_mut(place).and_then(Option::take));
+            }
             let patch = change.as_mut().map(|change| &mut change.value);
             let winner = self.field(key, Some(value), patch, false, map)?;
             match change {
@@ -186,11 +193,12 @@ impl Merge<'_> {
             }
             Ok(winner != Winner::Neither)
         })?;
-        let old = fields.len();
-        for mut change in changes {
-            let is_repeat = fields.iter().skip(old).any(|added| added.key == change.key);
+        let mut added = HashSet::new();
+        for mut change in changes.into_iter().flatten() {
+            let is_repeat = added.contains(&change.key);
             let patch = Some(&mut change.value);
             if !is_repeat && self.field(&change.key, None, patch, false, map)? == Winner::Patch {
+                added.insert(change.key.clone());
                 tree::quote_lookalike(&mut change.value);
                 fields.push(Entry {
                     key_style: change.key_style,

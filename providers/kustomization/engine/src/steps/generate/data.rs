@@ -8,6 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use interlock_goyaml::{Entry, Node, Style, Tag};
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::FIELD_BYTES;
 use crate::base::text::or;
 use crate::config::{Generator, GeneratorOptions, Pairs};
 use crate::load::loader::Loader;
@@ -94,9 +95,12 @@ fn gather(
     loader: &Loader,
 ) -> Result<BTreeMap<String, Vec<u8>>> {
     let mut data = BTreeMap::new();
-    let mut add = |key: &str, value: Vec<u8>| match data.insert(key.to_owned(), value) {
-        Some(_) => fail!("this illegally repeats the key of an earlier entry; remove one"),
-        None => Ok(()),
+    let mut add = |key: &str, value: Vec<u8>| {
+        loader.budget().spend(FIELD_BYTES + key.len() + value.len())?;
+        match data.insert(key.to_owned(), value) {
+            Some(_) => fail!("this illegally repeats the key of an earlier entry; remove one"),
+            None => Ok(()),
+        }
     };
     for path in generator.envs.iter().chain(Some(&generator.env).filter(|env| !env.is_empty())) {
         let content = loader.read(path)?;

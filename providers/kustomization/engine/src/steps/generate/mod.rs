@@ -9,6 +9,7 @@ pub(crate) use data::{DataKind, config_map_or_secret};
 use interlock_goyaml::Node;
 
 use crate::base::error::{Result, fail};
+use crate::base::limits::OBJECT_BYTES;
 use crate::base::options::Dialect;
 use crate::config::helm::{Chart, Globals};
 use crate::load::context::Build;
@@ -34,7 +35,8 @@ pub(crate) fn from_chart(chart: &Chart, globals: &Globals, loader: &Loader) -> R
 
 /// Adds `new`, or lets it take the place of the object with its id, as its `behavior` says.
 pub(crate) fn absorb(objects: &mut Objects, new: Object, build: &Build) -> Result<()> {
-    build.budget.objects(1)?;
+    build.budget.spend(OBJECT_BYTES)?;
+    build.budget.spend_on_copy(&new.node, 0)?;
     let behavior = new.history.behavior.as_deref();
     let (merges, id) = (behavior == Some("merge"), &new.id);
     let takes_over = merges || behavior == Some("replace");

@@ -1,19 +1,20 @@
 //! Field specs from a file listed in `crds`.
 
-use interlock_goyaml::{Node, Tag, Text, read_json, read_v2};
+use interlock_goyaml::{NODE_BYTES, Node, Tag, Text};
 
 use super::{References, Spec, Specs, extend};
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::Budget;
 use crate::nodes::tree::Kind;
 
 /// Types that refer to each other many times over would otherwise never end.
 const MAX_PROPERTIES: usize = 1_000_000;
 
-pub(crate) fn from_crds(content: &[u8]) -> Result<Specs> {
+pub(crate) fn from_crds(content: &[u8], budget: &Budget) -> Result<Specs> {
     let types = match content.first() {
         None => fail!("the file is empty"),
-        Some(b'{') => read_json(content)?,
-        Some(_) => read_v2(content)?,
+        Some(b'{') => budget.read_json(content)?,
+        Some(_) => budget.read_v2(content)?,
     };
     let definitions = types.entries().iter().map(|entry| &entry.value);
     if let Some(odd) = definitions.chain([&types]).find(|node| Kind::Map.check(node).is_err()) {
@@ -28,6 +29,7 @@ pub(crate) fn from_crds(content: &[u8]) -> Result<Specs> {
             reader.read(kind, "", &mut vec![entry.key.as_str()])?;
         }
     }
+    budget.spend(reader.properties * NODE_BYTES)?;
     reader.specs.sort();
     Ok(reader.specs)
 }

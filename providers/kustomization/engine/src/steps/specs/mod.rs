@@ -8,11 +8,12 @@ use std::rc::Rc;
 
 pub(crate) use crds::from_crds;
 pub(crate) use defaults::defaults;
-use interlock_goyaml::{Text, read_v2_strict};
+use interlock_goyaml::{NODE_BYTES, Text};
 use serde::Deserialize;
 pub(crate) use visit::visit_path;
 
 use crate::base::error::{Result, fail};
+use crate::base::limits::Budget;
 use crate::config::{Mode, Spec, decode};
 use crate::resource::gvk::Gvk;
 use crate::steps::sort;
@@ -64,10 +65,17 @@ pub(crate) fn extend(specs: &mut Vec<Spec>, more: &[Spec]) -> Result<()> {
 
 impl Specs {
     /// A file listed in `configurations`.
-    pub fn parse(content: &[u8]) -> Result<Self> {
-        let mut specs: Self = decode(&read_v2_strict(content)?, Mode::Coercing)?;
+    pub fn parse(content: &[u8], budget: &Budget) -> Result<Self> {
+        let mut specs: Self = decode(&budget.read_v2_strict(content)?, Mode::Coercing)?;
         specs.sort();
         Ok(specs)
+    }
+
+    /// What merging these into other specs takes from a build's budget.
+    pub fn merge_cost(&self) -> usize {
+        let references = self.name_reference.iter().map(|references| &references.field_specs);
+        let count: usize = self.lists().into_iter().chain(references).map(Vec::len).sum();
+        count * NODE_BYTES
     }
 
     pub fn merge(&mut self, other: &Self) -> Result<()> {

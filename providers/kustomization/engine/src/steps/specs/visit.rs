@@ -6,6 +6,7 @@ use interlock_goyaml::{Body, MAX_DEPTH, Node, Tag};
 
 use super::Spec;
 use crate::base::error::{Result, fail};
+use crate::base::limits::{Budget, FIELD_BYTES, members_bytes};
 use crate::nodes::links;
 use crate::nodes::tree::{self, Kind};
 use crate::resource::object::Object;
@@ -21,28 +22,42 @@ impl Object {
         &mut self,
         specs: &[Spec],
         create: Create,
+        budget: &Budget,
         mut visit: impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
         for spec in specs.iter().filter(|spec| spec.gvk().selects(self.id.gvk())) {
-            visit_path(&mut self.node, &spec.path, create.filter(|_| spec.create), &mut visit)?;
+            let create = if spec.create { create } else { None };
+            visit_path(&mut self.node, &spec.path, create, budget, &mut visit)?;
         }
         Ok(())
     }
 }
 
-/// Calls `visit` on each field at `path`, which fans out over lists and stops at null.
+/// Calls `visit` on each field at `path`, which fans out over lists and stops at null. `budget` pays
+/// for the fields that are created, and for what `visit` adds to a field or its direct members.
 pub(crate) fn visit_path(
     object: &mut Node,
     path: &str,
     create: Create,
+    budget: &Budget,
     visit: Visitor,
 ) -> Result<()> {
     if create.is_some() && path.len() > MAX_DEPTH && path.matches('/').count() >= MAX_DEPTH {
         fail!("a field spec's path has more than {MAX_DEPTH} parts");
     }
     let mut touched = false;
-    let mut visit = |node: &mut Node| visit(node).map(|()| touched |= links::touched(node));
-    descend(object, path.strip_prefix('/').unwrap_or(path), create, &mut visit)
+    let mut visit = |node: &mut Node| {
+        let old_length = node.text().len();
+        let old_members = members_bytes(node);
+        visit(node)?;
+        touched |= links::touched(node);
+        // An object's history may keep the old text, so a longer one is paid for in full.
+        if node.text().len() > old_length {
+            budget.spend(node.text().len())?;
+        }
+        Ok(budget.spend(members_bytes(node).saturating_sub(old_members))?)
+    };
+    descend(object, path.strip_prefix('/').unwrap_or(path), create, budget, &mut visit)
         .map_err(|error| error.during(format_args!("at {path}")))?;
     if touched {
         links::settle(object);
@@ -50,12 +65,18 @@ pub(crate) fn visit_path(
     Ok(())
 }
 
-fn descend(node: &mut Node, path: &str, create: Create, visit: Visitor) -> Result<()> {
+fn descend(
+    node: &mut Node,
+    path: &str,
+    create: Create,
+    budget: &Budget,
+    visit: Visitor,
+) -> Result<()> {
     match &mut node.body {
         _ if node.tag == Tag::Null => return Ok(()),
         Body::Scalar(_) => fail!("expected sequence or mapping node"),
         Body::Seq(items) => {
-            return items.iter_mut().try_for_each(|i| descend(i, path, create, visit));
+            return items.iter_mut().try_for_each(|i| descend(i, path, create, budget, visit));
         }
         Body::Map(_) => {}
     }
@@ -68,7 +89,12 @@ fn descend(node: &mut Node, path: &str, create: Create, visit: Visitor) -> Resul
         last => last,
     };
     let field = match wanted {
-        Some((kind, _)) if !is_list => tree::ensure(node, name.trim(), kind)?,
+        Some((kind, _)) if !is_list => {
+            if node.get(name.trim()).is_none() {
+                budget.spend(FIELD_BYTES + name.len())?;
+            }
+            tree::ensure(node, name.trim(), kind)?
+        }
         _ => node.get_mut(name.trim()),
     };
     let Some(field) = field else { return Ok(()) };
@@ -79,7 +105,7 @@ fn descend(node: &mut Node, path: &str, create: Create, visit: Visitor) -> Resul
         }
     }
     match rest {
-        Some(rest) => descend(field, rest, create, visit),
+        Some(rest) => descend(field, rest, create, budget, visit),
         None => visit(field),
     }
 }

@@ -4,6 +4,7 @@ use interlock_goyaml::{Body, Node, Tag};
 use regex_lite::Regex;
 
 use crate::base::error::Result;
+use crate::base::limits::Budget;
 use crate::base::pattern;
 use crate::base::text::or;
 use crate::config::{Image, Spec};
@@ -21,18 +22,19 @@ pub(crate) fn set(
     let name = &image.name;
     let whole = || format!("^{name}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$");
     let regex = (!pattern::is_dotted(name)).then(|| pattern::compile(&whole(), name));
-    let change = Change { image, regex };
+    let change = Change { image, regex, budget: &build.budget };
     objects.update_all(build, |object| {
         if object.id.kind == "CustomResourceDefinition" {
             return Ok(());
         }
         change.in_containers(&mut object.node)?;
-        object.visit(specs, None, |field| change.apply(field))
+        object.visit(specs, None, &build.budget, |field| change.apply(field))
     })
 }
 
 struct Change<'a> {
     image: &'a Image,
+    budget: &'a Budget,
     /// kustomize does not escape the name, and meets a fault in it only at the first image.
     regex: Option<Result<Regex>>,
 }
@@ -86,6 +88,7 @@ impl Change<'_> {
                 text.extend([mark, part]);
             }
         }
+        self.budget.spend(text.len())?;
         tree::set_scalar(field, text, Tag::Unset)
     }
 }

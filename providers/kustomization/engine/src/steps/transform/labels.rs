@@ -21,11 +21,12 @@ pub(crate) fn add(
     objects.update_all(build, |object| {
         // Each pair's value is one node wherever it is added; see `links`.
         let (first_link, mut places) = (object.links + 1, 0);
-        object.visit(specs, Some((Kind::Map, Tag::Unset)), |map| {
+        object.visit(specs, Some((Kind::Map, Tag::Unset)), &build.budget, |map| {
             places += 1;
-            (first_link..).zip(&values).try_for_each(|(link, (key, value))| {
-                tree::set_field(map, key, Node { link, ..Node::scalar(value.clone(), Tag::Str) })
-            })
+            let fields = (first_link..).zip(&values).map(|(link, (key, value))| {
+                (key.as_str(), Node { link, ..Node::scalar(value.clone(), Tag::Str) })
+            });
+            tree::set_fields(map, fields)
         })?;
         object.links += values.len() as u32;
         object.shares_nodes |= places > 1;

@@ -111,6 +111,7 @@ impl Steps<'_> {
         step(self.objects).map_err(|e| if line == 0 { e } else { e.via(self.file, line) })?;
         let Some(origin) = self.origin else { return Ok(()) };
         let author = origin.builtin(&format!("{kind}Transformer"));
-        self.objects.update_all(self.loader.build, |object| author.changed(object))
+        self.objects
+            .update_all(self.loader.build, |object| author.changed(object, self.loader.budget()))
     }
 }

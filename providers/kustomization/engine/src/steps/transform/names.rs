@@ -37,7 +37,8 @@ pub(crate) fn add(
                 }
                 object.remember_id()?;
             }
-            object.visit(std::slice::from_ref(spec), Some((Kind::Scalar, Tag::Str)), |field| {
+            let create = Some((Kind::Scalar, Tag::Str));
+            object.visit(std::slice::from_ref(spec), create, &build.budget, |field| {
                 let parts = match affix {
                     Affix::Prefix => [text, field.text()],
                     Affix::Suffix => [field.text(), text],

@@ -3,6 +3,7 @@
 use interlock_goyaml::{Node, Tag};
 
 use crate::base::error::Result;
+use crate::base::limits::{Budget, FIELD_BYTES};
 use crate::config::Spec;
 use crate::load::context::Build;
 use crate::nodes::tree::{self, Kind};
@@ -27,7 +28,7 @@ impl<'a> Namespacing<'a> {
         for slot in objects.slots() {
             if objects.get(slot).is_some_and(|object| !object.history.from_helm) {
                 objects.update(slot, build, |object| {
-                    object.remember_id().and_then(|()| self.apply(object))
+                    object.remember_id().and_then(|()| self.apply(object, &build.budget))
                 })?;
                 let unique = objects.check_unique_at(slot);
                 unique.map_err(|e| e.during("namespace transformation produces ID conflict"))?;
@@ -36,14 +37,17 @@ impl<'a> Namespacing<'a> {
         Ok(())
     }
 
-    pub fn apply(&self, object: &mut Object) -> Result<()> {
+    pub fn apply(&self, object: &mut Object, budget: &Budget) -> Result<()> {
         let create = Some((Kind::Scalar, Tag::Str));
         if !object.id.cluster_scoped {
-            visit_path(&mut object.node, "metadata/namespace", create, &mut |f| self.set(f))?;
+            visit_path(&mut object.node, "metadata/namespace", create, budget, &mut |f| {
+                self.set(f)
+            })?;
         }
         let is_binding = |kind: &str| matches!(kind, "RoleBinding" | "ClusterRoleBinding");
         if is_binding(&object.id.kind) {
-            self.move_subjects(&mut object.node).map_err(|error| error.during("subjects"))?;
+            self.move_subjects(&mut object.node, budget)
+                .map_err(|error| error.during("subjects"))?;
         }
         let is_core = object.id.group.is_empty() && object.id.version == "v1";
         for spec in self.specs {
@@ -54,13 +58,14 @@ impl<'a> Namespacing<'a> {
                 _ => false,
             };
             if !is_covered {
-                object.visit(std::slice::from_ref(spec), create, |field| self.set(field))?;
+                object
+                    .visit(std::slice::from_ref(spec), create, budget, |field| self.set(field))?;
             }
         }
         Ok(())
     }
 
-    fn move_subjects(&self, binding: &mut Node) -> Result<()> {
+    fn move_subjects(&self, binding: &mut Node, budget: &Budget) -> Result<()> {
         let Some(((key, value), subjects)) = self.subjects.zip(binding.get_mut("subjects")) else {
             return Ok(());
         };
@@ -70,6 +75,7 @@ impl<'a> Namespacing<'a> {
             let Some(mark) = subject.get(key) else { continue };
             Kind::Scalar.check(mark)?;
             if mark.value() == value {
+                budget.spend(FIELD_BYTES + self.namespace.len())?;
                 tree::ensure(subject, "namespace", Kind::Scalar)?
                     .map_or(Ok(()), |f| self.set(f))?;
             }

@@ -43,9 +43,9 @@ fn read<'a>(inline: &str, path: &'a str, loader: &'a Loader) -> Result<(Vec<u8>,
 pub(crate) fn either(patch: &Patch, objects: &mut Objects, loader: &Loader) -> Result<()> {
     let (text, source) = read(patch.patch.trim(), &patch.path, loader)?;
     let (build, target) = (loader.build, patch.target.as_ref());
-    let outcome = match documents::parse(&text) {
+    let outcome = match documents::parse(&text, &build.budget) {
         Ok(merges) => merge_patches(merges, target, patch.options, objects, build),
-        Err(as_merge) => match JsonPatch::parse(&text) {
+        Err(as_merge) => match JsonPatch::parse(&text, loader.budget()) {
             Ok(json) => json_patch(&json, target, true, objects, build),
             Err(as_json) => {
                 let starts_list = |line: &[u8]| matches!(line, [b'[', ..] | [b'-', b' ', ..]);
@@ -66,7 +66,7 @@ pub(crate) fn json6902(patch: &Patch, objects: &mut Objects, loader: &Loader) ->
         fail!("must specify the target name");
     }
     let (text, source) = read(&patch.patch, &patch.path, loader)?;
-    let outcome = JsonPatch::parse(&text).and_then(|json| match json.is_empty() {
+    let outcome = JsonPatch::parse(&text, loader.budget()).and_then(|json| match json.is_empty() {
         true => fail!("patch appears to be empty"),
         false => json_patch(&json, patch.target.as_ref(), false, objects, loader.build),
     });
@@ -83,10 +83,11 @@ pub(crate) fn strategic_merge(
     let mut count = 0;
     for entry in entries {
         let mut run = || {
-            let (patches, source) = match documents::parse(entry.as_bytes()) {
-                Err(_) if !entry.contains('\n') => {
-                    (documents::parse(&loader.read(entry)?), Source::File(entry, loader))
-                }
+            let (patches, source) = match documents::parse(entry.as_bytes(), loader.budget()) {
+                Err(_) if !entry.contains('\n') => (
+                    documents::parse(&loader.read(entry)?, loader.budget()),
+                    Source::File(entry, loader),
+                ),
                 inline => (inline, Source::Inline),
             };
             let apply = |patch: Node| {
@@ -165,6 +166,7 @@ fn merge_into_all(
     }
     for &slot in slots {
         let merged = objects.update(slot, build, |object| {
+            build.budget.spend_on_copy(&patch, 0)?;
             let mut patch = patch.clone();
             tree::set_field(
                 &mut patch,

@@ -1,8 +1,6 @@
 //! Copying a field of one object into fields of others.
 
-use interlock_goyaml::{
-    Body, Node, Tag, read_embedded, read_v2, write_json, write_json_indented, write_v3,
-};
+use interlock_goyaml::{Body, Node, Tag, write_json, write_json_indented, write_v3};
 
 use crate::base::error::{Error, Result, fail};
 use crate::base::limits::Budget;
@@ -46,7 +44,7 @@ pub(crate) fn run(
 }
 
 fn from_file(content: &[u8], objects: &mut Objects, build: &Build) -> Result<()> {
-    let node = read_v2(content)?;
+    let node = build.budget.read_v2(content)?;
     let entries: Vec<At<Replacement>> = match node.body {
         Body::Seq(_) => decode(&node, Mode::Lenient)?,
         Body::Map(_) => vec![decode(&node, Mode::Lenient)?],
@@ -189,12 +187,13 @@ impl Write<'_> {
     }
 
     fn each(&self, root: &mut Node, path: &[String], delimiter: &str) -> Result<()> {
-        let found = search(root, path, self.options.create.then(|| Kind::of(self.value)))?;
+        let found =
+            search(root, path, self.options.create.then(|| Kind::of(self.value)), self.budget)?;
         if found.is_empty() {
             fail!("unable to find field; check the path, or set options.create");
         }
         for address in found.iter().flatten() {
-            self.budget.tree(self.value, address.len())?;
+            self.budget.spend_on_copy(self.value, address.len())?;
             match at_mut(root, address) {
                 Some(field) if !delimiter.is_empty() => self.splice(field, delimiter)?,
                 Some(field) if field.is_scalar() => tree::set_text(field, tree::text(self.value)),
@@ -209,6 +208,7 @@ impl Write<'_> {
         if !field.is_scalar() {
             fail!("delimiter option can only be used with scalar nodes");
         }
+        self.budget.spend(field.text().matches(delimiter).count() * size_of::<&str>())?;
         let mut parts: Vec<_> = field.text().split(delimiter).collect();
         match usize::try_from(self.options.index).map(|index| parts.get_mut(index)) {
             Ok(Some(part)) => *part = self.value.value(),
@@ -229,7 +229,7 @@ impl Write<'_> {
         })?;
         let field = at_mut(object, &address)?;
         let old = tree::text(field);
-        let mut document = read_embedded(&old).ok()??;
+        let mut document = self.budget.read_embedded(&old).ok()??;
         self.each(&mut document, inner, "").ok()?;
         let mut text = String::new();
         if !old.trim_start().starts_with(['{', '[']) {
@@ -239,6 +239,7 @@ impl Write<'_> {
         } else {
             write_json(&document, &mut text).ok()?;
         }
+        self.budget.spend(text.len()).ok()?;
         tree::set_text(field, text);
         Some(())
     }

@@ -23,7 +23,8 @@ pub(crate) fn set(
         for slot in matching.map(|(slot, _)| slot).collect::<Vec<_>>() {
             found = true;
             objects.update(slot, build, |object| {
-                object.visit(std::slice::from_ref(spec), Some((Kind::Scalar, Tag::Int)), |field| {
+                let create = Some((Kind::Scalar, Tag::Int));
+                object.visit(std::slice::from_ref(spec), create, &build.budget, |field| {
                     tree::set_scalar(field, count.to_string(), Tag::Int)
                 })
             })?;

@@ -1,11 +1,12 @@
 //! The `ValueAddTransformer` plugin: one value into fields, or into the file paths they hold.
 
-use interlock_goyaml::{Node, Tag, read_v2};
+use interlock_goyaml::{Node, Tag};
 use serde::Deserialize;
 
 use super::namespace::Namespacing;
 use crate::base::error::{Result, fail};
 use crate::base::files::clean;
+use crate::base::limits::Budget;
 use crate::config::{self, Mode, decode};
 use crate::load::loader::Loader;
 use crate::nodes::field_path::{at_mut, search, split_escaped};
@@ -35,8 +36,11 @@ impl ValueAdd {
         let value = crate::base::text::or(self.value.trim(), &directory);
         if !self.target_file_path.is_empty() {
             let content = loader.read(&self.target_file_path)?;
-            let file =
-                read_v2(&content).map_err(Into::into).and_then(|n| decode(&n, Mode::Lenient));
+            let file = loader
+                .budget()
+                .read_v2(&content)
+                .map_err(Into::into)
+                .and_then(|n| decode(&n, Mode::Lenient));
             let file: Self = file.map_err(|e| e.in_file(loader.label(&self.target_file_path)))?;
             self.targets.extend(file.targets);
         }
@@ -53,8 +57,11 @@ impl ValueAdd {
             let path = split_escaped(field_path, '/')?;
             for slot in Selector::new(selector)?.select(objects)? {
                 objects.update(slot, loader.build, |object| match field_path.as_str() {
-                    "metadata/namespace" => Namespacing::to(value, &[]).apply(object),
-                    _ => object.edit(false, |node| add(node, &path, value, position)),
+                    "metadata/namespace" => {
+                        Namespacing::to(value, &[]).apply(object, loader.budget())
+                    }
+                    _ => object
+                        .edit(false, |node| add(node, &path, value, position, loader.budget())),
                 })?;
             }
         }
@@ -62,8 +69,14 @@ impl ValueAdd {
     }
 }
 
-fn add(object: &mut Node, path: &[String], value: &str, position: usize) -> Result<()> {
-    let found = search(object, path, Some(Kind::Scalar))?.into_iter().flatten().next();
+fn add(
+    object: &mut Node,
+    path: &[String],
+    value: &str,
+    position: usize,
+    budget: &Budget,
+) -> Result<()> {
+    let found = search(object, path, Some(Kind::Scalar), budget)?.into_iter().flatten().next();
     let Some(field) = found.and_then(|address| at_mut(object, &address)) else { return Ok(()) };
     let text = match position.checked_sub(1) {
         None => value.to_owned(),
@@ -74,5 +87,6 @@ fn add(object: &mut Node, path: &[String], value: &str, position: usize) -> Resu
             clean(&(root.to_owned() + &parts.join("/")))
         }
     };
+    budget.spend(text.len())?;
     tree::set_scalar(field, text, Tag::Unset)
 }

@@ -18,7 +18,11 @@ pub fn run_command(command: impl AsyncFnOnce(&Cx) -> Result<String>) -> ExitCode
     Logger::install("command", &process.masker).attach_runtime(&mut runtime);
     let cx = Cx::new(Arc::clone(&process), CancellationToken::new());
     let runtime = runtime.enable_all().build();
-    match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(command(&cx))) {
+    let run = async {
+        super::signals::survive_file_size_limit()?;
+        command(&cx).await
+    };
+    match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(run)) {
         Ok(report) => {
             _ = writeln!(std::io::stdout(), "{}", process.masker.mask(&report));
             ExitCode::SUCCESS

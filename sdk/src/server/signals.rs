@@ -8,6 +8,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::calls::Calls;
 
+/// Makes a write past the process's limit on file sizes fail, where it would kill the process.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    // The handler stays installed when the stream is dropped.
+    #[cfg(unix)]
+    drop(tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?);
+    Ok(())
+}
+
 #[cfg(unix)]
 pub fn watch(calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io::Result<()> {
     use std::os::unix::process::parent_id;
@@ -15,6 +23,7 @@ pub fn watch(calls: Arc<Calls>, shutdown: CancellationToken, debug: bool) -> io:
 
     use tokio::signal::unix::{SignalKind, signal};
 
+    survive_file_size_limit()?;
     let mut interrupts = signal(SignalKind::interrupt())?;
     let mut terminations = signal(SignalKind::terminate())?;
     let stops_at_hang_up = !may_be_under_nohup();

@@ -38,6 +38,11 @@ impl<K: Ord + Clone, Q, A> BatchQueue<K, Q, A> {
         Ticket { queue: self, key, number, slot }
     }
 
+    /// How many requests are queued under `key`.
+    pub fn queued(&self, key: &K) -> usize {
+        self.queues.lock().waiting.get(key).map_or(0, BTreeMap::len)
+    }
+
     /// Whether no request is queued and no batch is running.
     pub fn is_idle(&self) -> bool {
         let none_waiting = self.queues.lock().waiting.is_empty();

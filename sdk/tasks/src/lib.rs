@@ -32,6 +32,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
+pub use dist::{Program, build_as_released};
 pub use provider::Provider;
 
 /// A command and its arguments.

@@ -63,3 +63,25 @@ async fn a_wait_for_a_lock_ends_at_the_deadline_and_frees_its_place() {
     drop(held);
     assert!(hurried.uninterrupted(LIMIT).lock(("project", "a")).await.is_ok());
 }
+
+#[tokio::test(start_paused = true)]
+async fn callers_that_come_back_one_by_one_share_a_commit() {
+    let (batches, (cx, _)) = (Batches::new(LIMIT), Cx::for_test());
+    let slow_commit = async |(), requests: Vec<u64>, _| {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+        Ok(vec![Ok(requests.len()); requests.len()])
+    };
+    let caller = async |number: u64| {
+        let mut sizes = Vec::new();
+        for _ in 0..4 {
+            tokio::time::sleep(Duration::from_millis(2 * number)).await;
+            sizes.push(
+                batches.submit(&cx, "key", number, ready(Ok(())), slow_commit).await.unwrap(),
+            );
+        }
+        sizes
+    };
+    let (first, _, last) = tokio::join!(caller(1), caller(2), caller(3));
+    // The first caller leaves one round early, and the others go on without it.
+    assert_eq!((first, last), (vec![1, 3, 3, 3], vec![3, 3, 3, 2]));
+}

@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use interlock_services::kustomize::{Corpus, sha256};
 use interlock_support::providers::{IPAM, KUSTOMIZATION};
-use interlock_tasks::Provider;
+use interlock_tasks::{Program, Provider, build_as_released};
 use interlock_test::Cli;
 use interlock_test::cargo::{PREBUILT, Providers};
 
@@ -35,22 +35,22 @@ enum Kind {
 
 /// The binaries under test. All are built before anything is measured.
 pub struct Programs {
-    providers: Option<Providers>,
-    engine: Option<Providers>,
+    ours: Providers,
     peers: Option<Providers>,
 }
 
 impl Programs {
-    pub fn build(jobs: &[Job], peers: Option<Providers>) -> Result<Self> {
-        let builds = jobs.iter().filter(|job| matches!(job.kind, Kind::Engine(_))).count();
-        let engine = || Providers::build(&["--release", "--package", ENGINE]);
-        Ok(Self {
-            providers: (builds < jobs.len())
-                .then(|| Provider::build_release(&Provider::all()?))
-                .transpose()?,
-            engine: (builds > 0).then(engine).transpose()?,
-            peers,
-        })
+    /// Ours are the programs that `dist` ships, and the engine built in the same way.
+    pub fn build(peers: Option<Providers>) -> Result<Self> {
+        let folder = match env::var_os(PREBUILT) {
+            Some(folder) => folder.into(),
+            None => {
+                let mut programs = Vec::from_iter(Provider::all()?.iter().map(Program::from));
+                programs.push(Program { package: ENGINE.into(), binary: ENGINE.into() });
+                build_as_released(&programs)?
+            }
+        };
+        Ok(Self { ours: Providers::in_folder(&folder)?, peers })
     }
 }
 
@@ -153,9 +153,10 @@ impl Job {
 
     fn ours(&self, programs: &Programs) -> Result<PathBuf> {
         match self.kind {
-            Kind::Engine(_) => (programs.engine.as_ref().and_then(|built| built.program(ENGINE)))
-                .context("no interlock-kustomize was built"),
-            _ => programs.providers.as_ref().context("no provider was built")?.get(self.provider),
+            Kind::Engine(_) => {
+                programs.ours.program(ENGINE).context("no interlock-kustomize was built")
+            }
+            _ => programs.ours.get(self.provider),
         }
     }
 

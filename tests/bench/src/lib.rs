@@ -157,7 +157,7 @@ fn measure(options: &Options, out: &Path) -> Result<(Results, Vec<String>)> {
         }
         check_whole(options, results.shrink, rows)?;
     }
-    let programs = Programs::build(&jobs, peers)?;
+    let programs = Programs::build(peers)?;
     if !options.resume {
         Results::set_aside(out)?;
     }

@@ -7,9 +7,10 @@ mod registries;
 mod sets;
 mod tokens;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use interlock::{Cx, Effect, Error, Result, Secret, bail};
+use interlock::{Cx, Effect, Error, Guarded, Result, Secret, bail};
 use interlock_http::{Client, Failure, Reply, Request, Verdict};
 use serde::Deserialize;
 use serde_json::Value;
@@ -53,6 +54,26 @@ mod code {
 pub struct Api {
     http: Client,
     listings: applications::Listings,
+    /// The roles for which this process has begun to mint a token.
+    minted_for: Guarded<HashSet<String>>,
+}
+
+/// How new a reply must be.
+#[derive(Clone, Copy)]
+enum Freshness {
+    /// One that another call of this run got a moment ago will do.
+    Shared,
+    /// It must be asked for now. Later reads may share it.
+    Current,
+}
+
+impl Freshness {
+    fn apply(self, request: Request<'_>) -> Request<'_> {
+        match self {
+            Self::Shared => request.shared(SHARED_FOR),
+            Self::Current => request.shared(SHARED_FOR).fresh(),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -151,7 +172,7 @@ impl Api {
     }
 
     pub fn new(http: Client) -> Self {
-        Self { http, listings: Default::default() }
+        Self { http, listings: Default::default(), minted_for: Guarded::default() }
     }
 
     /// `None` if the server says that it lacks the object called `name`.

@@ -1,10 +1,12 @@
 //! Projects, as JSON, so that fields which the provider does not model survive an update.
 
+use std::time::Duration;
+
 use interlock::{Cx, Effect, Name, Result};
 use interlock_http::{Failure, Reply, Verdict};
 use serde_json::{Value, json};
 
-use super::{Api, SHARED_FOR, check_name, code, created, document};
+use super::{Api, Freshness, check_name, code, created, document};
 
 pub fn project_name(name: &str) -> Name {
     Name::new("Project", name)
@@ -19,22 +21,37 @@ impl Api {
         &self,
         cx: &Cx,
         name: &str,
-        shared: bool,
+        freshness: Freshness,
     ) -> Result<Option<(Value, Reply)>> {
         check_name(name)?;
-        let request = self.http.get(&["api", "v1", "projects", name]).shared(SHARED_FOR);
-        let request = if shared { request } else { request.fresh() };
+        let request = freshness.apply(self.http.get(&["api", "v1", "projects", name]));
         let reply = self.find(cx, request, name).await?;
         reply.map(|reply| Ok((document(&reply)?, reply))).transpose()
     }
 
+    /// The project as the server has cached it. Any other read of a project goes to Kubernetes, and
+    /// takes from the 50 calls a second that the server allows itself there.
+    pub(super) async fn cached_project(
+        &self,
+        cx: &Cx,
+        name: &str,
+        freshness: Freshness,
+    ) -> Result<(Value, Reply)> {
+        check_name(name)?;
+        let request = self.http.get(&["api", "v1", "projects", name, "detailed"]).confidential();
+        // The caller has another way to read it, so a failure is not worth a retry or a sign-in.
+        let request = request.rule(|reply| (reply.status() >= 400).then_some(Verdict::Fail));
+        let reply = freshness.apply(request.retry_limit(Duration::ZERO)).send(cx).await?;
+        Ok((reply.member("project"), reply))
+    }
+
     /// The project as a refresh may see it: one reply serves it and all its tokens.
     pub async fn project(&self, cx: &Cx, name: &str) -> Result<Option<Value>> {
-        Ok(self.project_reply(cx, name, true).await?.map(|(project, _)| project))
+        Ok(self.project_reply(cx, name, Freshness::Shared).await?.map(|(project, _)| project))
     }
 
     pub async fn current_project(&self, cx: &Cx, name: &str) -> Result<Option<Value>> {
-        Ok(self.project_reply(cx, name, false).await?.map(|(project, _)| project))
+        Ok(self.project_reply(cx, name, Freshness::Current).await?.map(|(project, _)| project))
     }
 
     pub async fn create_project(&self, cx: &Cx, project: &Value) -> Result<Value> {

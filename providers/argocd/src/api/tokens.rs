@@ -13,7 +13,7 @@ use interlock_http::{Credentials, Reply};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Api, Issued, RETRY_LIMIT, SHARED_FOR, check_name};
+use super::{Api, Freshness, Issued, RETRY_LIMIT, SHARED_FOR, check_name};
 use interlock_http::jwt::{self, Claims};
 
 /// How long the checks and clean-up after a write may take. They ignore Ctrl-C.
@@ -136,7 +136,22 @@ impl Holder {
     }
 }
 
+fn role_tokens(document: &Value, project: &str, role: &str) -> Result<Value, Missing> {
+    let roles = document["spec"]["roles"].as_array().into_iter().flatten();
+    let known: Vec<String> =
+        roles.filter_map(|role| role["name"].as_str()).map(Into::into).collect();
+    if !known.iter().any(|name| name == role) {
+        return Err(Missing::Role { project: project.to_owned(), role: role.to_owned(), known });
+    }
+    Ok(document["status"]["jwtTokensByRole"][role]["items"].clone())
+}
+
 impl Listing {
+    fn new(entries: Value, reply: Reply) -> Result<Self> {
+        let entries: Option<Vec<Entry>> = serde_json::from_value(entries)?;
+        Ok(Self { entries: entries.unwrap_or_default(), reply })
+    }
+
     fn find(&self, id: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.id == id)
     }
@@ -159,29 +174,26 @@ impl Api {
         &self,
         cx: &Cx,
         holder: &Holder,
-        shared: bool,
+        freshness: Freshness,
     ) -> Result<Result<Listing, Missing>> {
         let (entries, reply) = match holder {
             Holder::Role { project, role } => {
-                let Some((document, reply)) = self.project_reply(cx, project, shared).await? else {
+                let Some((document, reply)) = self.project_reply(cx, project, freshness).await?
+                else {
                     return Ok(Err(Missing::Project(project.clone())));
                 };
-                let roles = document["spec"]["roles"].as_array().into_iter().flatten();
-                let known: Vec<String> =
-                    roles.filter_map(|role| role["name"].as_str()).map(Into::into).collect();
-                if !known.contains(role) {
-                    return Ok(Err(Missing::Role {
-                        project: project.clone(),
-                        role: role.clone(),
-                        known,
-                    }));
+                match role_tokens(&document, project, role) {
+                    Ok(entries) => (entries, reply),
+                    Err(missing) => return Ok(Err(missing)),
                 }
-                (document["status"]["jwtTokensByRole"][role]["items"].clone(), reply)
             }
             Holder::Account(account) => {
                 check_name(account)?;
                 let request = self.http.get(&["api", "v1", "account", account]);
-                let request = if shared { request.shared(SHARED_FOR) } else { request };
+                let request = match freshness {
+                    Freshness::Shared => request.shared(SHARED_FOR),
+                    Freshness::Current => request,
+                };
                 let Some(reply) = self.find(cx, request, account).await? else {
                     return Ok(Err(Missing::Account(account.clone())));
                 };
@@ -194,23 +206,54 @@ impl Api {
                 (document["tokens"].clone(), reply)
             }
         };
-        let entries: Option<Vec<Entry>> = serde_json::from_value(entries)?;
-        Ok(Ok(Listing { entries: entries.unwrap_or_default(), reply }))
+        Listing::new(entries, reply).map(Ok)
+    }
+
+    /// A role's tokens from the server's cache, which may be behind. `None` if it cannot say.
+    async fn cached_list(&self, cx: &Cx, holder: &Holder, freshness: Freshness) -> Option<Listing> {
+        let Holder::Role { project, role } = holder else { return None };
+        let (document, reply) = self.cached_project(cx, project, freshness).await.ok()?;
+        Listing::new(role_tokens(&document, project, role).ok()?, reply).ok()
+    }
+
+    /// A listing that is at least as new as the write of the token `id`.
+    async fn list_after_mint(
+        &self,
+        cx: &Cx,
+        holder: &Holder,
+        id: &str,
+        discarded: &[String],
+    ) -> Result<Result<Listing, Missing>> {
+        if discarded.is_empty()
+            && let Some(cached) = self.cached_list(cx, holder, Freshness::Current).await
+            && cached.find(id).is_some()
+        {
+            return Ok(Ok(cached));
+        }
+        self.list(cx, holder, Freshness::Current).await
     }
 
     /// The token `id`, unless it or its holder is gone.
     pub async fn token(&self, cx: &Cx, holder: &Holder, id: &str) -> Result<Option<Entry>> {
-        Ok(self.list(cx, holder, true).await?.ok().and_then(|listing| listing.find(id).cloned()))
+        Ok(self
+            .list(cx, holder, Freshness::Shared)
+            .await?
+            .ok()
+            .and_then(|listing| listing.find(id).cloned()))
     }
 
     pub async fn tokens(&self, cx: &Cx, holder: &Holder) -> Result<Vec<Entry>> {
-        Ok(self.list(cx, holder, true).await?.map(|listing| listing.entries).unwrap_or_default())
+        Ok(self
+            .list(cx, holder, Freshness::Shared)
+            .await?
+            .map(|listing| listing.entries)
+            .unwrap_or_default())
     }
 
     /// Whether the server lists `jwt` and yet refuses it, as it does with an account's tokens once
     /// the password has changed. A disabled account does not count, since no new token would work.
     pub async fn is_void(&self, cx: &Cx, holder: &Holder, jwt: &Secret) -> Result<bool> {
-        let Ok(listing) = self.list(cx, holder, true).await? else { return Ok(false) };
+        let Ok(listing) = self.list(cx, holder, Freshness::Shared).await? else { return Ok(false) };
         if listing.reply.member("enabled") != true {
             return Ok(false);
         }
@@ -272,10 +315,18 @@ impl Api {
         if matches!(holder, Holder::Account(_)) {
             return Ok(());
         }
-        let listing = match self.list(cx, holder, true).await? {
-            Ok(listing) => listing,
-            // Another provider may have added the role since that reply.
-            Err(_) => self.list(cx, holder, false).await??,
+        // The cache may lack our own latest token. A token that it hides from a first attempt is
+        // found when that attempt is confirmed.
+        let is_first = self.minted_for.with(|holders| holders.insert(holder.to_string()));
+        let cached =
+            if is_first { self.cached_list(cx, holder, Freshness::Shared).await } else { None };
+        let listing = match cached {
+            Some(listing) => listing,
+            None => match self.list(cx, holder, Freshness::Shared).await? {
+                Ok(listing) => listing,
+                // Another provider may have added the role since that reply.
+                Err(_) => self.list(cx, holder, Freshness::Current).await??,
+            },
         };
         listing.wait_out(listing.entries.iter().map(|entry| entry.iat).max().unwrap_or(0), cx).await
     }
@@ -305,7 +356,7 @@ impl Api {
             exp: claims.exp.unwrap_or(0),
         };
         let listing =
-            match self.list(cx, holder, false).await {
+            match self.list_after_mint(cx, holder, &entry.id, discarded).await {
                 Ok(listing) => listing?,
                 Err(error) => {
                     cx.warn(error.context(format!(
@@ -356,7 +407,7 @@ impl Api {
         let mut retrier = cx.retrier(RETRY_LIMIT);
         let listing = loop {
             self.delete_token(cx, holder, &entry.id).await?;
-            match self.list(cx, holder, false).await? {
+            match self.list(cx, holder, Freshness::Current).await? {
                 Err(_) => return Ok(()),
                 Ok(listing) if listing.find(&entry.id).is_none() => break listing,
                 Ok(_) => {

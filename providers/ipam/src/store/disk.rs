@@ -93,13 +93,15 @@ pub fn write(file: &LockedFile, bytes: &[u8]) -> Result<()> {
              links or copies that no workspace uses.",
         ));
     }
-    let written = if bytes.len() as u64 > MAX_BYTES {
-        let message = format!("it would be larger than the limit of {} MiB", MAX_BYTES >> 20);
-        Err(io::Error::new(ErrorKind::FileTooLarge, message))
-    } else {
-        file.replace(bytes)
-    };
-    written.map_err(|error| cannot_write(file.path(), error.into()))
+    if bytes.len() as u64 > MAX_BYTES {
+        let path = file.path().display();
+        let error = Error::new(format!(
+            "The store {path} would be larger than the limit of {} MiB",
+            MAX_BYTES >> 20
+        ));
+        return Err(error.hint("The store is unchanged. Split its pools over several files."));
+    }
+    file.replace(bytes).map_err(|error| cannot_write(file.path(), error.into()))
 }
 
 /// The timeout runs from `asked`, so that queued calls give up together and not in turn.
@@ -126,8 +128,14 @@ fn cannot_write(path: &Path, error: Error) -> Error {
         Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
             "Free some disk space and apply again."
         }
-        Some(ErrorKind::ResourceBusy) => "Mount its folder, and not the file alone.",
-        Some(ErrorKind::FileTooLarge) => "Split its pools over several files.",
+        Some(ErrorKind::ResourceBusy) => {
+            "The file seems to be a mount point. A write replaces the file, so that a crash cannot \
+             damage it, and a mounted file cannot be replaced. Mount its folder instead."
+        }
+        Some(ErrorKind::FileTooLarge) => {
+            "Raise this process's limit on file sizes (`ulimit -f`), or split the store's pools over \
+             several files."
+        }
         _ => {
             "Make the file and its folder writable for this user, or set `file` to a place that is."
         }
@@ -135,4 +143,15 @@ fn cannot_write(path: &Path, error: Error) -> Error {
     error
         .context(format!("Cannot write the store {}", path.display()))
         .hint(format!("The store is unchanged. {cure}"))
+}
+
+#[test]
+fn a_store_that_is_a_mount_point_is_explained() {
+    // This is what Linux answers to a rename over a bind-mounted file.
+    let refusal = io::Error::from(ErrorKind::ResourceBusy);
+    let error = cannot_write(Path::new("store.json"), refusal.into());
+    assert!(
+        error.detail().contains("mounted file cannot be replaced. Mount its folder"),
+        "{error}"
+    );
 }

@@ -130,3 +130,28 @@ fn a_write_keeps_the_symlink_and_the_mode(cli: Cli) -> Result<()> {
     assert!(!link.beside(".lock").exists(), "a lock beside the link keeps no other writer out");
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_file_sizes_fails_the_write_and_spares_the_provider() -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (ws, store) = applied(Cli::Tofu, pool("10.0.0.0/16"))?;
+    let before = store.text()?;
+    let provider = interlock_test::cargo::provider("ipam")?;
+    let limited = ws.path("limited");
+    fs::write(&limited, format!("#!/bin/sh\nulimit -f 1\nexec {provider:?}\n"))?;
+    fs::set_permissions(&limited, fs::Permissions::from_mode(0o755))?;
+    ws.mirror(&interlock_test::mirror::address("ipam"), &limited)?;
+    fs::remove_file(ws.path(".terraform.lock.hcl"))?;
+    ws.lose_data_folder()?;
+
+    ws.write(
+        "more.tf",
+        allocation("a", &format!("size = 24; description = {:?}", "x".repeat(1000))),
+    )?;
+    mentions(&ws.apply_error()?, &["The store is unchanged", "ulimit -f"])?;
+    assert_eq!(store.text()?, before);
+    assert!(!store.beside(".interlock-tmp").exists());
+    Ok(())
+}

@@ -9,8 +9,22 @@ use interlock_test::cargo;
 use super::toolchain::{self, Toolchain};
 use crate::Provider;
 
+/// A program of the workspace.
+pub struct Program {
+    /// The name of its package.
+    pub package: String,
+    /// The name of its binary.
+    pub binary: String,
+}
+
+impl From<&Provider> for Program {
+    fn from(provider: &Provider) -> Self {
+        Self { package: provider.package.name.clone(), binary: provider.binary() }
+    }
+}
+
 /// Leaves the programs in `folder/<platform>/`.
-pub fn run(providers: &[&Provider], toolchains: &[Toolchain], folder: &Path) -> Result<()> {
+pub fn run(programs: &[Program], toolchains: &[Toolchain], folder: &Path) -> Result<()> {
     let project = cargo::project()?;
     // The crates' folders must exist to be remapped.
     let fetched = cargo::command().args(["fetch", "--locked"]).status();
@@ -19,15 +33,15 @@ pub fn run(providers: &[&Provider], toolchains: &[Toolchain], folder: &Path) -> 
     for toolchain in toolchains {
         let platform = toolchain.platform;
         let mut build = toolchain.command(remapped.clone());
-        build.args(providers.iter().map(|provider| provider.package_flag()));
+        build.args(programs.iter().map(|program| format!("--package={}", program.package)));
         let status = build.current_dir(&project.root).status().context("cannot run cargo")?;
         ensure!(status.success(), "the build for {} failed", platform.name);
 
         let built = project.target.join(&toolchain.triple).join("release");
         let kept = folder.join(platform.name);
         fs::create_dir_all(&kept)?;
-        for provider in providers {
-            let file = platform.executable(&provider.binary());
+        for program in programs {
+            let file = platform.executable(&program.binary);
             fs::copy(built.join(&file), kept.join(&file))
                 .with_context(|| format!("cannot copy {file} to {}", kept.display()))?;
         }

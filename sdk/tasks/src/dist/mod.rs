@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use interlock_test::{cargo, mirror};
 
+pub use self::build::Program;
 use self::layout::Release;
 use self::platform::Platform;
 use self::sign::Signer;
@@ -60,7 +61,8 @@ pub fn run(options: &Options) -> Result<()> {
 
     let programs = options.from.clone().unwrap_or_else(|| out.join("bin"));
     if options.from.is_none() {
-        build::run(&providers, &options.toolchains(&platforms)?, &programs)?;
+        let wanted = Vec::from_iter(providers.iter().copied().map(Program::from));
+        build::run(&wanted, &options.toolchains(&platforms)?, &programs)?;
     }
 
     // Whatever can be refused happens here, before an earlier release is touched.
@@ -78,6 +80,14 @@ pub fn run(options: &Options) -> Result<()> {
     let out = std::path::absolute(out)?;
     explain_publishing(&out, signer.as_ref(), &releases);
     explain_installing(&out, &choices)
+}
+
+/// Builds `programs` for this machine exactly as `dist` does, and gives the folder that holds them.
+pub fn build_as_released(programs: &[Program]) -> Result<PathBuf> {
+    let platform = Platform::named(&mirror::platform())?;
+    let folder = cargo::project()?.target.join("as-released");
+    build::run(programs, &[Toolchain::portable(platform, false)?], &folder)?;
+    Ok(folder.join(platform.name))
 }
 
 impl Options {

@@ -22,6 +22,7 @@ enum Call<'a> {
     ListProjects,
     CreateProject,
     GetProject(&'a str),
+    GetCachedProject(&'a str),
     UpdateProject(&'a str),
     DeleteProject(&'a str),
     CreateToken((&'a str, &'a str)),
@@ -78,6 +79,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> Option<Call<'a>> {
         ("GET", ["v1", "projects"]) => Call::ListProjects,
         ("POST", ["v1", "projects"]) => Call::CreateProject,
         ("GET", ["v1", "projects", name]) => Call::GetProject(name),
+        ("GET", ["v1", "projects", name, "detailed"]) => Call::GetCachedProject(name),
         ("PUT", ["v1", "projects", name]) => Call::UpdateProject(name),
         ("DELETE", ["v1", "projects", name]) => Call::DeleteProject(name),
         ("POST", ["v1", "projects", name, "roles", role, "token"]) => {
@@ -120,6 +122,7 @@ async fn run(
         Call::ListProjects => projects::list(cluster, who?),
         Call::CreateProject => projects::create(cluster, who?, body)?,
         Call::GetProject(name) => projects::get(cluster, who?, name)?,
+        Call::GetCachedProject(name) => projects::get_cached(cluster, who?, name)?,
         Call::UpdateProject(name) => projects::update(replica, who?, name, body).await?,
         Call::DeleteProject(name) => projects::delete(cluster, who?, name)?,
         Call::CreateToken(role) => tokens::create(replica, who?, role, body).await?,

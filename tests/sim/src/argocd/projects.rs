@@ -25,6 +25,16 @@ pub fn get(cluster: &Cluster, caller: &Caller, name: &str) -> Result<Value> {
     Ok(answer(project))
 }
 
+/// The detailed view, without the project's repositories and clusters.
+pub fn get_cached(cluster: &Cluster, caller: &Caller, name: &str) -> Result<Value> {
+    caller.require("projects", "get", name)?;
+    let Some(mut project) = cluster.store.lock().cached(name).cloned() else {
+        return Err(Code::NotFound.because(format!("appproject.argoproj.io {name:?} not found")));
+    };
+    entries::normalise(&mut project);
+    Ok(serde_json::json!({"project": answer(project)}))
+}
+
 pub fn create(cluster: &Cluster, caller: &Caller, request: &Value) -> Result<Value> {
     let project = payload(request)?;
     let name = text(&project["metadata"]["name"]);

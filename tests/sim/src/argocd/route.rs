@@ -8,6 +8,8 @@ pub const LOGIN: &str = "POST /**/api/v1/session";
 pub const CREATE_PROJECT: &str = "POST /**/api/v1/projects";
 /// Reads a project.
 pub const GET_PROJECT: &str = "GET /**/api/v1/projects/*";
+/// Reads a project from the cache.
+pub const GET_CACHED_PROJECT: &str = "GET /**/api/v1/projects/*/detailed";
 /// Replaces a project.
 pub const UPDATE_PROJECT: &str = "PUT /**/api/v1/projects/*";
 /// Deletes a project.

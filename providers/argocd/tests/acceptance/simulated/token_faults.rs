@@ -133,3 +133,25 @@ fn a_mint_outlasts_a_killed_cli_and_its_token_is_reported_and_freed() -> Result<
     assert_eq!(agreed(&sim, &ws)?.len(), 1);
     Ok(())
 }
+
+#[test]
+fn a_token_is_confirmed_from_the_cache_only_if_the_cache_has_it() -> Result<()> {
+    let (sim, ws) = applied(Cli::Tofu, "")?;
+    let live_reads = || sim.journal().count(route::GET_PROJECT);
+    ws.config(token("t", "web", ""))?;
+    ws.apply_with(&["-refresh=false"])?;
+    assert_eq!((live_reads(), sim.journal().count(route::GET_CACHED_PROJECT)), (0, 2));
+
+    let behind = json!({"project": {"spec": {"roles": [{"name": "ci"}]}}});
+    for cache in [Fault::Reply(Reply::json(200, &behind)), error(403, 7, "permission denied")] {
+        sim.journal().clear();
+        sim.fault(route::GET_CACHED_PROJECT, 1, Fault::Pass);
+        let confirmation = sim.fault(route::GET_CACHED_PROJECT, 1, cache);
+        ws.destroy()?;
+        let before = live_reads();
+        ws.apply()?;
+        assert_eq!((confirmation.hits(), live_reads() - before), (1, 1));
+        assert_eq!(agreed(&sim, &ws)?.len(), 1);
+    }
+    Ok(())
+}

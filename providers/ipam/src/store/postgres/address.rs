@@ -59,8 +59,14 @@ impl Address {
         let timeout = positive(&parameters, "connect_timeout")?.map(seconds);
         let mut config = session_config(&parameters)?;
         config.user(&user).dbname(database).connect_timeout(timeout.unwrap_or(CONNECT_TIMEOUT));
+        let place = format!("{user}@{}/{database}", places.join(","));
+        let mut name = format!("postgres://{place}");
+        // The whole setting is masked, even when it holds no password.
+        if !string.expose().trim().is_empty() && name.contains(string.expose().trim()) {
+            name = place;
+        }
         Ok(Self {
-            name: format!("postgres://{user}@{}/{database}", places.join(",")),
+            name,
             servers,
             config,
             tls: TlsSettings::new(&parameters, environment)?,

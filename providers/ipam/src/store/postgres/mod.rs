@@ -6,6 +6,7 @@ mod libpq;
 mod location;
 mod released;
 mod session;
+mod snapshot;
 mod table;
 #[cfg(test)]
 #[cfg(unix)]

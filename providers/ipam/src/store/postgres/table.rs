@@ -12,6 +12,7 @@ use tokio_postgres::types::Type;
 
 use super::location::Location;
 use super::session::{Attempt, SILENCE, ask};
+use super::snapshot::Snapshot;
 use crate::cidr::Cidr;
 use crate::ledger::{Ledger, Record};
 use crate::store::{parse, render};
@@ -20,9 +21,10 @@ use crate::store::{parse, render};
 const LOCK: u32 = 0x6970_616d;
 
 // In these statements, `{table}` stands for the table's qualified name.
+/// go-ipam adds a GIN index when it first connects. No query of ours would use it, and it indexes all
+/// of a pool's children again at every allocation.
 const CREATE: &str =
-    "CREATE TABLE IF NOT EXISTS {table} (cidr text PRIMARY KEY NOT NULL, prefix JSONB);
-    CREATE INDEX IF NOT EXISTS prefix_idx ON {table} USING GIN (prefix)";
+    "CREATE TABLE IF NOT EXISTS {table} (cidr text PRIMARY KEY NOT NULL, prefix JSONB)";
 const NEWS: &str = "SELECT cidr, xmin::text::bigint, prefix::text FROM {table} WHERE xmin::text::bigint <> ALL ($1)
     UNION ALL SELECT NULL, count(*), NULL FROM {table}";
 const HOLD: &str = "SELECT 1 FROM {table} WHERE cidr = ANY ($1) ORDER BY cidr FOR UPDATE";
@@ -44,6 +46,10 @@ pub struct Replica {
     /// The table that `rows` came from.
     table: String,
     rows: HashMap<Cidr, Row>,
+    /// Taken before the rows were last known to be current.
+    snapshot: Option<Snapshot>,
+    /// The transaction of the last write through this copy.
+    own_write: Option<i64>,
 }
 
 struct Row {
@@ -100,6 +106,14 @@ impl Replica {
         if self.table != *table {
             *self = Self::empty(table);
         }
+        let snapshot = Snapshot::take(client, cx).await?;
+        if let (Some(earlier), Some(now)) = (self.snapshot.take(), &snapshot)
+            && !now.shows_others_since(&earlier, self.own_write)
+        {
+            self.snapshot = snapshot;
+            self.read_at = Some(began);
+            return Ok(());
+        }
         let sql = NEWS.replace("{table}", table);
         loop {
             let known: HashSet<_> = self.rows.values().map(|row| row.writer).collect();
@@ -107,10 +121,11 @@ impl Replica {
             let news =
                 ask(cx, SILENCE, client.query_typed(&sql, &[(&known, Type::INT8_ARRAY)])).await?;
             let is_whole = self.take_in(&news, known.is_empty());
-            let damaged = is_whole
+            let is_whole = is_whole
                 .context("Its table is damaged")
-                .hint("Nothing was written. Repair the row.");
-            if damaged? {
+                .hint("Nothing was written. Repair the row.")?;
+            if is_whole {
+                self.snapshot = snapshot;
                 self.read_at = Some(began);
                 return Ok(());
             }
@@ -171,6 +186,7 @@ impl Replica {
         let Some(writer) = number(1).filter(|_| number(0) == i64::try_from(keys.len()).ok()) else {
             return Ok(false);
         };
+        self.own_write = Some(writer);
         for cidr in blocks {
             let old = self.rows.remove(cidr);
             if let Some(record) = self.ledger.record(*cidr).cloned() {

@@ -63,7 +63,7 @@ fn the_first_pools_race_to_make_go_ipams_table() -> Result<()> {
     let layout = "SELECT column_name, data_type, is_nullable FROM information_schema.columns
             WHERE table_schema = 'public' ORDER BY ordinal_position;
         SELECT indexname FROM pg_indexes WHERE schemaname = 'public' ORDER BY 1";
-    assert_eq!(sql(&url, layout)?, "cidr|text|NO\nprefix|jsonb|YES\nprefix_idx\nprefixes_pkey");
+    assert_eq!(sql(&url, layout)?, "cidr|text|NO\nprefix|jsonb|YES\nprefixes_pkey");
     Ok(())
 }
 

@@ -22,7 +22,7 @@ fn stamped(holder: &Holder, entries: Vec<Entry>) -> impl Iterator<Item = Stamped
 impl Api {
     /// A failure here is none of the resource's, whose own calls will meet it too.
     pub async fn warn_of_leftovers(&self, cx: &Cx, holder: &Holder) {
-        match self.tokens(cx, holder).await {
+        match self.cached_tokens(cx, holder).await {
             Ok(entries) => cx.warn_of_leftovers(stamped(holder, entries)),
             Err(error) => tracing::debug!("Cannot look for leftovers of {holder}: {error}"),
         }

@@ -250,6 +250,14 @@ impl Api {
             .unwrap_or_default())
     }
 
+    /// The same from the server's cache where it has one, for a caller that can do with older news.
+    pub async fn cached_tokens(&self, cx: &Cx, holder: &Holder) -> Result<Vec<Entry>> {
+        match self.cached_list(cx, holder, Freshness::Shared).await {
+            Some(listing) => Ok(listing.entries),
+            None => self.tokens(cx, holder).await,
+        }
+    }
+
     /// Whether the server lists `jwt` and yet refuses it, as it does with an account's tokens once
     /// the password has changed. A disabled account does not count, since no new token would work.
     pub async fn is_void(&self, cx: &Cx, holder: &Holder, jwt: &Secret) -> Result<bool> {

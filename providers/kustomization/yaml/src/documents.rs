@@ -7,9 +7,7 @@ use memchr::{memchr, memchr_iter, memmem};
 
 use crate::parse::Reader;
 use crate::write::Shape;
-use crate::{
-    Body, Budget, Dialect, Entry, Error, NODE_BYTES, Node, Result, Style, Tag, Text, budget,
-};
+use crate::{Body, Budget, Dialect, Entry, Error, NODE_BYTES, Node, Result, Style, Tag, Text};
 
 /// The content of a resource file.
 #[derive(Clone, Debug)]
@@ -62,10 +60,7 @@ fn all_documents(reader: &mut Reader, bytes: &[u8]) -> Result<Documents> {
                 *text = format!("{text}\n").into();
             }
             // A file may hold millions of empty documents.
-            reader.allowance = reader
-                .allowance
-                .checked_sub(NODE_BYTES)
-                .ok_or_else(|| budget::exhausted(node.line))?;
+            reader.spend(NODE_BYTES, node.line)?;
             documents.nodes.push(node);
         }
         if after.is_some() {

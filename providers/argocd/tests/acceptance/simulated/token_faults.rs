@@ -144,10 +144,9 @@ fn a_token_is_confirmed_from_the_cache_only_if_the_cache_has_it() -> Result<()> 
 
     let behind = json!({"project": {"spec": {"roles": [{"name": "ci"}]}}});
     for cache in [Fault::Reply(Reply::json(200, &behind)), error(403, 7, "permission denied")] {
-        sim.journal().clear();
+        ws.destroy()?;
         sim.fault(route::GET_CACHED_PROJECT, 1, Fault::Pass);
         let confirmation = sim.fault(route::GET_CACHED_PROJECT, 1, cache);
-        ws.destroy()?;
         let before = live_reads();
         ws.apply()?;
         assert_eq!((confirmation.hits(), live_reads() - before), (1, 1));

@@ -71,6 +71,16 @@ impl Reader {
         }
     }
 
+    #[inline]
+    pub fn spend(&mut self, bytes: usize, line: u32) -> Result<()> {
+        let Some(left) = self.allowance.checked_sub(bytes) else {
+            self.allowance = 0;
+            return Err(budget::exhausted(line));
+        };
+        self.allowance = left;
+        Ok(())
+    }
+
     /// The first document, with aliases expanded and `<<` left in place. The rest is not read.
     pub fn first_document(&mut self, bytes: &[u8]) -> Result<Option<Node>> {
         let input = input::decode(bytes);
@@ -186,12 +196,7 @@ impl Parser<'_> {
 
     #[inline]
     fn spend(&mut self, bytes: usize) -> Result<()> {
-        let Some(left) = self.reader.allowance.checked_sub(bytes) else {
-            self.reader.allowance = 0;
-            return Err(budget::exhausted(self.line));
-        };
-        self.reader.allowance = left;
-        Ok(())
+        self.reader.spend(bytes, self.line)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use interlock::{Error, Result, Secret, bail};
 use interlock_http::{Client, Tls};
 
-use crate::api::{self, Api, Routing};
+use crate::api::{self, Api, Locations, Routing};
 use crate::sign_in::{Flow, Login};
 
 /// The customer id in on-premises routes.
@@ -23,22 +23,32 @@ struct Cloud {
     api_host: &'static str,
     /// Government clouds sign in at a service of their own.
     trust_host: Option<&'static str>,
+    /// They keep their resource locations at another too.
+    registry_host: Option<&'static str>,
+}
+
+impl Cloud {
+    const fn commercial(name: &'static str, api_host: &'static str) -> Self {
+        Self { name, api_host, trust_host: None, registry_host: None }
+    }
 }
 
 const CLOUDS: [Cloud; 6] = [
-    Cloud { name: "Production", api_host: "api.cloud.com", trust_host: None },
-    Cloud { name: "Staging", api_host: "api.cloudburrito.com", trust_host: None },
-    Cloud { name: "Japan", api_host: "api.citrixcloud.jp", trust_host: None },
-    Cloud { name: "JapanStaging", api_host: "api.citrixcloudstaging.jp", trust_host: None },
+    Cloud::commercial("Production", "api.cloud.com"),
+    Cloud::commercial("Staging", "api.cloudburrito.com"),
+    Cloud::commercial("Japan", "api.citrixcloud.jp"),
+    Cloud::commercial("JapanStaging", "api.citrixcloudstaging.jp"),
     Cloud {
         name: "Gov",
         api_host: "xendesktop.us",
         trust_host: Some("trust.citrixworkspacesapi.us"),
+        registry_host: Some("registry.citrixworkspacesapi.us"),
     },
     Cloud {
         name: "GovStaging",
         api_host: "xdstaging.us",
         trust_host: Some("trust.ctxwsstgapi.us"),
+        registry_host: Some("registry.ctxwsstgapi.us"),
     },
 ];
 
@@ -70,10 +80,6 @@ pub struct Connection {
 
 impl Connection {
     pub fn api(&self) -> Result<Api> {
-        if self.disabled {
-            return Err(Error::new("The provider's `disable_daas_client` is set")
-                .hint("Pools and connections need DaaS; remove it."));
-        }
         let hostname = self.hostname.as_deref().map(bare_host).transpose()?;
         let (host, token_host, flow) = match &self.customer {
             Some(customer) => self.in_the_cloud(customer, hostname)?,
@@ -85,16 +91,8 @@ impl Connection {
                 (host.to_owned(), host.to_owned(), Flow::OnPremises)
             }
         };
-        let client = Client::builder(&format!("https://{host}"), SETTINGS)?
-            .tls(Tls::default().insecure(self.insecure))
-            .header("Accept", "application/json")?
-            .header(
-                "User-Agent",
-                concat!("citrix-terraform-provider/", env!("CARGO_PKG_VERSION"), " (Interlock)"),
-            )?
-            .rule(api::verdict)
-            .build()?;
-        let access_token = self.access_token.clone().filter(|_| self.customer.is_some());
+        let client = self.client(&format!("https://{host}"))?;
+        let access_token = if self.customer.is_some() { self.access_token.clone() } else { None };
         let login =
             Login::new(flow, format!("https://{token_host}"), self.login.clone(), access_token)?;
         let routing = if self.customer.is_some() && host.starts_with("api.") {
@@ -107,6 +105,33 @@ impl Connection {
             self.customer.as_deref().unwrap_or(ON_PREMISES),
             routing,
         ))
+    }
+
+    /// The service for resource locations, which shares the sign-in of `api`. `hostname` does not
+    /// replace its host.
+    pub fn locations(&self, api: &Api) -> Result<Locations> {
+        let Some(customer) = &self.customer else {
+            return Err(Error::new("Resource locations exist only in Citrix Cloud")
+                .hint("On-premises, make a `citrix_zone` with a `name` instead."));
+        };
+        let cloud = cloud(self.environment.as_deref().unwrap_or_default())?;
+        let base = match cloud.registry_host {
+            Some(registry) => format!("https://{registry}/{customer}/resourcelocations"),
+            None => format!("https://{}/resourcelocations", cloud.api_host),
+        };
+        Ok(Locations::new(self.client(&base)?.with_credentials_of(api.client()), customer))
+    }
+
+    fn client(&self, base: &str) -> Result<Client> {
+        Client::builder(base, SETTINGS)?
+            .tls(Tls::default().insecure(self.insecure))
+            .header("Accept", "application/json")?
+            .header(
+                "User-Agent",
+                concat!("citrix-terraform-provider/", env!("CARGO_PKG_VERSION"), " (Interlock)"),
+            )?
+            .rule(api::verdict)
+            .build()
     }
 
     /// The API's host, the sign-in's host and the way to sign in.

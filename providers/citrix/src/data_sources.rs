@@ -1,12 +1,17 @@
-//! `citrix_hypervisor`, `citrix_hypervisor_resource_pool` and `citrix_zone`.
+//! The data sources, which find a location, a zone, a connection or a pool.
 
 use interlock::{Catalog, Computed, Config, Cx, DataSource, Model, Path, Result, ResultExt, Set};
 
 use crate::Citrix;
+use crate::api::{Collection, no_such};
 use crate::resources::check_guid;
 
 pub fn register(catalog: &mut Catalog<Citrix>) {
-    catalog.data_source::<Hypervisor>().data_source::<Pool>().data_source::<Zone>();
+    catalog
+        .data_source::<Hypervisor>()
+        .data_source::<Pool>()
+        .data_source::<Zone>()
+        .data_source::<Location>();
 }
 
 #[derive(Model)]
@@ -109,7 +114,36 @@ impl DataSource for Zone {
     const TYPE_NAME: &str = "citrix_zone";
 
     async fn read(self, citrix: &Citrix, cx: &Cx) -> Result<Self> {
-        let live = citrix.api()?.zone(cx, &self.name).await.at(Self::ATTR.name)?;
+        let live = citrix.api()?.existing_member(cx, Collection::Zones, &self.name).await;
+        let live = live.at(Self::ATTR.name)?;
         Ok(Self { name: live.name, id: Computed::Known(live.id) })
+    }
+}
+
+/// A resource location of Citrix Cloud.
+#[derive(Model)]
+struct Location {
+    /// The location's name, in any case. If several have it, the first that is listed is taken.
+    name: String,
+    /// Its GUID.
+    id: Computed<String>,
+    /// Whether it is reachable only from inside its own network.
+    internal_only: Computed<bool>,
+    /// Its time zone, by its Windows name.
+    time_zone: Computed<String>,
+}
+
+impl DataSource for Location {
+    type Provider = Citrix;
+    const TYPE_NAME: &str = "citrix_cloud_resource_location";
+
+    async fn read(self, citrix: &Citrix, cx: &Cx) -> Result<Self> {
+        let locations = citrix.locations()?.list(cx).await?;
+        let wanted = self.name.to_lowercase();
+        if let Some(live) = locations.iter().find(|live| live.name.to_lowercase() == wanted) {
+            return live.to_model(None);
+        }
+        let known = locations.iter().map(|live| format!("{:?}", live.name)).collect();
+        Err(no_such("resource location", &format!("{:?}", self.name), known).at(Self::ATTR.name))
     }
 }

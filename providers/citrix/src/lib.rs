@@ -1,4 +1,5 @@
-//! Hypervisor resource pools of Citrix DaaS and of Citrix Virtual Apps and Desktops.
+//! The hosting types of Citrix DaaS and of Citrix Virtual Apps and Desktops: resource locations,
+//! zones, hypervisor connections and resource pools.
 
 mod api;
 mod connection;

@@ -1,9 +1,9 @@
 //! The configured provider.
 
 use interlock::switching::{Coverage, Upstream};
-use interlock::{Catalog, Config, Cx, Lazy, Provider, Result};
+use interlock::{Catalog, Config, Cx, Error, Lazy, Provider, Result};
 
-use crate::api::Api;
+use crate::api::{Api, Locations};
 use crate::connection::Connection;
 use crate::settings::Settings;
 use crate::{data_sources, resources};
@@ -12,12 +12,27 @@ use crate::{data_sources, resources};
 pub struct Citrix {
     connection: Connection,
     api: Lazy<Api>,
+    locations: Lazy<Locations>,
 }
 
 impl Citrix {
     /// Fails on settings that cannot work, without contacting anything.
     pub(crate) fn api(&self) -> Result<&Api> {
+        if self.connection.disabled {
+            return Err(Error::new("The provider's `disable_daas_client` is set")
+                .hint("Zones, connections and pools need DaaS; remove it."));
+        }
         self.api.get(|| self.connection.api())
+    }
+
+    /// Fails on-premises. It works without DaaS, of whose client it uses only the sign-in.
+    pub(crate) fn locations(&self) -> Result<&Locations> {
+        let api = self.api.get(|| self.connection.api())?;
+        self.locations.get(|| self.connection.locations(api))
+    }
+
+    pub(crate) fn is_cloud(&self) -> bool {
+        self.connection.customer.is_some()
     }
 }
 
@@ -37,7 +52,11 @@ impl Provider for Citrix {
     }
 
     async fn configure(settings: Settings, cx: &Cx) -> Result<Self> {
-        Ok(Self { connection: settings.resolve(cx), api: Lazy::default() })
+        Ok(Self {
+            connection: settings.resolve(cx),
+            api: Lazy::default(),
+            locations: Lazy::default(),
+        })
     }
 }
 

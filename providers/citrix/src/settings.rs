@@ -5,9 +5,9 @@ use interlock::{Attr, Config, Cx, Error, Maybe, Model, Secret};
 
 use crate::connection::{Connection, ON_PREMISES, check_environment};
 
-/// Manages hypervisor resource pools in Citrix DaaS or on an on-premises delivery controller. Each
-/// setting is taken from `cvad_config`, else from the argument of the same name, else from its
-/// variable.
+/// Manages resource locations, zones, hypervisor connections and resource pools in Citrix DaaS or on
+/// an on-premises delivery controller. Each setting is taken from `cvad_config`, else from the
+/// argument of the same name, else from its variable.
 #[derive(Model)]
 pub struct Settings {
     /// On-premises: the delivery controller, as `host` or `host:port`. In the cloud it replaces the
@@ -33,7 +33,7 @@ pub struct Settings {
     /// On-premises only: accept any server certificate.
     #[tf(env = "CITRIX_DISABLE_SSL_VERIFICATION", env_unless = ["customer_id", "cvad_config.customer_id"])]
     disable_ssl_verification: Option<bool>,
-    /// Never contact DaaS. Every type of this provider then fails.
+    /// Never contact DaaS. Only resource locations then work.
     #[tf(env = "CITRIX_DISABLE_DAAS_CLIENT")]
     disable_daas_client: Option<bool>,
     /// The same settings, as citrix/citrix has had them since v1.0.
@@ -136,7 +136,9 @@ impl Settings {
             nested.unwrap_or(flat == Some(true) && cx.variable_behind(attr).is_none_or(is_word))
         };
         let customer = text(nested.customer_id, self.customer_id).filter(|id| id != ON_PREMISES);
-        customer.iter().for_each(|id| cx.mask(id));
+        if let Some(id) = &customer {
+            cx.mask(id);
+        }
         let secret = Secret::given(&nested.client_secret.or(self.client_secret))
             .map(Secret::without_line_end);
         Connection {

@@ -14,7 +14,6 @@ use super::{Api, parameter};
 /// The time for a job that only reads.
 const READ_LIMIT: Duration = Duration::from_secs(300);
 const CANCEL_LIMIT: Duration = Duration::from_secs(10);
-const CREATE_POOL: &str = "CreateHypervisorResourcePool";
 const RUNNING: [&str; 3] = ["Unknown", "NotStarted", "InProgress"];
 const CONNECTORS_DOWN: [&str; 2] =
     ["No Citrix Workspace Cloud Connector was found", "connector is in outage mode"];
@@ -30,6 +29,13 @@ pub struct Job {
 #[derive(Debug)]
 pub struct JobFailed(String);
 
+impl JobFailed {
+    /// Whether the service's reasons hold `words`.
+    pub(super) fn mentions(&self, words: &str) -> bool {
+        self.0.contains(words)
+    }
+}
+
 impl fmt::Display for JobFailed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -41,7 +47,10 @@ impl std::error::Error for JobFailed {}
 impl Job {
     /// `None` if the service did the work at once.
     pub fn started_by(reply: &Reply) -> Option<Self> {
-        let location = reply.header("location").filter(|_| reply.status() == 202)?;
+        if reply.status() != 202 {
+            return None;
+        }
+        let location = reply.header("location")?;
         let id = location.split('?').next()?.trim_end_matches('/').rsplit('/').next()?;
         let transaction = reply.header("Citrix-TransactionId").unwrap_or("unknown");
         Some(Self { id: id.to_owned(), transaction: transaction.to_owned() })
@@ -95,12 +104,12 @@ impl Api {
         polling.await.map_err(|error: Error| error.hint(job.ids()))
     }
 
-    /// Waits for this login's running jobs that create pools. Which pool a job is about is not
+    /// Waits for this login's running jobs of one type. Which object a job is about is not
     /// published, so this is how a create whose reply was lost finds its own.
-    pub async fn await_creates(&self, cx: &Cx) -> Result<()> {
+    pub async fn await_jobs(&self, cx: &Cx, job_type: &str) -> Result<()> {
         let jobs: Vec<Value> = self.items(cx, &["Jobs"]).await?;
         let is_running = |job: &&Value| {
-            job["Type"] == CREATE_POOL && RUNNING.iter().any(|status| job["Status"] == *status)
+            job["Type"] == job_type && RUNNING.iter().any(|status| job["Status"] == *status)
         };
         for id in jobs.iter().filter(is_running).filter_map(|job| job["Id"].as_str()) {
             self.await_end(cx, &Job { id: id.to_owned(), transaction: "unknown".to_owned() })

@@ -1,22 +1,29 @@
 //! The routes of the Citrix orchestration API that the provider uses.
 
 mod jobs;
+mod locations;
 mod lookup;
+mod members;
 mod objects;
 mod site;
 mod types;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use interlock::{Cx, Error, Flights, Result, random_uuid};
-use interlock_http::{Client, Method, Reply, Request, Verdict};
+use interlock_http::{Client, Failure, Method, Reply, Request, Verdict};
 use serde_json::Value;
 
+use crate::connection::ON_PREMISES;
+
 pub use jobs::{Job, JobFailed};
+pub use locations::{LiveLocation, Locations};
 pub use lookup::{Lookup, Query, Wanted};
+pub use members::Collection;
 pub use site::Routing;
-pub use types::{Hypervisor, LivePool, Node, Pair};
+pub use types::{Hypervisor, LiveObject, LivePool, Node, Pair};
 
 /// How long a connection or a listing is shared. A miss refetches sooner.
 const SHARED_FOR: Duration = Duration::from_secs(120);
@@ -28,6 +35,9 @@ pub struct Api {
     customer: String,
     routing: Routing,
     site: Flights<(), Arc<site::Site>>,
+    version: Flights<(), Option<u64>>,
+    /// The names in use, in lower case.
+    names: Flights<Collection, Arc<HashSet<String>>>,
     hypervisors: Flights<String, Arc<Hypervisor>>,
     listings: Flights<(String, Query), Arc<Vec<Node>>>,
 }
@@ -64,26 +74,61 @@ pub fn verdict(reply: &Reply) -> Option<Verdict> {
     }
 }
 
+/// Adds the headers of every route but sign-in. The request's errors then quote the transaction
+/// id, which Citrix support asks for.
+fn traced<'a>(request: Request<'a>, customer: &str) -> Result<Request<'a>> {
+    let id = random_uuid()?;
+    let request = request.header("Citrix-CustomerId", customer);
+    Ok(request.header("Citrix-TransactionId", &id).note(format!("Transaction id: {id}")))
+}
+
 impl Api {
     pub fn new(http: Client, customer: &str, routing: Routing) -> Self {
-        let (site, hypervisors, listings) = Default::default();
-        Self { http, customer: customer.to_owned(), routing, site, hypervisors, listings }
+        Self {
+            http,
+            customer: customer.to_owned(),
+            routing,
+            site: Flights::default(),
+            version: Flights::default(),
+            names: Flights::default(),
+            hypervisors: Flights::default(),
+            listings: Flights::default(),
+        }
     }
 
-    /// A request with the headers of every route but sign-in. Its errors quote the transaction
-    /// id, which Citrix support asks for.
+    pub fn client(&self) -> &Client {
+        &self.http
+    }
+
+    pub fn is_cloud(&self) -> bool {
+        self.customer != ON_PREMISES
+    }
+
+    /// Whether the service has used `words` in refusing a request or in failing its job.
+    pub fn service_says(error: &Error, words: &str) -> bool {
+        if let Some(reply) = Failure::reply(error) {
+            return String::from_utf8_lossy(reply.bytes()).contains(words);
+        }
+        error.find::<JobFailed>().is_some_and(|job| job.mentions(words))
+    }
+
     fn traced(&self, method: Method, route: &[&str]) -> Result<Request<'_>> {
-        let id = random_uuid()?;
-        let request = self.http.request(method, route).header("Citrix-CustomerId", &self.customer);
-        Ok(request.header("Citrix-TransactionId", &id).note(format!("Transaction id: {id}")))
+        traced(self.http.request(method, route), &self.customer)
     }
 
     /// A request to `route` within the site.
     async fn request(&self, cx: &Cx, method: Method, route: &[&str]) -> Result<Request<'_>> {
         let site = self.site(cx).await?;
-        let route: Vec<&str> =
+        let whole_route: Vec<&str> =
             site.prefix.iter().map(String::as_str).chain(route.iter().copied()).collect();
-        Ok(self.traced(method, &route)?.header("Citrix-InstanceId", &site.id))
+        let request = self.traced(method, &whole_route)?.header("Citrix-InstanceId", &site.id);
+        // A connection's requests hold its secret, and its replies the account's name.
+        match route {
+            ["hypervisors" | "hypervisorsAndResourcePools"] | ["hypervisors", _] => {
+                Ok(request.confidential())
+            }
+            _ => Ok(request),
+        }
     }
 
     /// A read that passes the service's cache, since what it finds decides whether an object exists.

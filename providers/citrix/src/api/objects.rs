@@ -1,4 +1,4 @@
-//! Connections, zones and pools.
+//! Lists, objects that are gone, and pools with the connections that they are on.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +24,7 @@ struct Page<T> {
     continuation_token: String,
 }
 
-fn job_of(reply: &Reply) -> Result<Option<Job>> {
+pub(super) fn job_of(reply: &Reply) -> Result<Option<Job>> {
     match Job::started_by(reply) {
         Some(job) => Ok(Some(job)),
         None => reply.expect_from_api().map(|()| None),
@@ -37,7 +37,8 @@ impl Api {
         cx: &Cx,
         route: &[&str],
     ) -> Result<Vec<T>> {
-        let (mut items, mut token) = (Vec::new(), String::new());
+        let mut items = Vec::new();
+        let mut token = String::new();
         for _ in 0..MAX_PAGES {
             let request = self.uncached(cx, route).await?;
             let request =
@@ -87,7 +88,7 @@ impl Api {
     }
 
     /// The error for a missing member of the collection at `route`.
-    async fn lacking(&self, cx: &Cx, kind: &str, wanted: &str, route: &[&str]) -> Error {
+    pub(super) async fn lacking(&self, cx: &Cx, kind: &str, wanted: &str, route: &[&str]) -> Error {
         match self.items::<Node>(cx, route).await {
             Ok(items) => {
                 let known = items.iter().map(|item| format!("{:?} ({})", item.name, item.id));
@@ -108,13 +109,6 @@ impl Api {
             }
         };
         self.hypervisors.get(cx, name_or_id.to_lowercase(), SHARED_FOR, read).await
-    }
-
-    pub async fn zone(&self, cx: &Cx, name: &str) -> Result<Node> {
-        match self.get(cx, &["Zones", name]).await? {
-            Some(zone) => Ok(zone),
-            None => Err(self.lacking(cx, "zone", name, &["Zones"]).await),
-        }
     }
 
     pub async fn hypervisors_with_pools(&self, cx: &Cx) -> Result<Vec<Hypervisor>> {
@@ -172,14 +166,15 @@ impl Api {
         &self,
         cx: &Cx,
         method: Method,
-        (hypervisor, pool): (&str, &str),
+        route: &[&str],
         body: Option<&Value>,
         is_done: impl Fn(Cx) -> F,
     ) -> Result<Option<Job>> {
         let is_delete = method == Method::DELETE;
-        let route = ["hypervisors", hypervisor, "resourcePools", pool];
-        let request = self.request(cx, method, &route).await?.query("async", "true");
-        let request = body.into_iter().fold(request, |request, body| request.json(body));
+        let mut request = self.request(cx, method, route).await?.query("async", "true");
+        if let Some(body) = body {
+            request = request.json(body);
+        }
         let is_done = &is_done;
         let check = |finishing: Cx| async move {
             let mut wait = cx.waiter(LOST_REPLY_WAIT);
@@ -196,21 +191,17 @@ impl Api {
         };
         let written = request.send_checked(cx, check).await;
         let written =
-            if is_delete { self.unless_gone(cx, &route, written).await? } else { Some(written?) };
+            if is_delete { self.unless_gone(cx, route, written).await? } else { Some(written?) };
         match written {
             Some(Written::Replied(reply)) => job_of(&reply),
             Some(Written::Found(())) | None => Ok(None),
         }
     }
 
-    /// What keeps the pool from being deleted, if anything does.
-    pub async fn delete_blockers(
-        &self,
-        cx: &Cx,
-        hypervisor: &str,
-        id: &str,
-    ) -> Result<Option<String>> {
-        let route = ["hypervisors", hypervisor, "resourcePools", id, "deletePreview"];
+    /// What keeps the pool or connection at `object` from being deleted, if anything does. Each
+    /// kind of blocker starts with `; `.
+    pub async fn delete_blockers(&self, cx: &Cx, object: &[&str]) -> Result<Option<String>> {
+        let route = [object, &["deletePreview"]].concat();
         let request = self.request(cx, Method::GET, &route).await?;
         let preview = self.read_as_job(cx, request).await;
         let preview: Option<Value> = self.unless_gone(cx, &route, preview).await?;
@@ -224,12 +215,13 @@ impl Api {
             ("TaskReferences", "tasks"),
             ("ProvisioningSchemeReferences", "provisioning schemes"),
             ("HostsToBeDeleted", "hosts"),
+            ("UnknownMachines", "unknown machines"),
         ];
         let blockers = kinds.iter().filter_map(|(member, kind)| {
             let value = preview[member].to_string();
             (!["null", "0", "[]", "{}"].contains(&value.as_str()))
                 .then(|| format!("; {kind}: {value}"))
         });
-        Ok(Some(format!("the pool is in use{}", blockers.collect::<String>())))
+        Ok(Some(blockers.collect()))
     }
 }

@@ -26,6 +26,8 @@ pub enum Routing {
 pub struct Site {
     pub id: String,
     pub prefix: Vec<String>,
+    /// The route of the site itself, which is not below `prefix`.
+    route: Vec<String>,
 }
 
 impl Api {
@@ -52,12 +54,26 @@ impl Api {
             Error::new("These credentials have access to no site")
                 .hint("Give the API client or user a DaaS role.")
         })?;
-        let in_route =
-            [self.customer.as_str(), id].into_iter().filter(|_| self.routing == Routing::Direct);
-        Ok(Arc::new(Site {
-            id: id.to_owned(),
-            prefix: root.iter().copied().chain(in_route).map(Into::into).collect(),
-        }))
+        let below_root = |rest: &[&str]| root.iter().chain(rest).map(|it| it.to_string()).collect();
+        let (prefix, route) = match self.routing {
+            Routing::Gateway => (below_root(&[]), below_root(&["Sites", id])),
+            Routing::Direct => {
+                (below_root(&[&self.customer, id]), below_root(&[&self.customer, "Sites", id]))
+            }
+        };
+        Ok(Arc::new(Site { id: id.to_owned(), prefix, route }))
+    }
+
+    /// The version of the site's orchestration API, if it gives one.
+    pub async fn version(&self, cx: &Cx) -> Result<Option<u64>> {
+        let read = async {
+            let site = self.site(cx).await?;
+            let route: Vec<&str> = site.route.iter().map(String::as_str).collect();
+            let served: Value = self.traced(Method::GET, &route)?.send(cx).await?.json()?;
+            // The misspelling is the service's.
+            Ok(served["OrchestationApiVersion"].as_u64())
+        };
+        self.version.once(cx, (), read).await
     }
 
     /// Asks who we are, waking the site if it is dormant.

@@ -1,6 +1,9 @@
 //! Replies. Any member may be missing or null.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// Something in a connection's tree: a region, a network, a host.
 #[derive(Clone, Default, Deserialize)]
@@ -39,6 +42,50 @@ pub struct Fault {
     pub reason: String,
 }
 
+impl Fault {
+    pub fn is_healthy(&self) -> bool {
+        matches!(self.state.as_str(), "" | "None")
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.reason.as_str() {
+            "" => f.write_str(&self.state),
+            reason => write!(f, "{}: {reason}", self.state),
+        }
+    }
+}
+
+/// A zone or a connection, with all its members, for the mapping to read.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct LiveObject {
+    pub id: String,
+    pub name: String,
+    pub metadata: Vec<Pair>,
+    pub fault: Fault,
+    /// The members other than those above.
+    #[serde(flatten)]
+    pub members: Map<String, Value>,
+}
+
+impl LiveObject {
+    pub fn member(&self, name: &str) -> &Value {
+        self.members.get(name).unwrap_or(&Value::Null)
+    }
+
+    /// The text of a member, or `""` if it has none.
+    pub fn text(&self, name: &str) -> &str {
+        self.member(name).as_str().unwrap_or_default()
+    }
+
+    /// The id of a cloud zone's resource location.
+    pub fn location_id(&self) -> Option<&str> {
+        self.member("ResourceLocation")["Id"].as_str().filter(|id| !id.is_empty())
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct LivePool {
@@ -62,9 +109,15 @@ pub struct LivePool {
     pub temporary_storage: Vec<Node>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Pair {
     pub name: String,
     pub value: String,
+}
+
+impl Pair {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into() }
+    }
 }

@@ -1,44 +1,28 @@
-//! The pool types. They share one life cycle, and a [`Platform`] adds only its attributes, its
-//! look-ups and its part of the request.
+//! The resource types: locations, zones, connections (hypervisors, to the API) and pools.
 
-mod aws;
-mod azure;
-mod daas;
-mod gcp;
-mod import;
-mod lifecycle;
-mod nutanix;
-mod openshift;
-mod parts;
-mod remote;
-mod scvmm;
-mod storage;
-mod vsphere;
-mod xenserver;
+mod creation;
+mod hypervisor;
+mod location;
+mod member;
+mod metadata;
+mod names;
+mod payload;
+mod pool;
+mod timeouts;
+mod zone;
 
-use std::time::Duration;
-
-use interlock::check::length;
-use interlock::{Catalog, Computed, Config, Cx, Error, Model, Plan, Result};
+use interlock::{Catalog, Error, Model, Result};
 
 use crate::Citrix;
-use crate::api::{Api, Hypervisor, LivePool, Lookup};
 
 pub fn register(catalog: &mut Catalog<Citrix>) {
-    catalog
-        .listed::<Pool<aws::Aws>>()
-        .listed::<Pool<aws::WorkSpaces>>()
-        .listed::<Pool<azure::Azure>>()
-        .listed::<Pool<daas::Daas>>()
-        .listed::<Pool<gcp::Gcp>>()
-        .listed::<Pool<nutanix::Nutanix>>()
-        .listed::<Pool<openshift::OpenShift>>()
-        .listed::<Pool<scvmm::Scvmm>>()
-        .listed::<Pool<vsphere::VSphere>>()
-        .listed::<Pool<xenserver::XenServer>>();
+    catalog.listed::<location::Location>();
+    zone::register(catalog);
+    hypervisor::register(catalog);
+    pool::register(catalog);
 }
 
-/// Members of a request's JSON.
+/// Members of a request's or a reply's JSON.
 type Body = serde_json::Map<String, serde_json::Value>;
 
 /// Builds a [`Body`] from `"Name": value` pairs.
@@ -49,112 +33,18 @@ macro_rules! body {
 }
 use body;
 
-/// What differs between the pool types. The model's doc comment describes the resource.
-trait Platform: Model + Clone + Default {
-    const TYPE_NAME: &'static str;
-    /// The `ConnectionType`s that it can be made on.
-    const CONNECTIONS: &'static [&'static str];
-    /// How the `PluginId` starts, where the connection type alone is too wide.
-    const PLUGIN: Option<&'static str> = None;
-    /// The earlier names of the type.
-    const MOVED_FROM: &'static [&'static str] = &[];
-
-    /// The members of a create's body, or with `prior` of an update's. Every name is resolved
-    /// before anything is written.
-    fn body(
-        &self,
-        prior: Option<&Self>,
-        lookup: &Lookup,
-    ) -> impl Future<Output = Result<Body>> + Send;
-
-    /// Takes the served values. `self` is the default after an import.
-    fn absorb(&mut self, live: &LivePool);
-
-    /// Fills in what is computed, after a create.
-    fn complete(&mut self, _live: &LivePool) {}
-
-    fn validate(_config: &Config<Self>) -> Result<()> {
-        Ok(())
-    }
-
-    /// What the plan needs no service for.
-    fn plan_offline(_plan: &mut Plan<Self>) -> Result<()> {
-        Ok(())
-    }
-
-    fn plan(
-        _plan: &mut Plan<Pool<Self>>,
-        _api: &Api,
-        _cx: &Cx,
-    ) -> impl Future<Output = Result<()>> + Send {
-        async { Ok(()) }
-    }
-
-    fn serves(connection: &Hypervisor) -> bool {
-        Self::CONNECTIONS.contains(&connection.connection_type.as_str())
-            && Self::PLUGIN.is_none_or(|plugin| connection.plugin_id.starts_with(plugin))
-    }
-}
-
-// The resource. It has no doc comment, so that the platform's describes it.
-#[derive(Clone, Default, Model)]
-struct Pool<P: Platform> {
-    #[tf(flatten)]
-    platform: P,
-    #[tf(flatten)]
-    common: Common,
-}
-
-#[derive(Clone, Default, Model)]
-struct Common {
-    /// The pool's GUID.
-    #[tf(stable)]
-    id: Computed<String>,
-    /// The pool's name, unique across all connections of the site.
-    #[tf(check = length(1, 64))]
-    name: String,
-    /// The GUID of the hypervisor connection.
-    #[tf(replace, check = check_guid, canonical = str::to_lowercase)]
-    hypervisor: String,
-    /// How many minutes each operation may take.
-    timeout: Option<Timeouts>,
-}
-
-#[derive(Clone, Model)]
-struct Timeouts {
-    /// For a create.
-    #[tf(default = Timeouts::USUAL.create, check = check_minutes)]
-    create: f64,
-    /// For an update.
-    #[tf(default = Timeouts::USUAL.update, check = check_minutes)]
-    update: f64,
-    /// For a delete, including the wait for the pool to be unused.
-    #[tf(default = Timeouts::USUAL.delete, check = check_minutes)]
-    delete: f64,
-}
-
-impl Timeouts {
-    const USUAL: Self = Self { create: 10.0, update: 5.0, delete: 10.0 };
-}
-
-fn minutes(count: f64) -> Option<Duration> {
-    Duration::try_from_secs_f64(count * 60.0).ok().filter(|limit| !limit.is_zero())
-}
-
-fn check_minutes(count: &f64) -> Result<()> {
-    minutes(*count).map(drop).ok_or_else(|| {
-        Error::new(format!("expected a positive number of minutes, but found {count}"))
-    })
+/// What an `import` block names a location, a zone or a connection by.
+#[derive(Model)]
+pub struct Identity {
+    /// The object's GUID.
+    id: String,
 }
 
 pub fn check_guid(text: &str) -> Result<()> {
-    let lengths = text
-        .split('-')
-        .map(|group| group.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(group.len()));
-    if !lengths.eq([8, 4, 4, 4, 12].map(Some)) {
-        let error = Error::new(format!("{text:?} is not a GUID"));
-        return Err(error
-            .hint("The citrix_hypervisor data source gives a connection's GUID from its name."));
+    let has_guid_shape = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    if !has_guid_shape || !text.chars().all(|sign| sign == '-' || sign.is_ascii_hexdigit()) {
+        return Err(Error::new(format!("{text:?} is not a GUID"))
+            .hint("Give the object's `id`. A data source finds that from its name."));
     }
     Ok(())
 }

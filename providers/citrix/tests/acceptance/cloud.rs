@@ -4,15 +4,19 @@ use interlock_sim::citrix::{CLIENT_ID, CLIENT_SECRET, CUSTOMER_ID, SITE_ID};
 
 use super::*;
 
+pub fn sign_in_to_the_cloud(ws: &mut Workspace) {
+    ws.env_remove("CITRIX_HOSTNAME").env("CITRIX_CUSTOMER_ID", CUSTOMER_ID);
+    ws.env("CITRIX_CLIENT_ID", CLIENT_ID).env("CITRIX_CLIENT_SECRET", CLIENT_SECRET);
+}
+
 fn in_the_cloud(cli: Cli, config: impl AsRef<str>) -> Result<(Site, Workspace)> {
     let site = Site::start()?;
     let mut ws = site.workspace(cli, config)?;
-    ws.env_remove("CITRIX_HOSTNAME").env("CITRIX_CUSTOMER_ID", CUSTOMER_ID);
-    ws.env("CITRIX_CLIENT_ID", CLIENT_ID).env("CITRIX_CLIENT_SECRET", CLIENT_SECRET);
+    sign_in_to_the_cloud(&mut ws);
     Ok((site, ws))
 }
 
-fn urls(site: &Site, route: &str) -> Vec<String> {
+pub fn urls(site: &Site, route: &str) -> Vec<String> {
     let calls = site.journal().calls(route).into_iter();
     calls.map(|call| format!("{}{}", call.header("host").unwrap_or_default(), call.path)).collect()
 }

@@ -7,7 +7,12 @@ fn load(site: &Site, cli: Cli, group: &str, file: &str) -> Result<(Workspace, Ve
     let mut ws = site.workspace(cli, "")?;
     ws.copy_from(&in_repository("examples/citrix/provider"))?;
     ws.env_remove("CITRIX_HOSTNAME").env("TF_VAR_delivery_controller", site.addr().to_string());
-    let examples = folders(&in_repository("examples/citrix").join(group))?;
+    let mut examples = folders(&in_repository("examples/citrix").join(group))?;
+    // `hosting::whole` has the others.
+    examples.retain(|folder| match group {
+        "resources" => folder.to_string_lossy().ends_with("_resource_pool"),
+        _ => !folder.ends_with("citrix_cloud_resource_location"),
+    });
     for (index, example) in examples.iter().enumerate() {
         ws.write(format!("{index}.tf"), fs::read(example.join(file))?)?;
     }
@@ -16,7 +21,7 @@ fn load(site: &Site, cli: Cli, group: &str, file: &str) -> Result<(Workspace, Ve
 }
 
 #[test]
-fn every_resource_example_applies_and_imports() -> Result<()> {
+fn every_pool_example_applies_and_imports() -> Result<()> {
     let site = Site::start()?;
     let (ws, examples) = load(&site, Cli::Tofu, "resources", "resource.tf")?;
     ws.apply()?;

@@ -53,9 +53,14 @@ pub fn pool(kind: &str, label: &str, changes: &str) -> String {
         _ => r#"region = "East US"; virtual_network_resource_group = "rg-network"; virtual_network = "vnet-01"; subnets = ["apps"]"#.into(),
     };
     let usual = format!(r#"name = "{label}"; hypervisor = "{}"; {own}"#, connection(kind));
+    resource(&type_name(kind), label, &overridden(&usual, changes))
+}
+
+/// The arguments of `usual` and of `changes`, which wins where both have one.
+pub fn overridden(usual: &str, changes: &str) -> String {
     let key = |argument: &str| argument.split(' ').next().map(str::to_owned);
     let kept = usual.split("; ").filter(|old| changes.split("; ").all(|new| key(new) != key(old)));
-    resource(&type_name(kind), label, &Vec::from_iter(kept.chain([changes])).join("; "))
+    Vec::from_iter(kept.chain([changes])).join("; ")
 }
 
 /// `count` pools through `for_each`, named `pool-01` and up.

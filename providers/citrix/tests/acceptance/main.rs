@@ -8,6 +8,7 @@ mod cloud;
 mod deletion;
 mod examples;
 mod hcl;
+mod hosting;
 mod import;
 mod jobs;
 mod lifecycle;

@@ -7,7 +7,7 @@ use super::*;
 
 both_clis!(every_recorded_state_plans_no_changes, every_body_is_the_recorded_one);
 
-const UPSTREAM: &str = "registry.terraform.io/citrix/citrix";
+pub const UPSTREAM: &str = "registry.terraform.io/citrix/citrix";
 
 /// The recorded configuration, with nothing changed but the provider's source.
 pub fn recorded_config(folder: &Path) -> Result<String> {
@@ -140,9 +140,14 @@ fn the_data_sources_give_the_recorded_values() -> Result<()> {
 fn the_schema_accepts_all_that_both_of_upstreams_do() -> Result<()> {
     let schemas = interlock_services::workspace(Cli::Terraform, &["citrix"])?.schemas()?;
     let ours = &schemas["provider_schemas"][mirror::address("citrix")];
-    for (file, types) in [("schema.json", 12), ("schema-v0.3.2.json", 1)] {
+    for (file, types) in
+        [("schema.json", 12), ("schema-v0.3.2.json", 1), ("schema-hosting.json", 16)]
+    {
         let theirs = &read_json(&fixture(file))?["provider_schemas"][UPSTREAM];
-        schema::expect_superset(file, &theirs["provider"], &ours["provider"])?;
+        // The third file has only types.
+        if file != "schema-hosting.json" {
+            schema::expect_superset(file, &theirs["provider"], &ours["provider"])?;
+        }
         let mut compared = 0;
         for kind in ["resource_schemas", "data_source_schemas"] {
             for (name, schema) in theirs[kind].as_object().into_iter().flatten() {

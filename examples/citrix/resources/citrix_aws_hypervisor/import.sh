@@ -1,0 +1,2 @@
+# A connection is imported by its GUID or its name.
+terraform import citrix_aws_hypervisor.main CONNECTION_GUID

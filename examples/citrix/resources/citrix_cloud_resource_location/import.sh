@@ -1,0 +1,1 @@
+terraform import citrix_cloud_resource_location.tokyo LOCATION_GUID

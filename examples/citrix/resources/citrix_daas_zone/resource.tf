@@ -1,0 +1,4 @@
+resource "citrix_daas_zone" "warehouse" {
+  name        = "Warehouse"
+  description = "The warehouse"
+}

@@ -23,6 +23,10 @@ pub const SCENARIOS: &[Scenario] = &[
             start(Platform::Azure, scale.of(19), 1)
         })
     },
+    Scenario {
+        resources: 21,
+        ..short("apply a zone, a connection and 19 Azure pools", |_| start_empty())
+    },
     tenfold("apply 190 Azure pools on 190 networks", AZURE, |scale| {
         start(Platform::Azure, scale.of(190), 0)
     }),
@@ -42,7 +46,25 @@ fn start(platform: Platform, networks: usize, job_seconds: u64) -> Result<Box<dy
     citrix.configure(|settings| settings.write_job_time = Duration::from_secs(job_seconds));
     let connection = citrix.add_connection(platform, platform.name(), networks);
     let proxy = Proxy::start(&[], citrix.addr())?;
-    Ok(Box::new(Site { citrix, proxy, platform, connection }))
+    Ok(Box::new(Site { citrix, proxy, platform, connection: Some(connection) }))
+}
+
+/// A site on which the configuration makes its own zone and Azure connection.
+fn start_empty() -> Result<Box<dyn Backend>> {
+    let citrix = Citrix::start()?;
+    let proxy = Proxy::start(&[], citrix.addr())?;
+    Ok(Box::new(Site { citrix, proxy, platform: Platform::Azure, connection: None }))
+}
+
+fn zone_and_connection(tenant: usize) -> String {
+    let guid = "11111111-1111-1111-1111-111111111111";
+    format!(
+        "resource \"citrix_zone\" \"it\" {{\nname = \"w{tenant}\"\n}}\n\
+         resource \"citrix_azure_hypervisor\" \"it\" {{\n\
+         name = \"w{tenant}\"\nzone = citrix_zone.it.id\nsubscription_id = \"{guid}\"\n\
+         active_directory_id = \"{guid}\"\napplication_id = \"{guid}\"\n\
+         application_secret = \"fake-secret\"\n}}\n"
+    )
 }
 
 struct Site {
@@ -50,23 +72,34 @@ struct Site {
     /// Refuses every host: a release build of upstream asks the public registry for its version.
     proxy: Proxy,
     platform: Platform,
-    connection: String,
+    /// The id of the connection, unless the configuration makes it.
+    connection: Option<String>,
+}
+
+impl Site {
+    /// How many of the configuration's resources are pools.
+    fn pools(&self, resources: usize) -> usize {
+        if self.connection.is_some() { resources } else { resources.saturating_sub(2) }
+    }
 }
 
 impl Backend for Site {
     fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
         ws.env("HTTPS_PROXY", self.proxy.url()).env("NO_PROXY", "127.0.0.1");
         ws.write("provider.tf", self.citrix.provider_block())?;
-        let pools = (1..=resources).map(|n| {
+        let (hosting, connection) = match &self.connection {
+            Some(id) => (String::new(), format!("\"{id}\"")),
+            None => (zone_and_connection(tenant), "citrix_azure_hypervisor.it.id".to_owned()),
+        };
+        let pools = (1..=self.pools(resources)).map(|n| {
             format!(
                 "resource \"citrix_{}_hypervisor_resource_pool\" \"p{n}\" {{\n\
-                 name = \"w{tenant}-{n}\"\nhypervisor = \"{}\"\n{}}}\n",
+                 name = \"w{tenant}-{n}\"\nhypervisor = {connection}\n{}}}\n",
                 self.platform.name(),
-                self.connection,
                 self.platform.pool_arguments(n)
             )
         });
-        ws.config(pools.collect::<String>())
+        ws.config(hosting + &pools.collect::<String>())
     }
 
     fn server(&self) -> Result<Option<String>> {
@@ -79,6 +112,6 @@ impl Backend for Site {
     }
 
     fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
-        Some(("pool", resources))
+        Some(("pool", self.pools(resources).max(1)))
     }
 }

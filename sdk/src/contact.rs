@@ -8,7 +8,7 @@ use tokio::time::Instant;
 /// Whether a service has ever answered, shared by all of a client's calls. One that has not is
 /// retried only briefly, since its address is probably wrong.
 pub struct FirstContact {
-    patience: Duration,
+    retry_limit: Duration,
     stage: Mutex<Stage>,
 }
 
@@ -19,9 +19,9 @@ enum Stage {
 }
 
 impl FirstContact {
-    /// `patience` runs from the first failure.
-    pub fn new(patience: Duration) -> Self {
-        Self { patience, stage: Mutex::new(Stage::Untried) }
+    /// `retry_limit` runs from the first failure.
+    pub fn new(retry_limit: Duration) -> Self {
+        Self { retry_limit, stage: Mutex::new(Stage::Untried) }
     }
 
     /// Notes a reply of any kind.
@@ -34,7 +34,7 @@ impl FirstContact {
         let mut stage = self.stage.lock();
         match *stage {
             Stage::Made => true,
-            Stage::FailingSince(since) => since.elapsed() < self.patience,
+            Stage::FailingSince(since) => since.elapsed() < self.retry_limit,
             Stage::Untried => {
                 *stage = Stage::FailingSince(Instant::now());
                 true
@@ -48,7 +48,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn patience_ends_only_for_a_service_that_never_answered() {
+    fn the_retry_limit_applies_only_to_a_service_that_never_answered() {
         let contact = FirstContact::new(Duration::ZERO);
         assert!(contact.may_come_back());
         assert!(!contact.may_come_back());

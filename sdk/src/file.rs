@@ -190,7 +190,8 @@ mod tests {
     #[tokio::test]
     async fn a_link_shares_the_lock_and_a_write_keeps_link_and_mode() {
         let (folder, (cx, _)) = (tempfile::tempdir().unwrap(), Cx::for_test());
-        let (link, file) = (folder.path().join("link"), folder.path().join("file"));
+        let link = folder.path().join("link");
+        let file = folder.path().join("file");
         symlink("file", &link).unwrap();
         let locked = LockedFile::lock(&cx, &link, Duration::ZERO).await.unwrap();
         assert!(LockedFile::lock(&cx, &file, Duration::ZERO).await.is_err());

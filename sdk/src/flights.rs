@@ -36,9 +36,9 @@ struct Table<K, V> {
 }
 
 /// Locked for as long as a read is under way. If its caller is dropped, the next one reads.
-type Slot<V> = tokio::sync::Mutex<Option<Landed<V>>>;
+type Slot<V> = tokio::sync::Mutex<Option<Completed<V>>>;
 
-struct Landed<V> {
+struct Completed<V> {
     result: Result<V>,
     began: Moment,
     ended: Moment,
@@ -46,7 +46,7 @@ struct Landed<V> {
     max_age: Duration,
 }
 
-impl<V> Landed<V> {
+impl<V> Completed<V> {
     fn is_fresh(&self, max_age: Duration) -> bool {
         self.result.is_ok() && self.began_at.elapsed() < max_age
     }
@@ -95,19 +95,26 @@ impl<K: Eq + Hash, V: Clone> Flights<K, V> {
         max_age: Duration,
         read: impl Future<Output = Result<V>>,
     ) -> Result<V> {
-        let (arrived, slot) = (cx.now(), self.slot(key));
-        let mut landed = cx.interruptible(slot.lock()).await?;
-        if let Some(landed) = landed.as_ref().filter(|landed| landed.began > moment)
-            && (landed.ended > arrived || landed.is_fresh(max_age))
+        let arrived = cx.now();
+        let slot = self.slot(key);
+        let mut completed = cx.interruptible(slot.lock()).await?;
+        if let Some(completed) = completed.as_ref().filter(|completed| completed.began > moment)
+            && (completed.ended > arrived || completed.is_fresh(max_age))
         {
-            return landed.result.clone();
+            return completed.result.clone();
         }
-        let (began, began_at) = (cx.now(), Instant::now());
+        let began = cx.now();
+        let began_at = Instant::now();
         let result = read.await;
         // This caller's deadline is no answer for the others.
         if !result.as_ref().is_err_and(|error| error.find::<Interruption>().is_some()) {
-            *landed =
-                Some(Landed { result: result.clone(), began, ended: cx.now(), began_at, max_age });
+            *completed = Some(Completed {
+                result: result.clone(),
+                began,
+                ended: cx.now(),
+                began_at,
+                max_age,
+            });
         }
         result
     }
@@ -120,8 +127,9 @@ impl<K: Eq + Hash, V: Clone> Flights<K, V> {
     fn slot(&self, key: K) -> Arc<Slot<V>> {
         let mut table = self.0.lock();
         if table.slots.len() >= table.sweep_at {
-            let is_fresh =
-                |landed: &Option<Landed<V>>| landed.as_ref().is_some_and(|l| l.is_fresh(l.max_age));
+            let is_fresh = |completed: &Option<Completed<V>>| {
+                completed.as_ref().is_some_and(|l| l.is_fresh(l.max_age))
+            };
             table.slots.retain(|_, slot| {
                 Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|l| is_fresh(&l))
             });

@@ -77,7 +77,8 @@ impl Cx {
 
     /// From an apply: warns of those of `objects` that this owner made and the plan did not see.
     pub fn warn_of_leftovers(&self, objects: impl IntoIterator<Item = Stamped>) {
-        let (sightings, ownership) = (&self.run().sightings, &self.run().ownership);
+        let sightings = &self.run().sightings;
+        let ownership = &self.run().ownership;
         let Some(saved) = sightings.saved() else { return };
         let is_seen = |claim: &str| {
             saved.contains(claim) || sightings.seen.lock().iter().any(|seen| seen.contains(claim))
@@ -98,12 +99,12 @@ impl Cx {
             list += &format!("\n  and {} more", leftovers.len() - LISTED);
         }
         let summary = format!("A killed run may have left {} objects behind", leftovers.len());
-        let cure = format!(
+        let hint = format!(
             "They were made for this state, and the plan did not find them in it, which -target \
              can also cause. To check them, and to free them with --free, run:\n\n  \
              terraform state pull | terraform-provider-{} leftovers",
             sightings.provider
         );
-        self.warn(Warning::new(summary).hint(list).hint(cure));
+        self.warn(Warning::new(summary).hint(list).hint(hint));
     }
 }

@@ -75,7 +75,8 @@ impl<M> Config<M> {
             Value::Unknown => None,
             value => Some(!value.is_null() && *value != Value::List(Vec::new())),
         };
-        let (a, b) = (a.path(), b.path());
+        let a = a.path();
+        let b = b.path();
         match is_set(&a).zip(is_set(&b)) {
             Some((first, second)) if first == second => {
                 Err(Error::new(format!("Give exactly one of `{a}` and `{b}`")).at(b))
@@ -179,7 +180,10 @@ impl<M: Model> Plan<M> {
 
     /// The prior state; `None` for a create.
     pub fn prior(&self) -> Result<Option<M>> {
-        (!self.prior.is_null()).then(|| M::from_object(&self.prior)).transpose()
+        if self.prior.is_null() {
+            return Ok(None);
+        }
+        M::from_object(&self.prior).map(Some)
     }
 
     /// How many elements the planned list has; none if that is unknown.
@@ -254,7 +258,8 @@ pub fn fulfils<M: Model>(found: &M, wanted: &M) -> bool {
 
 /// Whether going from `found` to `wanted` changes a `replace` field.
 pub fn replaces<M: Model>(found: &M, wanted: &M) -> bool {
-    let (found, mut wanted) = (found.to_object(), wanted.to_object());
+    let found = found.to_object();
+    let mut wanted = wanted.to_object();
     interlock_core::plan::clear_unknowns(&type_of::<M>(), &mut wanted);
     !interlock_core::plan::plan(&type_of::<M>(), &found, &wanted, Mode::Strict).replace.is_empty()
 }

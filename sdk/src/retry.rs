@@ -1,4 +1,4 @@
-//! Trying again after a failure that may pass.
+//! Retrying after a transient failure.
 
 use std::time::Duration;
 
@@ -42,7 +42,8 @@ impl Retrier {
         let spent = self.since.get_or_insert_with(Instant::now).elapsed();
         let left = self.limit.saturating_sub(spent);
         if left.is_zero() {
-            let (attempts, spent) = (self.attempts, duration::format(spent));
+            let attempts = self.attempts;
+            let spent = duration::format(spent);
             return Err(failure
                 .clone()
                 .hint(format!("Gave up after {attempts} attempts in {spent}.")));

@@ -45,6 +45,11 @@ impl Secret {
         Self { text: text.into(), is_masked: mask(text, Kind::Credential) }
     }
 
+    /// Masks `text` in all later logs and diagnostics, for a credential that need not be kept.
+    pub fn mask(text: &str) {
+        mask(text, Kind::Credential);
+    }
+
     /// The text.
     pub fn expose(&self) -> &str {
         if !self.is_masked {

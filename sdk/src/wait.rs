@@ -49,7 +49,8 @@ pub struct Waiter {
 
 impl Waiter {
     pub(crate) fn new(cx: &Cx, limit: Duration) -> Self {
-        let (started, backoff) = (Instant::now(), Backoff::default());
+        let started = Instant::now();
+        let backoff = Backoff::default();
         Self { cx: cx.clone(), started, limit, backoff, status: String::new() }
     }
 
@@ -77,7 +78,7 @@ impl Waiter {
         paused.map_err(|error| self.with_last_status(error))
     }
 
-    /// Runs `poll`, and again for as long as it fails in a way that may pass.
+    /// Runs `poll`, and retries it for as long as its errors are transient.
     pub async fn poll<T, F>(&mut self, poll: impl Fn() -> F) -> Result<T>
     where
         F: Future<Output = Result<T>>,

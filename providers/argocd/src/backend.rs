@@ -190,12 +190,14 @@ impl Backend<'_> {
         cx: &Cx,
         at: Place<'_>,
         body: &Value,
-        how: Options,
+        options: Options,
     ) -> Result<Value> {
         match (self, at.kind) {
             (Self::Core(core), _) => core.create(cx, at, body).await,
             (Self::Server(api), Kind::Project) => api.create_project(cx, body).await,
-            (Self::Server(api), Kind::Application) => api.create_application(cx, body, how).await,
+            (Self::Server(api), Kind::Application) => {
+                api.create_application(cx, body, options).await
+            }
             (Self::Server(api), Kind::ApplicationSet) => api.create_set(cx, body).await,
         }
     }
@@ -205,21 +207,31 @@ impl Backend<'_> {
         cx: &Cx,
         at: Place<'_>,
         body: Value,
-        how: Options,
+        options: Options,
     ) -> Result<Value> {
         match (self, at.kind) {
             (Self::Core(core), _) => core.replace(cx, at, &body).await,
             (Self::Server(api), Kind::Project) => api.replace_project(cx, at.name, &body).await,
-            (Self::Server(api), Kind::Application) => api.replace_application(cx, body, how).await,
+            (Self::Server(api), Kind::Application) => {
+                api.replace_application(cx, body, options).await
+            }
             (Self::Server(api), Kind::ApplicationSet) => api.replace_set(cx, body).await,
         }
     }
 
-    pub async fn delete(&self, cx: &Cx, at: Place<'_>, live: &Value, how: Options) -> Result<()> {
+    pub async fn delete(
+        &self,
+        cx: &Cx,
+        at: Place<'_>,
+        live: &Value,
+        options: Options,
+    ) -> Result<()> {
         match (self, at.kind) {
-            (Self::Core(core), _) => core.delete(cx, at, live, how).await,
+            (Self::Core(core), _) => core.delete(cx, at, live, options).await,
             (Self::Server(api), Kind::Project) => api.delete_project(cx, at.name).await,
-            (Self::Server(api), Kind::Application) => api.delete_application(cx, live, how).await,
+            (Self::Server(api), Kind::Application) => {
+                api.delete_application(cx, live, options).await
+            }
             (Self::Server(api), Kind::ApplicationSet) => api.delete_set(cx, live).await,
         }
     }

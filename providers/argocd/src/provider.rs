@@ -61,7 +61,8 @@ impl ArgoCd {
     pub(crate) async fn api<'a>(&'a self, cx: &'a Cx) -> Result<InUse<'a>> {
         if !self.link.is_computed() {
             // Opening it reads files.
-            let (link, connection) = (Arc::clone(&self.link), Arc::clone(&self.connection));
+            let link = Arc::clone(&self.link);
+            let connection = Arc::clone(&self.connection);
             cx.blocking(move || link.get(|| Link::open(&connection)).map(drop)).await?;
         }
         let link = self.link.get(|| Link::open(&self.connection))?;

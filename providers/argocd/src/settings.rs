@@ -170,7 +170,8 @@ impl Settings {
                 config.get(attr).known().is_some_and(|secret| !secret.expose().is_empty()),
             )
         };
-        let (local, core) = (on(Self::ATTR.use_local_config), on(Self::ATTR.core));
+        let local = on(Self::ATTR.use_local_config);
+        let core = on(Self::ATTR.core);
         let tunnels = [on(Self::ATTR.port_forward), text(Self::ATTR.port_forward_with_namespace)];
         let routes = [
             text(Self::ATTR.server_addr),

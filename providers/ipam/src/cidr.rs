@@ -93,8 +93,10 @@ impl FromStr for Cidr {
             Self::around(address.parse().ok()?, size)
         });
         parsed.ok_or_else(|| {
-            Error::new(format!("{text:?} is not a CIDR"))
-                .hint("Write an address and a prefix length, such as \"10.0.0.0/16\" or \"2001:db8::/48\".")
+            Error::new(format!("{text:?} is not a CIDR")).hint(
+                "Write an address and a prefix length, such as \"10.0.0.0/16\" or \
+                 \"2001:db8::/48\".",
+            )
         })
     }
 }

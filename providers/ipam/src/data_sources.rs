@@ -66,7 +66,8 @@ async fn look_at<T: Send + 'static>(
     cx: &Cx,
     look: impl Fn(&Ledger, &Block) -> T + Send + Sync + 'static,
 ) -> Result<T> {
-    let (pool, store): (Cidr, _) = (pool.parse()?, ipam.store()?);
+    let pool: Cidr = pool.parse()?;
+    let store = ipam.store()?;
     let found = store.read(cx, move |ledger| {
         ledger.block(pool).map(|block| look(ledger, block)).ok_or_else(|| ledger.no_such_pool(pool))
     });
@@ -103,14 +104,23 @@ impl DataSource for AllocationLookup {
         };
         let found = look_at(&self.pool_id, ipam, cx, named).await.at(Self::ATTR.pool_id)?;
         let [block] = found.as_slice() else {
-            let (pool, name) = (&self.pool_id, &self.name);
+            let pool = &self.pool_id;
+            let name = &self.name;
             let cidrs: Vec<Cidr> = found.iter().map(|block| block.cidr).collect();
             let error = if cidrs.is_empty() {
-                Error::new(format!("Pool {pool} has no allocation named {name:?}"))
-                    .hint("The data source ipam_pool lists the names. If this run makes the allocation, add depends_on.")
+                Error::new(format!("Pool {pool} has no allocation named {name:?}")).hint(
+                    "The data source ipam_pool lists the names. If this run makes the \
+                     allocation, add depends_on.",
+                )
             } else {
-                Error::new(format!("Pool {pool} has several allocations named {name:?}: {}", list(&cidrs)))
-                    .hint("Rename all but one, or pick from the `allocations` of the data source ipam_pool.")
+                Error::new(format!(
+                    "Pool {pool} has several allocations named {name:?}: {}",
+                    list(&cidrs)
+                ))
+                .hint(
+                    "Rename all but one, or pick from the `allocations` of the data source \
+                     ipam_pool.",
+                )
             };
             return Err(error.at(Self::ATTR.name));
         };

@@ -43,7 +43,8 @@ impl Ipam {
     }
 
     pub(crate) async fn release(&self, leftover: &Stamped, cx: &Cx) -> Result<()> {
-        let (store, cidr) = (self.store()?, leftover.id.parse()?);
+        let store = self.store()?;
+        let cidr = leftover.id.parse()?;
         let held = store.read(cx, move |ledger| ledger.block(cidr).cloned()).await?;
         match held.filter(|block| block.meta.stamp().as_ref() == Some(&leftover.stamp)) {
             Some(block) => store.change(cx, Change::Release(block)).await.map(drop),

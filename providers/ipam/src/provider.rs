@@ -61,8 +61,8 @@ impl Provider for Ipam {
             // The SDK takes it for unset, but the default file would be a second store.
             (Maybe::Null, Maybe::Null) if std::env::var_os(URL_VARIABLE).is_some() => {
                 let error = Error::new(format!("{URL_VARIABLE} is set, but empty or not UTF-8"));
-                let cure = "Give it the database's URL. To use a file, unset it or set `file`.";
-                return Err(error.hint(cure).at(Settings::ATTR.postgres_url));
+                let hint = "Give it the database's URL. To use a file, unset it or set `file`.";
+                return Err(error.hint(hint).at(Settings::ATTR.postgres_url));
             }
             (file, Maybe::Null) => {
                 let file = file.known().unwrap_or_else(|| "./default.ipam.json".into());

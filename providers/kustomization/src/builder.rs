@@ -8,7 +8,7 @@ use interlock::{Cx, Result, ResultExt};
 use interlock_kustomize::{Built, Engine, Options};
 use tokio::sync::Semaphore;
 
-use crate::options::{How, in_home};
+use crate::options::{BuildOptions, in_home};
 
 /// Takes from a build what its caller needs, on the build's own thread.
 pub trait Digest<T>: FnOnce(&Built) -> interlock_kustomize::Result<T> + Send + 'static {}
@@ -34,30 +34,33 @@ impl Builder {
         &self,
         cx: &Cx,
         path: &str,
-        how: &How,
+        build_options: &BuildOptions,
         digest: impl Digest<T>,
     ) -> Result<T> {
         let path = in_home(path);
         let build = move |engine: &Engine, options: &Options| engine.build(&path, options);
         // The engine's message has the path, without any credentials in it.
-        self.run(cx, how, build, digest).await?.context("Cannot build the kustomization")
+        self.run(cx, build_options, build, digest).await?.context("Cannot build the kustomization")
     }
 
     /// The inner error is the build's own; the outer one is an interruption or a panic.
     pub async fn run<T: Send + 'static>(
         &self,
         cx: &Cx,
-        how: &How,
+        build_options: &BuildOptions,
         build: impl FnOnce(&Engine, &Options) -> interlock_kustomize::Result<Built> + Send + 'static,
         digest: impl Digest<T>,
     ) -> Result<interlock_kustomize::Result<T>> {
         let _turn = cx.interruptible(self.turns.acquire()).await??;
-        let (engine, options) = (Arc::clone(&self.engine), how.engine_options());
+        let engine = Arc::clone(&self.engine);
+        let options = build_options.engine_options();
         let stop = options.stop.clone();
         let mut work = pin!(cx.blocking(move || {
             Ok(build(&engine, &options).and_then(|built| {
                 // Mostly of deprecated fields in other people's bases, which a plan should not nag about.
-                built.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+                for warning in &built.warnings {
+                    tracing::warn!("{warning}");
+                }
                 digest(&built)
             }))
         }));

@@ -9,7 +9,7 @@ const RESTRICTED: [&str; 3] = ["", "rootOnly", "LoadRestrictionsRootOnly"];
 const NEWER: &str = "5.8.1";
 
 #[derive(Default, Model)]
-pub struct How {
+pub struct BuildOptions {
     /// What the build may do.
     #[tf(block)]
     kustomize_options: Option<KustomizeOptions>,
@@ -38,7 +38,7 @@ struct KustomizeOptions {
     kustomize_version: Option<String>,
 }
 
-impl How {
+impl BuildOptions {
     /// Upstream takes any `load_restrictor`, so a misspelt one cannot be an error.
     pub fn validate(config: &Config<Self>, cx: &Cx) {
         let attr = Self::ATTR.kustomize_options.then(KustomizeOptions::ATTR.load_restrictor);

@@ -42,7 +42,8 @@ struct Hidden {
 
 impl Outputs {
     pub fn digest(format: Format, hiding: &Hiding, cx: &Cx) -> impl Digest<Self> + use<> {
-        let (hide_secrets, cx) = (hiding.hide_secrets == Some(true), cx.clone());
+        let hide_secrets = hiding.hide_secrets == Some(true);
+        let cx = cx.clone();
         move |built: &Built| Self::of(built, format, hide_secrets, &cx)
     }
 
@@ -55,7 +56,8 @@ impl Outputs {
         let hash = digest(&SHA512, built.yaml()?.as_bytes());
         let mut ids = BTreeSet::new();
         let [mut first, mut rest, mut last] = [const { BTreeSet::new() }; 3];
-        let (mut manifests, mut hidden) = (BTreeMap::new(), BTreeMap::new());
+        let mut manifests = BTreeMap::new();
+        let mut hidden = BTreeMap::new();
         for (object, json) in built.objects.iter().zip(built.json()?) {
             let id = id_of(object);
             let key = id.format(format);

@@ -114,7 +114,8 @@ impl Settings {
         ]
         .into_iter()
         .flatten();
-        let (source, host) = (sources.next(), self.host.known().filter(|host| !host.is_empty()));
+        let source = sources.next();
+        let host = self.host.known().filter(|host| !host.is_empty());
         if sources.next().is_some() {
             return Err(Error::new(
                 "Give only one of `kubeconfig_path`, `kubeconfig_raw` and `kubeconfig_incluster`",
@@ -124,7 +125,7 @@ impl Settings {
             return Ok(if is_written { Access::Blank } else { Access::Missing });
         }
         Ok(Access::Ready(Box::new(Cluster::new(Connection {
-            context: self.context.known().filter(|_| source.is_some()),
+            context: if source.is_some() { self.context.known() } else { None },
             source: source.unwrap_or_default(),
             host,
             tls_server_name: self.tls_server_name.known(),

@@ -191,7 +191,8 @@ macro_rules! integer {
 
             fn decode(value: &Value) -> Result<Self> {
                 Number::decode(value)?.to_string().parse().map_err(|_| {
-                    let (min, max) = (Self::MIN, Self::MAX);
+                    let min = Self::MIN;
+                    let max = Self::MAX;
                     Error::new(match Self::BITS {
                         64 if min != 0 => "expected a whole number of at most 64 bits".to_owned(),
                         _ => format!("expected a whole number from {min} to {max}"),

@@ -71,7 +71,7 @@ impl Error {
         Self(Box::new(Parts { summary: summary.into(), ..Parts::default() }))
     }
 
-    /// Adds a paragraph that says more, above all the cure.
+    /// Adds a paragraph of detail, usually how to fix the problem.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hints.push(hint.into());

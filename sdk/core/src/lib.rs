@@ -40,6 +40,6 @@ pub use partial::Partial;
 pub use path::{Path, Step};
 pub use schema::{Rules, Schema, SchemaCell};
 pub use types::Type;
-pub use validate::{Findings, validate};
+pub use validate::{Diagnostics, validate};
 pub use value::Value;
 pub use wrappers::{Computed, Maybe, Set};

@@ -80,13 +80,19 @@ impl Type {
                 }
             }
             (Self::List(ty) | Self::Set(ty), Value::List(elements)) => {
-                elements.iter().for_each(|element| ty.visit(element, visit));
+                for element in elements {
+                    ty.visit(element, visit);
+                }
             }
             (Self::Tuple(types), Value::List(elements)) => {
-                types.iter().zip(elements).for_each(|(ty, element)| ty.visit(element, visit));
+                for (ty, element) in types.iter().zip(elements) {
+                    ty.visit(element, visit);
+                }
             }
             (Self::Map(ty), Value::Map(entries)) => {
-                entries.values().for_each(|entry| ty.visit(entry, visit));
+                for entry in entries.values() {
+                    ty.visit(entry, visit);
+                }
             }
             _ => {}
         }
@@ -108,11 +114,15 @@ impl Type {
                 }
             }
             (Self::List(ty) | Self::Set(ty), Value::List(elements)) => {
-                elements.iter_mut().for_each(|element| ty.edit(element, edit));
+                for element in elements.iter_mut() {
+                    ty.edit(element, edit);
+                }
                 *value = self.collect(std::mem::take(elements));
             }
             (Self::Map(ty), Value::Map(entries)) => {
-                entries.values_mut().for_each(|entry| ty.edit(entry, edit));
+                for entry in entries.values_mut() {
+                    ty.edit(entry, edit);
+                }
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use crate::{Error, Field, Path, Result, Step, Type, Value, Warning};
 
 /// What validation found.
 #[derive(Default)]
-pub struct Findings {
+pub struct Diagnostics {
     /// Values that must change.
     pub errors: Vec<Error>,
     /// Uses of deprecated fields.
@@ -12,13 +12,13 @@ pub struct Findings {
 }
 
 /// Checks `config`. Unknown values pass: the CLI validates again once it knows them.
-pub fn validate(ty: &Type, config: &Value) -> Findings {
-    let mut findings = Findings::default();
+pub fn validate(ty: &Type, config: &Value) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
     if let Some(instead) = ty.nested().and_then(|schema| schema.deprecated) {
-        findings.warnings.push(Warning::new("This type is deprecated").hint(instead));
+        diagnostics.warnings.push(Warning::new("This type is deprecated").hint(instead));
     }
-    findings.value(ty, config, &Place { name: Path::root(), set: None });
-    findings
+    diagnostics.value(ty, config, &Place { name: Path::root(), set: None });
+    diagnostics
 }
 
 #[derive(Clone)]
@@ -51,7 +51,7 @@ impl Place {
     }
 }
 
-impl Findings {
+impl Diagnostics {
     fn value(&mut self, ty: &Type, value: &Value, place: &Place) {
         match (ty, value) {
             _ if ty.nested().is_none() => {}
@@ -73,7 +73,9 @@ impl Findings {
             }
             (Type::Set(ty), Value::List(elements)) => {
                 let place = Place { name: place.name.clone(), set: Some(place.path()) };
-                elements.iter().for_each(|element| self.element(ty, element, &place));
+                for element in elements {
+                    self.element(ty, element, &place);
+                }
             }
             (Type::Map(ty), Value::Map(entries)) => {
                 for (key, entry) in entries {

@@ -122,8 +122,16 @@ impl Value {
         match self {
             Self::Unknown => *self = Self::Null,
             Self::Typed(typed) => typed.value.clear_unknowns(),
-            Self::List(elements) => elements.iter_mut().for_each(Self::clear_unknowns),
-            Self::Map(entries) => entries.values_mut().for_each(Self::clear_unknowns),
+            Self::List(elements) => {
+                for element in elements {
+                    element.clear_unknowns();
+                }
+            }
+            Self::Map(entries) => {
+                for entry in entries.values_mut() {
+                    entry.clear_unknowns();
+                }
+            }
             _ => {}
         }
     }

@@ -24,14 +24,14 @@ pub fn fill(ty: &Type, config: &Value, planned: &mut Value) {
             }
         }
         (Type::List(element), Value::List(plans)) => {
-            config
-                .elements()
-                .iter()
-                .zip(plans)
-                .for_each(|(config, plan)| fill(element, config, plan));
+            for (config, plan) in config.elements().iter().zip(plans) {
+                fill(element, config, plan);
+            }
         }
         (Type::Map(element), Value::Map(plans)) => {
-            plans.iter_mut().for_each(|(key, plan)| fill(element, config.get(key), plan));
+            for (key, plan) in plans {
+                fill(element, config.get(key), plan);
+            }
         }
         _ => {}
     }

@@ -69,7 +69,7 @@ impl Credentials {
 /// In `Bearer abc`, the part after the scheme is a secret by itself.
 pub(crate) fn mask_after_scheme(value: &Secret) {
     if let Some((_, rest)) = value.expose().split_once(' ') {
-        Secret::new(rest);
+        Secret::mask(rest);
     }
 }
 
@@ -111,10 +111,10 @@ pub enum SignInError {
 }
 
 impl SignInError {
-    /// A refusal, with `cure` added, if `error` is of a reply with one of `statuses`.
-    pub fn refused_if(error: Error, statuses: &[u16], cure: &str) -> Self {
+    /// A refusal, with `hint` added, if `error` is of a reply with one of `statuses`.
+    pub fn refused_if(error: Error, statuses: &[u16], hint: &str) -> Self {
         if Failure::reply(&error).is_some_and(|reply| statuses.contains(&reply.status())) {
-            Self::Refused(error.hint(cure))
+            Self::Refused(error.hint(hint))
         } else {
             Self::Failed(error)
         }
@@ -142,7 +142,8 @@ impl<S: SignIn> AnySignIn for S {
 #[derive(Clone)]
 pub(crate) enum Auth {
     None,
-    /// No credentials, and exempt from the cap, whose places the waiting calls hold.
+    /// The sign-in's own requests, which carry no credentials. They bypass the concurrency limit,
+    /// because the calls that wait for the sign-in may hold all of its permits.
     SigningIn,
     Fixed(Arc<Credentials>),
     Session(Arc<Session>),
@@ -180,8 +181,8 @@ impl Session {
     }
 
     pub async fn credentials(&self, client: &Client, cx: &Cx) -> Result<Arc<Credentials>> {
-        match self.settled() {
-            Some(settled) => settled,
+        match self.cached() {
+            Some(cached) => cached,
             None => self.flight.get(cx, (), Duration::ZERO, self.renew(client, cx)).await,
         }
     }
@@ -191,29 +192,31 @@ impl Session {
         self.state.lock().current.take_if(|issued| Arc::ptr_eq(&issued.credentials, rejected));
     }
 
-    /// The answer, if no sign-in is needed for it.
-    fn settled(&self) -> Option<Result<Arc<Credentials>>> {
+    /// The current credentials or an earlier refusal. `None` if a sign-in is needed.
+    fn cached(&self) -> Option<Result<Arc<Credentials>>> {
         let state = self.state.lock();
-        let fresh =
-            state.current.as_ref().filter(|issued| issued.since.elapsed() < issued.renew_after);
-        fresh
-            .map(|issued| Ok(Arc::clone(&issued.credentials)))
-            .or_else(|| state.refusal.clone().map(Err))
+        if let Some(issued) = &state.current
+            && issued.since.elapsed() < issued.renew_after
+        {
+            return Some(Ok(Arc::clone(&issued.credentials)));
+        }
+        state.refusal.clone().map(Err)
     }
 
     async fn renew(&self, client: &Client, cx: &Cx) -> Result<Arc<Credentials>> {
-        if let Some(settled) = self.settled() {
-            return settled;
+        if let Some(cached) = self.cached() {
+            return cached;
         }
-        let (since, anonymous) =
-            (Instant::now(), Client { auth: Auth::SigningIn, ..client.clone() });
+        let since = Instant::now();
+        let anonymous = Client { auth: Auth::SigningIn, ..client.clone() };
         tracing::debug!("Signing in");
         let attempt = self.sign_in.attempt(&anonymous, cx).await;
         let mut state = self.state.lock();
         let error = match attempt {
             Ok(credentials) => {
                 let renew_after = credentials.renew_after.unwrap_or(Duration::MAX);
-                // Even a set that is born due serves a moment, so that waiters do not each sign in.
+                // Credentials that are already due for renewal are still used for a moment.
+                // Otherwise each waiting call would sign in again.
                 let renew_after = renew_after.max(since.elapsed() + Duration::from_millis(100));
                 let credentials = Arc::new(credentials);
                 state.current =
@@ -226,7 +229,7 @@ impl Session {
             }
             Err(SignInError::Failed(error)) => error,
         };
-        // An early renewal failed: the old set serves out its time.
+        // The renewal failed. If the old credentials are still valid, use them until they expire.
         let Some(issued) = &mut state.current else { return Err(error) };
         issued.renew_after = issued.credentials.lifetime.unwrap_or_default();
         if issued.since.elapsed() >= issued.renew_after {

@@ -1,4 +1,4 @@
-//! Says what a failure means, and which setting cures it.
+//! Says what a failure means, and which setting fixes it.
 
 use std::error::Error as StdError;
 use std::io;
@@ -36,19 +36,19 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
             .as_ref()
             .is_some_and(|to| to.scheme() == "https" && to.host() == request.url.host())
             || text.contains("HTTP request") && text.contains("HTTPS"));
-    let cure = match location {
+    let hint = match location {
         _ if wants_tls => Some(expects_tls(settings)),
         Some(to) if reply.0.status.is_redirection() => Some(format!(
-            "It redirects to {}{}. A redirect is followed only within one origin and with the same method. \
-             If that is the service, put it in {}; if it is a login page, the proxy in front needs \
-             credentials of its own.",
+            "It redirects to {}{}. A redirect is followed only within one origin and with the \
+             same method. If that is the service, put it in {}; if it is a login page, the proxy \
+             in front needs credentials of its own.",
             to.origin().ascii_serialization(),
             to.path(),
             settings.address
         )),
         _ if reply.is_html() => Some(format!(
-            "The reply is an HTML page, so a proxy or gateway answered and not the API. Check {} and any \
-             proxy variables.",
+            "The reply is an HTML page, so a proxy or gateway answered and not the API. Check {} \
+             and any proxy variables.",
             settings.address
         )),
         _ if reply.status() == 404 && !is_api => {
@@ -56,7 +56,7 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
         }
         _ => None,
     };
-    let is_about_access = cure.is_some() || matches!(reply.status(), 401 | 403);
+    let is_about_access = hint.is_some() || matches!(reply.status(), 401 | 403);
     let failure = Failure {
         summary: format!("{} failed with {}{message}", request.route(), reply.0.status),
         reply: Some(reply.clone()),
@@ -67,8 +67,14 @@ pub fn reply(request: &Request, reply: &Reply, verdict: Verdict) -> Error {
         Verdict::Fail => Effect::Refused,
         _ => Effect::Transient,
     };
-    let hints = cure.into_iter().chain(config.provenance.clone().filter(|_| is_about_access));
-    hints.fold(Error::from(failure).with_effect(effect), Error::hint)
+    let mut error = Error::from(failure).with_effect(effect);
+    if let Some(hint) = hint {
+        error = error.hint(hint);
+    }
+    if is_about_access && let Some(provenance) = &config.provenance {
+        error = error.hint(provenance);
+    }
+    error
 }
 
 pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
@@ -99,11 +105,11 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
     // A refused client certificate shows only after the request was written.
     let reached = !matches!(no_reply, NoReply::Connect(_))
         && !matches!(tls, Some(rustls::Error::AlertReceived(_)));
-    let (verdict, reason, cure) = match (&no_reply, tls) {
+    let (verdict, reason, hint) = match (&no_reply, tls) {
         (_, Some(tls)) => {
-            let (reason, cure) = tls_failure(tls, settings);
+            let (reason, hint) = tls_failure(tls, settings);
             let reason = format!("TLS: {reason}");
-            (Verdict::Fail, reason, cure)
+            (Verdict::Fail, reason, hint)
         }
         (NoReply::TooLarge, _) => {
             let reason =
@@ -122,8 +128,8 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
                         io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset
                     )
                 });
-            let cure = if hung_up { format!("{check} {}", lacks_tls(settings)) } else { check };
-            (Verdict::Retry, format!("cannot connect: {root}"), cure)
+            let hint = if hung_up { format!("{check} {}", lacks_tls(settings)) } else { check };
+            (Verdict::Retry, format!("cannot connect: {root}"), hint)
         }
         (NoReply::Broken(_), _) if request.url.scheme() == "http" => {
             (Verdict::Uncertain(None), root, format!("{check} {}", expects_tls(settings)))
@@ -136,8 +142,11 @@ pub fn no_reply(request: &Request, no_reply: NoReply) -> (Verdict, Error) {
         Verdict::Fail => Effect::Refused,
         _ => Effect::Transient,
     };
-    let failure = Error::from(Failure { summary, reply: None }).with_effect(effect);
-    (verdict, config.provenance.iter().fold(failure.hint(cure), Error::hint))
+    let mut error = Error::from(Failure { summary, reply: None }).with_effect(effect).hint(hint);
+    if let Some(provenance) = &config.provenance {
+        error = error.hint(provenance);
+    }
+    (verdict, error)
 }
 
 fn tls_failure(error: &rustls::Error, settings: &Settings) -> (String, String) {

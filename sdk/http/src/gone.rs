@@ -67,7 +67,7 @@ impl Reply {
         let is_about_route = message.is_empty()
             || message.eq_ignore_ascii_case("not found")
             || message.contains(path.trim_start_matches('/'));
-        (!is_about_route).then_some(message)
+        if is_about_route { None } else { Some(message) }
     }
 
     /// Whether this is a gRPC service's `NOT_FOUND` about one of `names`: those of an object and

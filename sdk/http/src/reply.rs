@@ -75,16 +75,22 @@ impl Reply {
 
     fn checked<T>(&self, parsed: serde_json::Result<T>) -> Result<T> {
         let parsed = parsed.map_err(|error| {
-            let (route, line, column) = (&self.0.route, error.line(), error.column());
+            let route = &self.0.route;
+            let line = error.line();
+            let column = error.column();
             match error {
-                _ if self.is_html() => Error::new(format!("{route} gave an HTML page instead of JSON")).hint(
-                    "A proxy, a login page or the web interface answered. Check the address and its path.",
-                ),
-                // serde's message can quote the body.
-                _ if self.0.confidential => {
-                    Error::new(format!("{route} gave an unexpected reply (line {line}, column {column})"))
+                _ if self.is_html() => {
+                    Error::new(format!("{route} gave an HTML page instead of JSON")).hint(
+                        "A proxy, a login page or the web interface answered. Check the address \
+                         and its path.",
+                    )
                 }
-                _ => Error::new(error.to_string()).context(format!("{route} gave an unexpected reply")),
+                // serde's message can quote the body.
+                _ if self.0.confidential => Error::new(format!(
+                    "{route} gave an unexpected reply (line {line}, column {column})"
+                )),
+                _ => Error::new(error.to_string())
+                    .context(format!("{route} gave an unexpected reply")),
             }
         })?;
         if !self.0.confidential {
@@ -150,9 +156,15 @@ fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(members) => {
             members.retain(|_, member| !member.is_null());
-            members.values_mut().for_each(drop_nulls);
+            for member in members.values_mut() {
+                drop_nulls(member);
+            }
         }
-        Value::Array(elements) => elements.iter_mut().for_each(drop_nulls),
+        Value::Array(elements) => {
+            for element in elements {
+                drop_nulls(element);
+            }
+        }
         _ => {}
     }
 }

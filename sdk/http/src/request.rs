@@ -218,7 +218,8 @@ impl<'a> Request<'a> {
             return Err(mistake.clone());
         }
         let reads = &self.client.shared.reads;
-        match self.max_age.filter(|_| !self.is_write()) {
+        let max_age = if self.is_write() { None } else { self.max_age };
+        match max_age {
             Some(max_age) if self.fresh => {
                 reads.fresh(cx, self.identity(), max_age, self.boxed(cx)).await
             }
@@ -241,7 +242,7 @@ impl<'a> Request<'a> {
         loop {
             let failure = match self.boxed(cx).await {
                 Err(failure) if failure.effect() == Effect::InDoubt => failure,
-                settled => return settled.map(Written::Replied),
+                result => return result.map(Written::Replied),
             };
             // The pause comes first, to let a write that is still running show.
             let paused = retrier.after(failure.clone()).await;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::HeaderMap;
-use interlock::{Cx, Error, Result};
+use interlock::{Cx, Result};
 use tokio::time::Instant;
 
 use crate::auth::Auth;
@@ -12,8 +12,8 @@ use crate::reply::Parts;
 use crate::transport::{NoReply, Outgoing, Reading, Received};
 use crate::{Credentials, Failure, Reply, Request, Verdict, diagnose};
 
-/// Throttling says that waiting will help, so it is waited out this many times longer than a fault.
-const THROTTLED_PATIENCE: u32 = 5;
+/// A throttled request is retried this many times longer than a failed one, since waiting helps.
+const THROTTLED_RETRY_FACTOR: u32 = 5;
 /// The only headers whose values are logged.
 const HARMLESS_HEADERS: [&str; 5] =
     ["content-length", "content-type", "date", "retry-after", "user-agent"];
@@ -22,19 +22,20 @@ impl Request<'_> {
     pub(crate) async fn retrying(&self, cx: &Cx) -> Result<Reply> {
         let shared = &self.client.shared;
         let mut faults = cx.retrier(self.retry_limit);
-        let mut throttled = cx.retrier(self.retry_limit.saturating_mul(THROTTLED_PATIENCE));
+        let mut throttled = cx.retrier(self.retry_limit.saturating_mul(THROTTLED_RETRY_FACTOR));
         let mut replayed = false;
         loop {
             let (outcome, credentials) = self.attempt(cx).await?;
-            let (verdict, failure, asked_pause) = match outcome {
+            let (verdict, mut failure, asked_pause) = match outcome {
                 Ok(reply) if self.accepts(&reply) => return Ok(reply),
                 Ok(reply) => {
                     let mut verdict = self.judge(&reply);
                     if verdict == Verdict::Renew {
-                        if let (Auth::Session(session), Some(rejected)) =
-                            (&self.client.auth, credentials)
-                            && !std::mem::replace(&mut replayed, true)
+                        if let Auth::Session(session) = &self.client.auth
+                            && let Some(rejected) = credentials
+                            && !replayed
                         {
+                            replayed = true;
                             session.reject(&rejected);
                             continue;
                         }
@@ -44,14 +45,14 @@ impl Request<'_> {
                 }
                 Err(no_reply) => {
                     let (verdict, failure) = diagnose::no_reply(self, no_reply);
-                    (
-                        if shared.contact.may_come_back() { verdict } else { Verdict::Fail },
-                        failure,
-                        None,
-                    )
+                    let verdict =
+                        if shared.contact.may_come_back() { verdict } else { Verdict::Fail };
+                    (verdict, failure, None)
                 }
             };
-            let failure = self.note.iter().fold(failure, Error::hint);
+            if let Some(note) = &self.note {
+                failure = failure.hint(note);
+            }
             let (retrier, named_pause) = match verdict {
                 Verdict::Retry => (&mut faults, None),
                 Verdict::Uncertain(pause) if self.idempotent => (&mut faults, pause),
@@ -102,7 +103,7 @@ impl Request<'_> {
         let outcome = exchange.await;
         if !is_sign_in {
             cx.wrote();
-            shared.reads.forget(|(url, ..)| on_one_line(url.path(), self.url.path()));
+            shared.reads.forget(|(url, ..)| is_either_a_prefix(url.path(), self.url.path()));
         }
         Ok((outcome, credentials))
     }
@@ -111,12 +112,15 @@ impl Request<'_> {
         let shared = &self.client.shared;
         let mut headers = shared.config.headers.clone();
         headers.extend(self.headers.clone());
-        headers
-            .extend(credentials.map(|credentials| credentials.headers.clone()).unwrap_or_default());
+        if let Some(credentials) = credentials {
+            headers.extend(credentials.headers.clone());
+        }
 
-        let (route, started) = (self.route(), Instant::now());
-        let shown =
-            |text: &[u8]| (!self.confidential).then(|| String::from_utf8_lossy(text).into_owned());
+        let route = self.route();
+        let started = Instant::now();
+        let shown = |text: &[u8]| {
+            if self.confidential { None } else { Some(String::from_utf8_lossy(text).into_owned()) }
+        };
         tracing::trace!(
             route,
             query = self.url.query().and_then(|query| shown(query.as_bytes())),
@@ -152,14 +156,17 @@ impl Request<'_> {
 }
 
 /// Whether one path is the other or lies below it.
-fn on_one_line(a: &str, b: &str) -> bool {
+fn is_either_a_prefix(a: &str, b: &str) -> bool {
     a.split('/').zip(b.split('/')).all(|(a, b)| a == b)
 }
 
 fn describe(headers: &HeaderMap) -> String {
-    let describe = |(name, value): (&http::header::HeaderName, &http::header::HeaderValue)| {
-        let harmless = value.to_str().ok().filter(|_| HARMLESS_HEADERS.contains(&name.as_str()));
-        format!("{name}: {}", harmless.unwrap_or("***"))
-    };
+    let describe =
+        |(name, value): (&http::header::HeaderName, &http::header::HeaderValue)| match value
+            .to_str()
+        {
+            Ok(text) if HARMLESS_HEADERS.contains(&name.as_str()) => format!("{name}: {text}"),
+            _ => format!("{name}: ***"),
+        };
     headers.iter().map(describe).collect::<Vec<_>>().join(", ")
 }

@@ -306,8 +306,8 @@ fn usual_paths() -> Vec<PathBuf> {
     // On Windows, kubectl takes the first of several home folders that has the file.
     let drive_and_path = env::var("HOMEDRIVE").and_then(|drive| Ok(drive + &env::var("HOMEPATH")?));
     let windows_homes =
-        [env::var("HOME"), drive_and_path].into_iter().flatten().filter(|_| cfg!(windows));
-    let homes = windows_homes.map(PathBuf::from).chain(env::home_dir());
+        if cfg!(windows) { vec![env::var("HOME"), drive_and_path] } else { Vec::new() };
+    let homes = windows_homes.into_iter().flatten().map(PathBuf::from).chain(env::home_dir());
     homes.map(|home| home.join(".kube/config")).find(|path| path.exists()).into_iter().collect()
 }
 

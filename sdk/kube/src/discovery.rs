@@ -163,12 +163,12 @@ impl Cluster {
         if let Some(found) = self.kind_at_any_version(cx, group, kind).await? {
             return Ok(Some(found));
         }
-        let cure = "Check the cluster's address, its path included, and any proxy in front of it.";
+        let hint = "Check the cluster's address, its path included, and any proxy in front of it.";
         let listed = async { self.get(&["apis"]).send(cx).await?.json::<Groups>() };
         let listed =
-            listed.await.context("The address does not list Kubernetes APIs").hint(cure)?;
+            listed.await.context("The address does not list Kubernetes APIs").hint(hint)?;
         if group.is_empty() || listed.groups.iter().any(|listed| listed.name == group) {
-            self.expect_discovery(cx, group).await.hint(cure)?;
+            self.expect_discovery(cx, group).await.hint(hint)?;
         }
         Ok(None)
     }

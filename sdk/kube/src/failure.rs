@@ -114,7 +114,9 @@ fn without_value(message: &str) -> String {
     else {
         return message.to_owned();
     };
-    let (mut depth, mut in_quotes, mut escaped) = (0_usize, false, false);
+    let mut depth = 0_usize;
+    let mut in_quotes = false;
+    let mut escaped = false;
     let end = rest.bytes().position(|byte| {
         match byte {
             _ if std::mem::take(&mut escaped) => {}

@@ -183,7 +183,8 @@ fn classify(error: Error, is_confidential: bool) -> Error {
     let status = Status::parse(reply.status(), reply.bytes(), is_confidential);
     let classified = match status.code {
         401 => Error::from(status).hint(
-            "The API server rejected the provider's credentials. Renew them, or check the kubeconfig's context.",
+            "The API server rejected the provider's credentials. Renew them, or check the \
+             kubeconfig's context.",
         ),
         // Something else answered, and the HTTP client knows more about that.
         _ if status.message.is_empty() => Error::from(status).hint(format!("{error:?}")),

@@ -36,7 +36,7 @@ pub struct Target {
     /// The port in the pod.
     pub port: u16,
     /// Which settings to check when there is no such pod.
-    pub cure: &'static str,
+    pub hint: &'static str,
 }
 
 /// A socket that forwards each connection to the first pod of a [`Target`] that is running and
@@ -99,7 +99,7 @@ impl Tunnel {
         let has_worked = self.route.state.with(|state| state.cx.is_some());
         let mut retrier = cx.retrier(REPLACEMENT_LIMIT);
         let outcome = loop {
-            match self.probe(cx).await.map_err(|error| self.route.blame(error)) {
+            match self.probe(cx).await.map_err(|error| self.route.with_context(error)) {
                 Err(error) if has_worked => match retrier.after(error).await {
                     Ok(()) => {}
                     Err(error) => break Err(error),
@@ -159,7 +159,7 @@ impl Target {
     fn no_pod(&self, unready: usize) -> Error {
         let selector = self.selector();
         match unready {
-            0 => Error::new(format!("no pod has the label {selector}")).hint(self.cure),
+            0 => Error::new(format!("no pod has the label {selector}")).hint(self.hint),
             _ => Error::new(format!("no pod with the label {selector} is running and ready"))
                 .hint(format!("See `kubectl get pods -n {} -l {selector}`.", self.namespace)),
         }
@@ -194,7 +194,7 @@ async fn accept(listener: Listener, route: Arc<Route>) {
 }
 
 impl Route {
-    fn blame(&self, error: Error) -> Error {
+    fn with_context(&self, error: Error) -> Error {
         error.context(format!("Cannot forward a port to namespace {:?}", self.target.namespace))
     }
 
@@ -240,7 +240,7 @@ impl Route {
     /// `stream` stays open until a failure is on record, so that its client can ask for it.
     async fn serve(self: Arc<Self>, mut stream: Stream) {
         if let Err(error) = self.forward(&mut stream).await {
-            let error = self.blame(error);
+            let error = self.with_context(error);
             tracing::warn!("{error}");
             self.state.with(|state| state.failure = Some(error));
         }

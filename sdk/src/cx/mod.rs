@@ -206,7 +206,8 @@ impl Cx {
     /// Records what the service has confirmed. If the create, update or delete then fails,
     /// panics, times out or is interrupted, state gets this, with null for what is unknown.
     pub fn checkpoint<M: Model>(&self, resource: &M) {
-        let (ty, mut value) = (interlock_core::type_of::<M>(), resource.to_object());
+        let ty = interlock_core::type_of::<M>();
+        let mut value = resource.to_object();
         self.masker().add_fields(&ty, &value);
         interlock_core::plan::clear_unknowns(&ty, &mut value);
         interlock_core::write_only::clear(&ty, &mut value);

@@ -9,12 +9,12 @@ use crate::{Cx, Effect, Error, Result, Stamp, Warning};
 
 /// How long a plan waits for a service that the same run may yet set up.
 const PREVIEW_LIMIT: Duration = Duration::from_secs(10);
-/// How long a namesake's deletion is awaited if the call has no deadline.
+/// How long to wait for an object of the same name to be deleted, if the call has no deadline.
 const DELETION_LIMIT: Duration = Duration::from_secs(60 * 60);
 pub(super) const DELETION_POLLS: Backoff =
     Backoff::new(Duration::from_millis(100), Duration::from_secs(3));
-/// How often a create may conflict with something that no look finds.
-const MOST_BLIND_CONFLICTS: u32 = 2;
+/// How often a create is retried when it conflicts although a lookup found no such object.
+const MAX_UNEXPLAINED_CONFLICTS: u32 = 2;
 
 /// The result of [`Cx::create_once`].
 pub struct Created<L> {
@@ -36,42 +36,48 @@ pub enum Origin {
 }
 
 impl Cx {
-    /// Makes the object, or resumes one that has this owner's stamp. It waits for a namesake that
-    /// is being deleted, and fails on any other.
+    /// Makes the object, or resumes one that has this owner's stamp. If another object has the name,
+    /// this waits if that object is being deleted, adopts it if `adopt` is set, or else fails.
     pub async fn create_once<R: Remote>(&self, remote: &R) -> Result<Created<R::Live>> {
         let _turn = self.lock(&remote.name()).await?;
         let stamp = self.stamp_for_create(remote)?;
         let mut retrier = self.retrier(RETRY_LIMIT);
         let mut origin = if self.has_private(UNFINISHED) { Origin::Resumed } else { Origin::Made };
         let mut must_look = origin == Origin::Resumed || !remote.refuses_twins();
-        let (mut in_doubt, mut blind_conflicts) = (None, 0);
+        let mut in_doubt = None;
+        let mut unexplained_conflicts = 0;
         loop {
-            let namesake = if must_look { self.lasting_namesake(remote).await } else { Ok(None) };
-            let namesake = namesake.map_err(|error| match &in_doubt {
+            let existing =
+                if must_look { self.find_after_deletion(remote).await } else { Ok(None) };
+            let existing = existing.map_err(|error| match &in_doubt {
                 Some(lost) => error.hint(format!("The outcome of its create is unknown: {lost}")),
                 None => error,
             })?;
-            let is_blind = must_look && namesake.is_none();
-            let written = match namesake {
+            let found_nothing = must_look && existing.is_none();
+            let written = match existing {
+                // The name is free, or the service will report a conflict.
                 None => {
                     origin = Origin::Made;
                     remote.create(&stamp, self).await
                 }
+                // The reply to an earlier attempt was lost, and the stamp shows that it succeeded.
                 Some(live)
                     if in_doubt.is_some() && stamp_of::<R>(&live).as_ref() == Some(&stamp) =>
                 {
                     Ok(live)
                 }
+                // A reply was lost and the service stores no stamp, so we assume that it is ours.
                 Some(live) if in_doubt.is_some() && !remote.carries_stamp() => {
                     remote.update(live, &stamp, Purpose::TakeOver, self).await
                 }
+                // The object was there before this call.
                 Some(live) => {
-                    origin = self.take_over(remote, &live, &stamp).inspect_err(|_| {
-                        // The name is another's, so a create in doubt was not carried out.
-                        if !remote.is_part() {
-                            self.forget_checkpoint();
-                        }
-                    })?;
+                    let taken_over = self.take_over(remote, &live, &stamp);
+                    // Someone else has the name, so an earlier attempt cannot have succeeded.
+                    if taken_over.is_err() && !remote.is_part() {
+                        self.forget_checkpoint();
+                    }
+                    origin = taken_over?;
                     remote.settle(self).await?;
                     remote.update(live, &stamp, Purpose::TakeOver, self).await
                 }
@@ -88,8 +94,10 @@ impl Cx {
                         remote.checkpoint(self);
                     }
                 }
-                Effect::Conflict if !is_blind => {}
-                Effect::Conflict if blind_conflicts < MOST_BLIND_CONFLICTS => blind_conflicts += 1,
+                Effect::Conflict if !found_nothing => {}
+                Effect::Conflict if unexplained_conflicts < MAX_UNEXPLAINED_CONFLICTS => {
+                    unexplained_conflicts += 1
+                }
                 _ => return Err(failure),
             }
             retrier.after(failure).await?;
@@ -115,8 +123,8 @@ impl Cx {
         self.run().names.is_applying()
     }
 
-    /// For the plan of a create: fails if the apply would, on the name. A service that does not
-    /// answer is left to the apply.
+    /// Fails the plan of a create if the name is already in use. If the service does not answer,
+    /// the check is left to the apply.
     pub async fn check_name<R: Remote>(&self, remote: &R) -> Result<()> {
         if self.is_in_state(&remote.name()) || self.is_applying() {
             return Ok(());
@@ -176,9 +184,9 @@ impl Cx {
         Ok(stamp)
     }
 
-    /// The object that has the name and is not being deleted.
-    async fn lasting_namesake<R: Remote>(&self, remote: &R) -> Result<Option<R::Live>> {
-        let limit = self.time_left().map_or(DELETION_LIMIT, |_| Duration::MAX);
+    /// Finds the object of this name. If it is being deleted, waits until it is gone.
+    async fn find_after_deletion<R: Remote>(&self, remote: &R) -> Result<Option<R::Live>> {
+        let limit = if self.time_left().is_some() { Duration::MAX } else { DELETION_LIMIT };
         let mut waiter = self.waiter(limit).paced(DELETION_POLLS);
         let mut found = look(remote, self).await?;
         while let Some(status) = found.as_ref().and_then(|live| R::facts(live).deletion) {
@@ -195,7 +203,7 @@ impl Cx {
         self.claim_on(remote, live)
     }
 
-    /// On what ground a create may have `live`.
+    /// Whether a create resumes or adopts the existing object `live`. Fails if it may do neither.
     fn claim_on<R: Remote>(&self, remote: &R, live: &R::Live) -> Result<Origin> {
         let name = remote.name();
         match stamp_of::<R>(live) {
@@ -236,7 +244,8 @@ impl Cx {
 
     fn conclude<R: Remote>(&self, remote: &R, created: Created<R::Live>) -> Created<R::Live> {
         let name = remote.name();
-        // What was someone else's is not tainted by a later failure. Its stamp resumes it.
+        // An adopted object gets no checkpoint, so that a later failure does not taint it. The
+        // next apply finds it by its stamp.
         if created.origin != Origin::Adopted {
             remote.checkpoint(self);
         }

@@ -53,14 +53,14 @@ impl Cx {
                     self.remove_private(BORROWED)?;
                     return Ok(live);
                 }
-                Err(failure) if is_worth_another_look(&failure) => retrier.after(failure).await?,
-                settled => return settled,
+                Err(failure) if is_retryable(&failure) => retrier.after(failure).await?,
+                result => return result,
             }
         }
     }
 
-    /// Deletes the object, and gives it if it is yet to go. One that is gone, or is someone
-    /// else's, is a success.
+    /// Deletes the object, and returns it if the deletion is still in progress. It is not an error
+    /// if the object is gone or belongs to someone else.
     pub async fn begin_delete<R: Remote>(&self, remote: &R) -> Result<Option<R::Live>> {
         let name = remote.name();
         let _turn = self.lock(&name).await?;
@@ -77,18 +77,18 @@ impl Cx {
             match remote.delete(&live, self).await {
                 Ok(Removal::Done) => return Ok(None),
                 Ok(Removal::Begun) => return Ok(Some(live)),
-                Err(failure) if is_worth_another_look(&failure) => retrier.after(failure).await?,
+                Err(failure) if is_retryable(&failure) => retrier.after(failure).await?,
                 Err(failure) => return Err(failure),
             }
         }
     }
 
-    /// Waits until `doomed` is gone, or another object has its name.
-    pub async fn await_gone<R: Remote>(&self, remote: &R, doomed: &R::Live) -> Result<()> {
+    /// Waits until `deleted` is gone, or another object has its name.
+    pub async fn await_gone<R: Remote>(&self, remote: &R, deleted: &R::Live) -> Result<()> {
         let mut waiter = self.waiter(Duration::MAX).paced(DELETION_POLLS);
         while let Some(live) = waiter.poll(|| look(remote, self)).await? {
             let facts = R::facts(&live);
-            if facts.id != R::facts(doomed).id {
+            if facts.id != R::facts(deleted).id {
                 break;
             }
             waiter.again(facts.deletion.unwrap_or_else(|| "it still exists".into())).await?;
@@ -99,7 +99,7 @@ impl Cx {
     /// [`begin_delete`](Self::begin_delete), then [`await_gone`](Self::await_gone).
     pub async fn delete_held<R: Remote>(&self, remote: &R) -> Result<()> {
         match self.begin_delete(remote).await? {
-            Some(doomed) => self.await_gone(remote, &doomed).await,
+            Some(deleted) => self.await_gone(remote, &deleted).await,
             None => Ok(()),
         }
     }
@@ -114,6 +114,6 @@ impl Cx {
     }
 }
 
-fn is_worth_another_look(failure: &Error) -> bool {
+fn is_retryable(failure: &Error) -> bool {
     matches!(failure.effect(), Effect::Conflict | Effect::InDoubt)
 }

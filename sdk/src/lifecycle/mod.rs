@@ -161,8 +161,8 @@ pub trait Remote: Sync {
     /// Calls [`Cx::checkpoint`], since a create may have made the object.
     fn checkpoint(&self, cx: &Cx);
 
-    /// For a state from before stamps that lacks the id of `live`: whether it is the state's
-    /// object all the same.
+    /// Whether `live` is the state's object although their ids differ. This is asked only when
+    /// neither the state nor `live` has a stamp.
     fn resembles(&self, _live: &Self::Live) -> bool {
         false
     }
@@ -177,12 +177,12 @@ pub trait Remote: Sync {
         self.name().id().to_owned()
     }
 
-    /// Whether a create of a name in use always fails as a conflict, which saves a look before it.
+    /// Whether a create of a name in use always fails as a conflict, which saves a lookup.
     fn refuses_twins(&self) -> bool {
         false
     }
 
-    /// Whether the service has a place for the stamp. Without one, a namesake that appears after a
+    /// Whether the service has a place for the stamp. Without one, an object that appears after a
     /// lost reply counts as ours, and one that a killed run left must be imported or adopted.
     fn carries_stamp(&self) -> bool {
         true
@@ -200,7 +200,8 @@ pub trait Remote: Sync {
     }
 }
 
-/// A reply without an id lacks the stamp too, and must not pass for someone else's object.
+/// Finds the object. A reply without an id is a transient error: it lacks the stamp too, and would
+/// otherwise be mistaken for someone else's object.
 async fn look<R: Remote>(remote: &R, cx: &Cx) -> Result<Option<R::Live>> {
     let found = remote.find(cx).await?;
     if !remote.is_part() && found.as_ref().is_some_and(|live| R::facts(live).id.is_empty()) {

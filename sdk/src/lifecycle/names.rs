@@ -106,11 +106,17 @@ impl Names {
     }
 
     pub fn note_held(&self, name: &Name, stamp: Option<String>) {
-        self.with(name, |entry| (entry.is_in_state, entry.stamp) = (true, stamp));
+        self.with(name, |entry| {
+            entry.is_in_state = true;
+            entry.stamp = stamp;
+        });
     }
 
     pub fn note_dropped(&self, name: &Name) {
-        self.with(name, |entry| (entry.is_in_state, entry.is_dropped) = (false, true));
+        self.with(name, |entry| {
+            entry.is_in_state = false;
+            entry.is_dropped = true;
+        });
     }
 
     pub fn is_in_state(&self, name: &Name) -> bool {
@@ -164,8 +170,14 @@ impl Names {
                 "If a block or key was renamed, keep the object with a `moved` block:\n\n  \
                  moved {\n    from = <old address>\n    to   = <new address>\n  }",
             )
-            .hint("If another type adopts it, name the old address in a `removed` block with `destroy = false`.")
-            .hint("To rebuild it instead, remove the old resource in one apply and add the new in the next."))
+            .hint(
+                "If another type adopts it, name the old address in a `removed` block with \
+                 `destroy = false`.",
+            )
+            .hint(
+                "To rebuild it instead, remove the old resource in one apply and add the new in \
+                 the next.",
+            ))
     }
 }
 
@@ -180,7 +192,8 @@ mod tests {
             [(Create, Release, "`moved`"), (Create, Keep, "twice"), (Keep, Release, "state rm")]
         {
             for (first, second) in [(a, b), (b, a)] {
-                let (names, name) = (Names::default(), Name::new("Pool", "A").ignoring_case());
+                let names = Names::default();
+                let name = Name::new("Pool", "A").ignoring_case();
                 names.plan(&name, first).unwrap();
                 names.plan(&name, first).unwrap();
                 names.plan(&Name::new("Pool", "b"), second).unwrap();

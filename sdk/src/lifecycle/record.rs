@@ -53,7 +53,7 @@ impl Cx {
         let has_same_id = remote.stored_id() == Some(R::facts(live).id);
         let Some(stamp) = stamp_of::<R>(live) else {
             let is_known = has_same_id || (recorded.is_none() && remote.resembles(live));
-            return (!is_known).then_some(Loss::Unstamped);
+            return if is_known { None } else { Some(Loss::Unstamped) };
         };
         // The claim outlasts a change of the default owner, as when the state moves.
         if recorded.as_ref() == Some(&stamp) {
@@ -65,8 +65,13 @@ impl Cx {
         if recorded.as_ref().is_some_and(|recorded| recorded.claim() == stamp.claim()) {
             return None;
         }
-        // A take-over keeps the id. A new id is of a replacement whose state was never saved.
+        // The stamp has our owner but another claim. With the same id, another resource took the
+        // object over. With a new id, it is a replacement whose state was never saved.
         let is_taken_over = recorded.is_some() && has_same_id;
-        (is_taken_over || self.run().ownership.has_issued(&stamp)).then_some(Loss::AnotherResource)
+        if is_taken_over || self.run().ownership.has_issued(&stamp) {
+            Some(Loss::AnotherResource)
+        } else {
+            None
+        }
     }
 }

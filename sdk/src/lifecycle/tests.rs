@@ -144,7 +144,8 @@ impl Remote for Thing<'_> {
         let create = |world: &mut World| {
             world.expect(None)?;
             world.made += 1;
-            let (id, stamp) = (world.made.to_string(), world.kept(stamp));
+            let id = world.made.to_string();
+            let stamp = world.kept(stamp);
             Ok(world.object.insert(Object { id, stamp, content: self.content }).clone())
         };
         self.world.with(|world| world.call(true, create))
@@ -184,7 +185,8 @@ struct Cli {
 
 impl Cli {
     fn thing(&self, stored: &Stored, content: u32) -> Thing<'_> {
-        let (world, refuses_twins) = (&self.world, self.refuses_twins);
+        let world = &self.world;
+        let refuses_twins = self.refuses_twins;
         Thing { world, id: stored.id.clone(), content, refuses_twins }
     }
 
@@ -229,7 +231,8 @@ impl Cli {
         }
         let (Goal::Have(content) | Goal::Replace(content)) = goal else { return Ok(()) };
         let old = state.clone().unwrap_or_default();
-        let (cx, thing) = (call(&old), self.thing(&old, content));
+        let cx = call(&old);
+        let thing = self.thing(&old, content);
         let written = match state {
             Some(_) if old.content == content => return Ok(()),
             Some(_) => cx.update_held(&thing).await,
@@ -279,7 +282,8 @@ async fn play(script: &[(usize, Mishap)], refuses_twins: bool) -> usize {
 #[tokio::test(start_paused = true)]
 async fn every_run_is_finished_by_the_next_and_no_rival_is_touched() {
     for refuses_twins in [false, true] {
-        let (mut scripts, mut played) = (vec![Vec::new()], 0);
+        let mut scripts = vec![Vec::new()];
+        let mut played = 0;
         while let Some(script) = scripts.pop() {
             let calls = play(&script, refuses_twins).await;
             played += 1;

@@ -45,7 +45,7 @@ impl Logger {
             .into_iter()
             .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
         // Like the CLI, take any other word (`JSON`, `1`) for `trace`.
-        let named = |text: String| text.parse().ok().filter(|_| text.len() > 1);
+        let named = |text: String| if text.len() > 1 { text.parse().ok() } else { None };
         let level =
             setting.map_or(LevelFilter::OFF, |text| named(text).unwrap_or(LevelFilter::TRACE));
         let layer = JsonLines { provider, level, masker: Arc::clone(masker) };

@@ -77,7 +77,8 @@ impl Ownership {
                 return Source::Location(vec!["hosted".into(), id]);
             }
             let folder = DataFolder::of_process();
-            let (backend, workspace) = (folder.backend(), folder.workspace());
+            let backend = folder.backend();
+            let workspace = folder.workspace();
             if let Some(mut parts) = backend::location(&backend, &ThisProcess) {
                 parts.push(workspace);
                 return Source::Location(parts);

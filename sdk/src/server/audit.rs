@@ -21,8 +21,14 @@ pub fn check_catalog<P: Provider>() -> Result<()> {
 pub fn audit<P: Provider>(catalog: &Catalog<P>, settings: &Shape) -> Result<()> {
     let Catalog { resources, data_sources, ephemerals, actions, lists, functions, .. } = catalog;
     let mut audit = Audit::default();
-    let twins = [resources.twin, data_sources.twin, ephemerals.twin, actions.twin, functions.twin];
-    for name in twins.into_iter().flatten() {
+    let duplicates = [
+        resources.duplicate,
+        data_sources.duplicate,
+        ephemerals.duplicate,
+        actions.duplicate,
+        functions.duplicate,
+    ];
+    for name in duplicates.into_iter().flatten() {
         audit.mistakes.push(format!("`{name}` is registered twice"));
     }
     audit.root(P::TYPE_NAME, settings, &RESERVED_IN_PROVIDERS, Around::default());
@@ -164,7 +170,8 @@ fn inexpressible(field: &Field, around: Around) -> Option<&'static str> {
     let is_dynamic = matches!(field.ty, Type::Dynamic);
     match field.syntax {
         _ if (is_dynamic && around.is_in_collection) || has_dynamic_elements(&field.ty) => Some(
-            "is dynamic inside a list, set or map, whose elements must have one type; make the whole `Dynamic`",
+            "is dynamic inside a list, set or map, whose elements must have one type; make the \
+             whole `Dynamic`",
         ),
         _ if around.is_in_bare_type => {
             (field.write_only || (is_computed && around.is_strict_resource)).then_some(

@@ -110,7 +110,9 @@ impl Calls {
         let Notes { errors, warnings, checkpoint, private, renew_at, ty, .. } =
             cx.notes(std::mem::take);
         let diagnostics = span.in_scope(|| {
-            errors.iter().for_each(|error| tracing::debug!("Failed: {error}"));
+            for error in &errors {
+                tracing::debug!("Failed: {error}");
+            }
             tracing::trace!("Replied");
             let errors = errors.iter().map(|error| (Severity::Error, error));
             let findings =

@@ -154,17 +154,17 @@ pub(super) struct Types<T: ?Sized> {
     kind: &'static str,
     entries: BTreeMap<&'static str, Arc<T>>,
     /// A name that was registered twice.
-    pub twin: Option<&'static str>,
+    pub duplicate: Option<&'static str>,
 }
 
 impl<T: ?Sized> Types<T> {
     fn new(kind: &'static str) -> Self {
-        Self { kind, entries: BTreeMap::new(), twin: None }
+        Self { kind, entries: BTreeMap::new(), duplicate: None }
     }
 
     fn add(&mut self, name: &'static str, entry: Arc<T>) {
         if self.entries.insert(name, entry).is_some() {
-            self.twin = Some(name);
+            self.duplicate = Some(name);
         }
     }
 
@@ -227,11 +227,12 @@ impl Shape {
 
     /// Makes `found` fit to return for `query`: its spelling, no unknowns, and secrets masked.
     pub fn answer(&self, query: &Value, found: Value, cx: &Cx) -> Value {
-        self.settle(query, found, Mode::Strict, cx)
+        self.normalize(query, found, Mode::Strict, cx)
     }
 
-    /// Makes `new` fit to leave the provider, with the spelling of `old`.
-    pub fn settle(&self, old: &Value, new: Value, mode: Mode, cx: &Cx) -> Value {
+    /// Prepares `new` for the CLI: masks its secrets, keeps the spelling of `old` where the two
+    /// mean the same, and clears unknown and write-only values.
+    pub fn normalize(&self, old: &Value, new: Value, mode: Mode, cx: &Cx) -> Value {
         cx.masker().add_fields(self.ty(), &new);
         let mut value = plan::respell(self.ty(), old, new, mode);
         plan::clear_unknowns(self.ty(), &mut value);
@@ -241,10 +242,14 @@ impl Shape {
 
     /// Reports every failed check on the call, and says whether all passed.
     pub fn check(&self, config: &Value, cx: &Cx) -> bool {
-        let findings = interlock_core::validate(self.ty(), config);
-        let passed = findings.errors.is_empty();
-        findings.errors.into_iter().for_each(|error| cx.error(error));
-        findings.warnings.into_iter().for_each(|warning| cx.warn(warning));
+        let diagnostics = interlock_core::validate(self.ty(), config);
+        let passed = diagnostics.errors.is_empty();
+        for error in diagnostics.errors {
+            cx.error(error);
+        }
+        for warning in diagnostics.warnings {
+            cx.warn(warning);
+        }
         passed
     }
 }

@@ -19,7 +19,7 @@ const HALT_LAG: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Course {
+enum PlannedAction {
     /// The object keeps its name. If the CLI now plans a create, that is its replacement.
     Keep,
     /// The update is the rest of an interrupted create.
@@ -36,7 +36,7 @@ impl<P> dyn AnyResource<P> {
             state
         } else {
             let found = self.read(&prior, provider.get()?, cx).await?;
-            self.redacted(self.settle(&prior, found, cx), &state)
+            self.redacted(self.normalize(&prior, found, cx), &state)
         };
         cx.remove_private(IMPORTING)?;
         match self.name(&prior) {
@@ -55,12 +55,16 @@ impl<P> dyn AnyResource<P> {
         provider: &Configured<P>,
         cx: &Cx,
     ) -> Result<Planned> {
-        let (names, earlier) = (&cx.run().names, cx.private::<Course>(PLANNED));
+        let names = &cx.run().names;
+        let earlier = cx.private::<PlannedAction>(PLANNED);
         cx.remove_private(PLANNED)?;
         let draft = self.draft(prior, config);
-        let (old_name, new_name) = (self.name(&draft.prior), self.name(&draft.planned.value));
+        let old_name = self.name(&draft.prior);
+        let new_name = self.name(&draft.planned.value);
         if draft.config.is_null() {
-            old_name.map_or(Ok(()), |name| names.plan(&name, Intent::Release))?;
+            if let Some(name) = &old_name {
+                names.plan(name, Intent::Release)?;
+            }
             if let Configured::Ready(provider) = provider {
                 self.plan_destroy(draft.prior, provider, cx)?;
             }
@@ -80,26 +84,29 @@ impl<P> dyn AnyResource<P> {
                 cx.set_private(STAMP, &stamp)?;
             }
         }
-        let unfinished = cx.has_private(UNFINISHED).then(|| draft.config.clone());
+        let unfinished = if cx.has_private(UNFINISHED) { Some(draft.config.clone()) } else { None };
         let provider = if provider.is_waiting() { None } else { Some(provider.get()?) };
         let mut planned = self.refine(draft, provider, cx).await?;
         let stays = planned.replace.is_empty();
         match (old_name, new_name) {
             (Some(old), Some(new)) if old == new => {
                 names.plan(&old, Intent::Keep)?;
-                let mut course = Course::Keep;
+                let mut action = PlannedAction::Keep;
                 if stays && let Some(config) = unfinished {
                     planned.value =
                         plan::plan(self.shape().ty(), &Value::Null, &config, self.mode()).value;
-                    course = Course::Finish;
+                    action = PlannedAction::Finish;
                 }
-                cx.set_private(PLANNED, &course)?;
+                cx.set_private(PLANNED, &action)?;
             }
+            // An update whose new name is not known yet is assumed to keep the name.
             (Some(old), None) if stays => names.plan(&old, Intent::Keep)?,
             (Some(old), new) => {
                 names.plan(&old, Intent::Release)?;
                 // The new name of a replacement comes with the CLI's second call.
-                new.filter(|_| stays).map_or(Ok(()), |new| names.plan(&new, Intent::Create))?;
+                if stays && let Some(new) = new {
+                    names.plan(&new, Intent::Create)?;
+                }
             }
             (None, _) => {}
         }
@@ -116,7 +123,7 @@ impl<P> dyn AnyResource<P> {
         cx: &Cx,
     ) -> Result<Value> {
         cx.run().names.note_apply();
-        let finishes = cx.private(PLANNED) == Some(Course::Finish);
+        let finishes = cx.private(PLANNED) == Some(PlannedAction::Finish);
         cx.remove_private(PLANNED)?;
         if prior.is_null() {
             cx.remove_private(UNFINISHED)?;
@@ -125,13 +132,18 @@ impl<P> dyn AnyResource<P> {
         let error = match self.apply(before, planned, provider, cx).await {
             Ok(applied) => {
                 self.report_unknowns(&applied, cx);
-                return cx.remove_private(UNFINISHED).map(|()| applied);
+                cx.remove_private(UNFINISHED)?;
+                return Ok(applied);
             }
             Err(error) => error,
         };
-        // After an error the CLI would taint the object, and the next apply rebuild it. A success
-        // is safe only while the CLI is stopping, since nothing that depends on it starts then.
-        let Some(checkpoint) = resumable(&error, cx).filter(|_| prior.is_null()) else {
+        if !prior.is_null() {
+            return Err(error);
+        }
+        // After a failed create the CLI taints the object, and the next apply rebuilds it. So an
+        // interrupted create is reported as a success. That is safe only while the CLI is
+        // stopping, since nothing that depends on the object starts then.
+        let Some(checkpoint) = resumable(&error, cx) else {
             return Err(error);
         };
         if tokio::time::timeout(HALT_LAG, halt.cancelled()).await.is_err() {
@@ -146,7 +158,7 @@ impl<P> dyn AnyResource<P> {
         Ok(checkpoint)
     }
 
-    /// The object still reaches state, where the CLI allows no unknown value.
+    /// Reports each value that the apply left unknown. The object still reaches state, with nulls.
     fn report_unknowns(&self, applied: &Value, cx: &Cx) {
         self.shape().ty().visit(applied, &mut |field, value| {
             if *value == Value::Unknown {
@@ -166,6 +178,6 @@ fn resumable(error: &Error, cx: &Cx) -> Option<Value> {
         return None;
     }
     cx.notes(|notes| {
-        notes.checkpoint.clone().filter(|_| notes.is_resumable && notes.errors.is_empty())
+        if notes.is_resumable && notes.errors.is_empty() { notes.checkpoint.clone() } else { None }
     })
 }

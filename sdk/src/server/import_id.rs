@@ -37,7 +37,8 @@ fn split(format: &str) -> (&str, Vec<(&str, &str)>) {
 fn read(format: &str, separators: &[&str], id: &str) -> Option<Value> {
     let (prefix, parts) = split(format);
     let has_separator = |text: &str| separators.iter().any(|separator| text.contains(separator));
-    let (mut rest, mut identity) = (id.strip_prefix(prefix)?, Value::Map(Default::default()));
+    let mut rest = id.strip_prefix(prefix)?;
+    let mut identity = Value::Map(Default::default());
     for (name, after) in &parts {
         let text;
         (text, rest) = if after.is_empty() { (rest, "") } else { rest.split_once(after)? };

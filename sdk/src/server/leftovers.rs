@@ -36,7 +36,8 @@ pub async fn run<P: Provider>(words: &[OsString], cx: &Cx) -> Result<String> {
         return Err(error);
     }
     // A call keeps the run that it began in, which here had no owner yet.
-    let (provider, cx) = (configured.get()?, &cx.background());
+    let provider = configured.get()?;
+    let cx = &cx.background();
     let Some(owner) = cx.run().ownership.owner() else {
         return Err(Error::new("No object was made from this folder").hint(
             "Run this where the apply ran, or set INTERLOCK_OWNER as it was set for the apply.",
@@ -55,7 +56,8 @@ pub async fn run<P: Provider>(words: &[OsString], cx: &Cx) -> Result<String> {
     if !arguments.frees {
         return Ok(format!(
             "This owner made {} objects that the state lacks:\n{}\
-             Pass --free to free them, unless an apply is running or another state has imported one.",
+             Pass --free to free them, unless an apply is running or another state has \
+             imported one.",
             leftovers.len(),
             leftovers.iter().map(line).collect::<String>(),
         ));
@@ -112,7 +114,8 @@ fn stored_text<P: Provider>(blocks: &[Block]) -> String {
 }
 
 async fn free<P: Provider>(provider: &P, leftovers: &[Stamped], cx: &Cx) -> Result<String> {
-    let (mut freed, mut failures) = (String::new(), Vec::new());
+    let mut freed = String::new();
+    let mut failures = Vec::new();
     for object in leftovers {
         match provider.free(object, cx).await {
             Ok(()) => freed += &line(object),

@@ -76,7 +76,8 @@ impl Listener {
                 };
                 #[cfg(not(unix))]
                 let _ = stream.set_nodelay(true);
-                let (sender, acceptor) = (sender.clone(), acceptor.clone());
+                let sender = sender.clone();
+                let acceptor = acceptor.clone();
                 // A task each, so that a stalled handshake holds up no other.
                 tokio::spawn(async move {
                     let stream: Pin<Box<dyn Stream>> = match acceptor {

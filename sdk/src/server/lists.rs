@@ -148,9 +148,9 @@ impl<R: Listed> Results<'_, R> {
         let cx = &self.cx.with_own_notes();
         cx.set_private(IMPORTING, &true)?;
         let located = R::locate(identity, self.query.provider, cx).await?.to_object();
-        let located = resource.settle(&Value::Null, located, cx);
+        let located = resource.normalize(&Value::Null, located, cx);
         let found = resource.read(&located, self.query.provider, cx).await?;
-        Ok(resource.redacted(resource.settle(&located, found, cx), &Value::Null))
+        Ok(resource.redacted(resource.normalize(&located, found, cx), &Value::Null))
     }
 }
 
@@ -203,7 +203,7 @@ pub fn stream<P: Provider>(
 ) -> ReceiverStream<Result<Event, Status>> {
     let (events, stream) = channel(BATCH);
     let list = catalog.lists.find(&type_name);
-    let resource = catalog.resources.get(&type_name).filter(|_| include_resource_object);
+    let resource = if include_resource_object { catalog.resources.get(&type_name) } else { None };
     let remaining =
         usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX).into();
     let sender = events.clone();

@@ -154,7 +154,10 @@ fn expect_cli() -> Result<()> {
         return Err(Error::new(
             "This program is a plugin for Terraform and OpenTofu, which start it.",
         )
-        .hint("Pass -debug to run it yourself and attach a CLI to it, or `check STATE` to see what can switch to it."));
+        .hint(
+            "Pass -debug to run it yourself and attach a CLI to it, or `check STATE` to see what \
+             can switch to it.",
+        ));
     }
     let versions = std::env::var("PLUGIN_PROTOCOL_VERSIONS");
     if versions.is_ok_and(|versions| !versions.split(',').any(|version| version == "6")) {
@@ -165,7 +168,8 @@ fn expect_cli() -> Result<()> {
 }
 
 fn announce(listener: &Listener, tls: Option<&Tls>, debug_address: Option<String>) -> Result<()> {
-    let (network, place) = (listen::NETWORK, &listener.address);
+    let network = listen::NETWORK;
+    let place = &listener.address;
     let mut stdout = std::io::stdout().lock();
     if let Some(address) = debug_address {
         let reattach = json!({ address: {

@@ -24,7 +24,7 @@ pub trait AnyResource<P>: Send + Sync {
     fn name(&self, values: &Value) -> Option<Name>;
     fn migrate(&self, version: u32, state: &mut Value) -> Result<()>;
     /// Rewrites the state of another type, or says why it cannot be this one.
-    fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()>;
+    fn moved(&self, from: &str, version: u32, state: &mut Value) -> Result<()>;
     /// There is no provider while its settings are unknown.
     fn refine<'a>(&self, draft: Draft, provider: Option<&'a P>, cx: &'a Cx) -> Reply<'a, Planned>;
     fn plan_destroy(&self, state: Value, provider: &P, cx: &Cx) -> Result<()>;
@@ -77,12 +77,14 @@ impl<P> dyn AnyResource<P> + '_ {
         let Some(version) = u32::try_from(version).ok().filter(|version| *version <= current)
         else {
             bail!(
-                "The state has schema version {version}, and this provider knows only up to {current}; upgrade the provider"
+                "The state has schema version {version}, and this provider knows only up to \
+                 {current}; upgrade the provider"
             );
         };
         if stored.is_empty() {
             bail!(
-                "The state is from before Terraform 0.12; refresh it once with its original provider"
+                "The state is from before Terraform 0.12; refresh it once with its original \
+                 provider"
             );
         }
         let mut state = json::parse(stored).context("The stored state is not JSON")?;
@@ -95,7 +97,7 @@ impl<P> dyn AnyResource<P> + '_ {
     /// Turns the stored state of type `from` into this type's.
     pub fn take_over(&self, from: &str, version: i64, stored: &[u8]) -> Result<Value> {
         let mut state = json::parse(stored).context("The stored state is not JSON")?;
-        self.adopt(from, version.try_into()?, &mut state)?;
+        self.moved(from, version.try_into()?, &mut state)?;
         self.fit(state)
     }
 
@@ -130,8 +132,8 @@ impl<P> dyn AnyResource<P> + '_ {
         is_redacted || self.mode() == Mode::Legacy
     }
 
-    pub fn settle(&self, old: &Value, new: Value, cx: &Cx) -> Value {
-        self.shape().settle(old, new, self.mode(), cx)
+    pub fn normalize(&self, old: &Value, new: Value, cx: &Cx) -> Value {
+        self.shape().normalize(old, new, self.mode(), cx)
     }
 }
 
@@ -187,7 +189,7 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
         R::upgrade(version, state)
     }
 
-    fn adopt(&self, from: &str, version: u32, state: &mut Value) -> Result<()> {
+    fn moved(&self, from: &str, version: u32, state: &mut Value) -> Result<()> {
         if !R::MOVED_FROM.contains(&from) {
             let sources = if R::MOVED_FROM.is_empty() {
                 "no other type".to_owned()
@@ -258,7 +260,8 @@ impl<R: Resource> AnyResource<R::Provider> for TypedResource<R> {
                 let create = async |cx| resource.create(provider, &cx).await;
                 cx.supervise(limit, Abandon::AfterCheckpoint, create).await?
             } else {
-                let (limit, prior) = (resource.timeout(Operation::Update), from_state(prior)?);
+                let limit = resource.timeout(Operation::Update);
+                let prior = from_state(prior)?;
                 let update = async |cx| resource.update(prior, provider, &cx).await;
                 cx.supervise(limit, Abandon::AnyTime, update).await?
             };

@@ -123,7 +123,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         &self,
         _: Request<get_provider_schema::Request>,
     ) -> Answer<get_provider_schema::Response> {
-        let (catalog, settings) = (Arc::clone(&self.catalog), Arc::clone(&self.settings));
+        let catalog = Arc::clone(&self.catalog);
+        let settings = Arc::clone(&self.settings);
         let call = self.calls.run("GetProviderSchema", "", Vec::new(), async move |_| {
             super::audit::audit(&catalog, &settings)?;
             Ok(catalog.schemas(&settings))
@@ -140,7 +141,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         &self,
         request: Request<validate_provider_config::Request>,
     ) -> Answer<validate_provider_config::Response> {
-        let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
+        let request = request.into_inner();
+        let shape = Arc::clone(&self.settings);
         let call = self.calls.run("ValidateProviderConfig", "", Vec::new(), async move |cx| {
             let config = shape.decode(request.config.as_ref(), &cx)?;
             if shape.check(&config, &cx) { P::validate(&Config::new(config), &cx) } else { Ok(()) }
@@ -154,7 +156,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         &self,
         request: Request<configure_provider::Request>,
     ) -> Answer<configure_provider::Response> {
-        let (request, shape) = (request.into_inner(), Arc::clone(&self.settings));
+        let request = request.into_inner();
+        let shape = Arc::clone(&self.settings);
         self.calls.begin_run();
         let call = self.calls.run("ConfigureProvider", "", Vec::new(), async move |cx| {
             cx.set_cli_version(request.terraform_version);
@@ -239,8 +242,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             target_type_name,
             source_private,
         } = request.into_inner();
-        let (resource, is_same_type) =
-            (self.catalog.resources.find(&target_type_name), from == target_type_name);
+        let resource = self.catalog.resources.find(&target_type_name);
+        let is_same_type = from == target_type_name;
         let call = self.calls.run(
             "MoveResourceState",
             &target_type_name,
@@ -274,7 +277,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             provider_meta,
             current_identity,
         } = request.into_inner();
-        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let resource = self.catalog.resources.find(&type_name);
+        let provider = self.provider();
         let identity = self.catalog.identities.get(&type_name);
         let unchanged = (current_state.clone(), current_identity);
         let catalog = Arc::clone(&self.catalog);
@@ -307,9 +311,11 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             provider_meta,
             prior_identity,
         } = request.into_inner();
-        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let resource = self.catalog.resources.find(&type_name);
+        let provider = self.provider();
         // When it plans a replacement, the CLI sends the old object's identity beside a null state.
-        let planned_identity = prior_identity.filter(|_| prior_state != wire::value(&Value::Null));
+        let planned_identity =
+            if prior_state == wire::value(&Value::Null) { None } else { prior_identity };
         let catalog = Arc::clone(&self.catalog);
         let call =
             self.calls.run("PlanResourceChange", &type_name, prior_private, async move |cx| {
@@ -345,7 +351,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             provider_meta,
             planned_identity,
         } = request.into_inner();
-        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let resource = self.catalog.resources.find(&type_name);
+        let provider = self.provider();
         let identity = self.catalog.identities.get(&type_name);
         let unchanged = prior_state.clone();
         let plan = planned_state.clone();
@@ -363,7 +370,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 write_only::fill(resource.shape().ty(), &config, &mut planned);
                 let applied =
                     resource.apply_change((&prior, &planned), provider.get()?, &halt, &cx).await?;
-                let state = resource.redacted(resource.settle(&planned, applied, &cx), &shown);
+                let state = resource.redacted(resource.normalize(&planned, applied, &cx), &shown);
                 Ok((wire::value(&state), identity.and_then(|identity| identity.of(&state))))
             });
         let outcome = call.await;
@@ -391,7 +398,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     ) -> Answer<import_resource_state::Response> {
         let import_resource_state::Request { type_name, id, identity: given } =
             request.into_inner();
-        let (resource, provider) = (self.catalog.resources.find(&type_name), self.provider());
+        let resource = self.catalog.resources.find(&type_name);
+        let provider = self.provider();
         let identity = self.catalog.identities.find(&type_name);
         let call = self.calls.run("ImportResourceState", &type_name, Vec::new(), async move |cx| {
             let resource = resource?;
@@ -403,7 +411,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 }
                 (None, _) => resource.import(&id, provider.get()?, &cx).await?,
             };
-            let state = resource.redacted(resource.settle(&Value::Null, found, &cx), &Value::Null);
+            let state =
+                resource.redacted(resource.normalize(&Value::Null, found, &cx), &Value::Null);
             Ok((wire::value(&state), identity.ok().and_then(|identity| identity.of(&state))))
         });
         let outcome = call.await;
@@ -452,7 +461,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         request: Request<read_data_source::Request>,
     ) -> Answer<read_data_source::Response> {
         let read_data_source::Request { type_name, config, provider_meta } = request.into_inner();
-        let (source, provider) = (self.catalog.data_sources.find(&type_name), self.provider());
+        let source = self.catalog.data_sources.find(&type_name);
+        let provider = self.provider();
         let catalog = Arc::clone(&self.catalog);
         let call = self.calls.run("ReadDataSource", &type_name, Vec::new(), async move |cx| {
             let source = source?;
@@ -481,7 +491,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         request: Request<open_ephemeral_resource::Request>,
     ) -> Answer<open_ephemeral_resource::Response> {
         let open_ephemeral_resource::Request { type_name, config } = request.into_inner();
-        let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
+        let ephemeral = self.catalog.ephemerals.find(&type_name);
+        let provider = self.provider();
         let call =
             self.calls.run("OpenEphemeralResource", &type_name, Vec::new(), async move |cx| {
                 let ephemeral = ephemeral?;
@@ -506,7 +517,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     ) -> Answer<renew_ephemeral_resource::Response> {
         let renew_ephemeral_resource::Request { type_name, private } = request.into_inner();
         let opened = Opened { type_name: type_name.clone(), private: private.clone() };
-        let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
+        let ephemeral = self.catalog.ephemerals.find(&type_name);
+        let provider = self.provider();
         let call = self.calls.run("RenewEphemeralResource", &type_name, private, async move |cx| {
             ephemeral?.renew(provider.get()?, &cx).await
         });
@@ -528,7 +540,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     ) -> Answer<close_ephemeral_resource::Response> {
         self.forget_open(request.get_ref());
         let close_ephemeral_resource::Request { type_name, private } = request.into_inner();
-        let (ephemeral, provider) = (self.catalog.ephemerals.find(&type_name), self.provider());
+        let ephemeral = self.catalog.ephemerals.find(&type_name);
+        let provider = self.provider();
         let call = self.calls.run("CloseEphemeralResource", &type_name, private, async move |cx| {
             ephemeral?.close(provider.get()?, &cx).await
         });
@@ -554,7 +567,8 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         &self,
         request: Request<list_resource::Request>,
     ) -> Answer<Self::ListResourceStream> {
-        let (calls, catalog) = (Arc::clone(&self.calls), Arc::clone(&self.catalog));
+        let calls = Arc::clone(&self.calls);
+        let catalog = Arc::clone(&self.catalog);
         Ok(Response::new(lists::stream(calls, catalog, self.provider(), request.into_inner())))
     }
 

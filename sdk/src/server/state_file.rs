@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use crate::{Error, Result, ResultExt, bail, text};
 
 const MAX_BYTES: u64 = 1 << 30;
-const CURE: &str = "Name a state file, or pipe in `terraform state pull` or `tofu state pull`.";
+const HINT: &str = "Name a state file, or pipe in `terraform state pull` or `tofu state pull`.";
 
 #[derive(Deserialize)]
 struct File {
@@ -73,12 +73,12 @@ impl Block {
 pub fn read(file: Option<&Path>) -> Result<Vec<Block>> {
     match file {
         Some(file) => {
-            let text = text::read(file, MAX_BYTES).hint(CURE)?;
-            parse(&text).context(format!("Cannot read {}", file.display())).hint(CURE)
+            let text = text::read(file, MAX_BYTES).hint(HINT)?;
+            parse(&text).context(format!("Cannot read {}", file.display())).hint(HINT)
         }
         None => {
             let blocks = standard_input().and_then(|text| parse(&text));
-            blocks.context("Cannot read a state from standard input").hint(CURE)
+            blocks.context("Cannot read a state from standard input").hint(HINT)
         }
     }
 }

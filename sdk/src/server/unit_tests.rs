@@ -186,7 +186,8 @@ impl<R: Resource> ResourceTest<R> {
 
     /// `None` if `config` is invalid.
     fn checked(&self, config: Json, process: &mut Process<R::Provider>) -> Option<Value> {
-        let (cx, shape) = (process.call::<R>(Vec::new()), self.resource.shape());
+        let cx = process.call::<R>(Vec::new());
+        let shape = self.resource.shape();
         let checked = decode(shape.ty(), &config).and_then(|config| {
             cx.masker().add_fields(shape.ty(), &config);
             if shape.check(&config, &cx) {
@@ -269,7 +270,8 @@ impl<R: Resource> ResourceTest<R> {
         private: Vec<u8>,
         process: &mut Process<R::Provider>,
     ) {
-        let (resource, cx) = (&*self.resource, process.call::<R>(private));
+        let resource = &*self.resource;
+        let cx = process.call::<R>(private);
         let prior = resource.unredacted(&self.stored.state);
         let mut planned = resource.unredacted(shown);
         write_only::fill(resource.shape().ty(), config, &mut planned);
@@ -300,7 +302,7 @@ impl<R: Resource> ResourceTest<R> {
             .await
         };
         process.report.met_fault |= struck.is_some();
-        let applied = applied.map(|state| resource.settle(&planned, state, &cx));
+        let applied = applied.map(|state| resource.normalize(&planned, state, &cx));
         let state = applied.as_ref().ok().cloned();
         let (succeeded, notes) = process.finish(&cx, applied);
         if struck != Some(Fault::Kill)

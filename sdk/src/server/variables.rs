@@ -16,7 +16,8 @@ pub fn fill(ty: &Type, value: &mut Value, at: &Path, cx: &Cx) -> Result<()> {
                 let at = at.join(Step::Attribute(field.name));
                 let mut member = written.get(field.name).clone();
                 let rival = first_set(field.env_unless, schema, &written)?;
-                match (field.env.filter(|_| member.is_null()), rival) {
+                let variable = if member.is_null() { field.env } else { None };
+                match (variable, rival) {
                     (None, _) => fill(&field.ty, &mut member, &at, cx)?,
                     (Some(variable), None) => member = read_variable(variable, &field.ty, at, cx),
                     (Some(variable), Some(rival)) => {

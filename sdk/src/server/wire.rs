@@ -79,14 +79,26 @@ pub fn stateless_schema(ty: &Type) -> proto::Schema {
 pub fn provider_schema(ty: &Type) -> proto::Schema {
     fn clear_attribute(attribute: &mut Attribute) {
         attribute.computed = false;
-        attribute.nested_type.iter_mut().flat_map(|n| &mut n.attributes).for_each(clear_attribute);
+        if let Some(nested) = &mut attribute.nested_type {
+            for attribute in &mut nested.attributes {
+                clear_attribute(attribute);
+            }
+        }
     }
     fn clear_block(block: &mut Block) {
-        block.attributes.iter_mut().for_each(clear_attribute);
-        block.block_types.iter_mut().flat_map(|nested| &mut nested.block).for_each(clear_block);
+        for attribute in &mut block.attributes {
+            clear_attribute(attribute);
+        }
+        for nested in &mut block.block_types {
+            if let Some(block) = &mut nested.block {
+                clear_block(block);
+            }
+        }
     }
     let mut schema = schema(ty, 0);
-    schema.block.iter_mut().for_each(clear_block);
+    if let Some(block) = &mut schema.block {
+        clear_block(block);
+    }
     schema
 }
 
@@ -126,7 +138,8 @@ fn nested_block(field: &Field) -> Option<NestedBlock> {
 }
 
 fn attribute(field: &Field) -> Attribute {
-    let nested_type = nesting(&field.ty).filter(|_| field.syntax != Syntax::Plain).map(|nesting| {
+    let nesting = if field.syntax == Syntax::Plain { None } else { nesting(&field.ty) };
+    let nested_type = nesting.map(|nesting| {
         let attributes = fields(&field.ty).map(attribute).collect();
         Object { attributes, nesting: nesting.into() }
     });
@@ -170,12 +183,13 @@ pub fn describe(field: &Field) -> String {
         Some(Value::Bool(flag)) => Some(flag.to_string()),
         _ => None,
     };
+    let default = if field.sensitive { None } else { default };
     let sentences = [
         (!field.choices.is_empty()).then(|| format!("One of `{}`.", field.choices.join("`, `"))),
         (!field.constraints.is_empty()).then(|| field.constraints.join(" ")),
         field.api.since.map(|version| format!("Needs version {version} of the service.")),
         super::variables::describe(field),
-        default.filter(|_| !field.sensitive).map(|value| format!("Defaults to `{value}`.")),
+        default.map(|value| format!("Defaults to `{value}`.")),
         field.replace.then(|| "A change replaces the resource.".to_owned()),
         field.deprecated.map(str::to_owned),
     ];

@@ -119,8 +119,8 @@ impl Tls {
         use rustls::Error::{AlertReceived, InvalidCertificate, Other};
         match error {
             Other(cause) if cause.0.is::<WeakKey>() => Some(
-                "RSA keys of under 2048 bits are refused on purpose, as they can be broken. Give the \
-                 server, or its CA, a stronger key.",
+                "RSA keys of under 2048 bits are refused on purpose, as they can be broken. Give \
+                 the server, or its CA, a stronger key.",
             ),
             InvalidCertificate(UnsupportedSignatureAlgorithmContext { .. }) => Some(
                 "Certificates that are signed with SHA-1 or MD5 are refused on purpose. Have the \

@@ -100,7 +100,7 @@ impl Verifier {
     }
 
     /// `failure`, unless a short key on the way to a root is the real cause.
-    fn blame(
+    fn root_cause(
         &self,
         failure: Error,
         leaf: &CertificateDer<'_>,
@@ -131,7 +131,9 @@ impl Roots {
             return Self::new(Vec::new());
         }
         let found = rustls_native_certs::load_native_certs();
-        if let Some(error) = found.errors.first().filter(|_| found.certs.is_empty()) {
+        if let Some(error) = found.errors.first()
+            && found.certs.is_empty()
+        {
             tracing::warn!("Cannot load the system's root certificates: {error}");
         }
         Self::new(found.certs)
@@ -198,7 +200,7 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         if !self.tls.insecure {
             let trusted = self.check_trust(&Chain { leaf, intermediates, now }, name, ocsp);
-            trusted.map_err(|failure| self.blame(failure, leaf, intermediates))?;
+            trusted.map_err(|failure| self.root_cause(failure, leaf, intermediates))?;
             self.check_name(leaf, name)?;
         }
         Ok(ServerCertVerified::assertion())
@@ -223,7 +225,7 @@ impl ServerCertVerifier for Verifier {
                 Err(CertificateError::BadSignature.into())
             }
         };
-        verified.map_err(|failure| self.blame(failure, leaf, &[]))
+        verified.map_err(|failure| self.root_cause(failure, leaf, &[]))
     }
 
     fn verify_tls13_signature(
@@ -238,7 +240,7 @@ impl ServerCertVerifier for Verifier {
             let key = Parsed::new(leaf)?.public_key().into();
             verify_tls13_signature_with_raw_key(message, &key, signed, self.algorithms())
         };
-        verified.map_err(|failure| self.blame(failure, leaf, &[]))
+        verified.map_err(|failure| self.root_cause(failure, leaf, &[]))
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -143,6 +143,8 @@ impl<K: Ord> Drop for Claim<K> {
             table.entries.remove(&self.key);
         }
         drop(table);
-        admitted.into_iter().for_each(Waker::wake);
+        for waker in admitted {
+            waker.wake();
+        }
     }
 }

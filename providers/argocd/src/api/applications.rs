@@ -35,8 +35,8 @@ fn route(name: &str) -> Result<Vec<&str>> {
     Ok([&ROUTE[..], &[name]].concat())
 }
 
-fn validated(request: Request<'_>, how: Options) -> Request<'_> {
-    request.query("validate", &how.validate.to_string()).timeout(RENDERING_LIMIT).confidential()
+fn validated(request: Request<'_>, options: Options) -> Request<'_> {
+    request.query("validate", &options.validate.to_string()).timeout(RENDERING_LIMIT).confidential()
 }
 
 impl Api {
@@ -123,21 +123,31 @@ impl Api {
         lists.get(cx, namespace.into(), SHARED_FOR, index).await
     }
 
-    pub async fn create_application(&self, cx: &Cx, body: &Value, how: Options) -> Result<Value> {
-        created(validated(self.http.post(&ROUTE), how).json(body).send(cx).await)
+    pub async fn create_application(
+        &self,
+        cx: &Cx,
+        body: &Value,
+        options: Options,
+    ) -> Result<Value> {
+        created(validated(self.http.post(&ROUTE), options).json(body).send(cx).await)
     }
 
-    pub async fn replace_application(&self, cx: &Cx, body: Value, how: Options) -> Result<Value> {
+    pub async fn replace_application(
+        &self,
+        cx: &Cx,
+        body: Value,
+        options: Options,
+    ) -> Result<Value> {
         let request = self.http.put(&route(text(&body["metadata"]["name"]))?);
-        document(&validated(request, how).json(&without_status(body)).send(cx).await?)
+        document(&validated(request, options).json(&without_status(body)).send(cx).await?)
     }
 
-    pub async fn delete_application(&self, cx: &Cx, live: &Value, how: Options) -> Result<()> {
+    pub async fn delete_application(&self, cx: &Cx, live: &Value, options: Options) -> Result<()> {
         let name = text(&live["metadata"]["name"]);
         let request = self
             .http
             .delete(&route(name)?)
-            .query("cascade", &how.cascade.to_string())
+            .query("cascade", &options.cascade.to_string())
             .query("appNamespace", text(&live["metadata"]["namespace"]))
             .query("project", text(&live["spec"]["project"]));
         self.delete(cx, request, &[name]).await

@@ -195,7 +195,7 @@ impl Api {
                 tracing::info!("The server cannot be asked before the apply: {error}");
                 Ok(None)
             }
-            settled => settled.map(Some),
+            result => result.map(Some),
         }
     }
 

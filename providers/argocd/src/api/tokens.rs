@@ -118,8 +118,8 @@ impl Holder {
         Ok(route)
     }
 
-    /// Held from before a change until it is confirmed. All accounts share one, since the
-    /// server keeps all their tokens in one Secret and rewrites it without a lock.
+    /// The lock that is held from before a change until it is confirmed. All accounts share one,
+    /// since the server keeps all their tokens in one Secret and rewrites it without a lock.
     async fn turn(&self, cx: &Cx) -> Result<Held> {
         match self {
             Self::Role { project, role } => cx.lock(("role", project, role)).await,
@@ -127,7 +127,8 @@ impl Holder {
         }
     }
 
-    /// Held for the write alone, so that one role's pauses hold up no other.
+    /// The project's lock. It is held only for the write, so that one role's waits do not delay
+    /// the other roles.
     async fn write_lock(&self, cx: &Cx) -> Result<Option<Held>> {
         match self {
             Self::Role { project, .. } => cx.lock(&super::project_name(project)).await.map(Some),
@@ -157,9 +158,14 @@ impl Listing {
     }
 
     /// Another token by which the server would also accept `entry`.
-    fn twin(&self, holder: &Holder, entry: &Entry) -> Option<&Entry> {
-        let is_twin = |other: &&Entry| other.iat == entry.iat && other.id != entry.id;
-        self.entries.iter().find(is_twin).filter(|_| matches!(holder, Holder::Role { .. }))
+    fn same_second_sibling(&self, holder: &Holder, entry: &Entry) -> Option<&Entry> {
+        match holder {
+            Holder::Role { .. } => {
+                self.entries.iter().find(|other| other.iat == entry.iat && other.id != entry.id)
+            }
+            // The server looks up an account's token by its id only.
+            Holder::Account(_) => None,
+        }
     }
 
     /// Returns once the server's clock has left `second`.
@@ -250,7 +256,7 @@ impl Api {
             .unwrap_or_default())
     }
 
-    /// The same from the server's cache where it has one, for a caller that can do with older news.
+    /// Like `tokens`, but from the server's cache where it has one, so the list may be stale.
     pub async fn cached_tokens(&self, cx: &Cx, holder: &Holder) -> Result<Vec<Entry>> {
         match self.cached_list(cx, holder, Freshness::Shared).await {
             Some(listing) => Ok(listing.entries),
@@ -323,8 +329,8 @@ impl Api {
         if matches!(holder, Holder::Account(_)) {
             return Ok(());
         }
-        // The cache may lack our own latest token. A token that it hides from a first attempt is
-        // found when that attempt is confirmed.
+        // The cache may lack our own latest token, so only the first mint for a holder uses it.
+        // If the cache misses someone else's token, `confirm` detects the collision.
         let is_first = self.minted_for.with(|holders| holders.insert(holder.to_string()));
         let cached =
             if is_first { self.cached_list(cx, holder, Freshness::Shared).await } else { None };
@@ -382,7 +388,9 @@ impl Api {
                 "The server issued a token for {holder} but did not store it"
             )));
         }
-        if listing.twin(holder, &entry).is_some_and(|twin| !discarded.contains(&twin.id)) {
+        if let Some(sibling) = listing.same_second_sibling(holder, &entry)
+            && !discarded.contains(&sibling.id)
+        {
             return Err(Error::new(format!(
                 "Another client keeps minting tokens for {holder} in the same second"
             )));
@@ -390,8 +398,8 @@ impl Api {
         Ok(Minted { entry, jwt })
     }
 
-    /// A role's route takes a second as well. With the true one, an id that is already gone
-    /// would remove a sibling; 0 matches none.
+    /// A role's route also takes the time of issue, and we send 0, which matches no token. With
+    /// the real time, deleting an id that is already gone would delete a sibling of that second.
     async fn delete_token(&self, cx: &Cx, holder: &Holder, id: &str) -> Result<()> {
         let mut route = holder.route()?;
         let (request, names) = match holder {
@@ -428,12 +436,14 @@ impl Api {
                 }
             }
         };
-        if let Some(twin) = listing.twin(holder, entry) {
-            cx.warn(Warning::new(format!("The revoked token {} still works", entry.id)).hint(format!(
-                "Argo CD accepts it for as long as {holder} has a sibling issued in the same second: {}. Replace \
-                 that one too.",
-                twin.id
-            )));
+        if let Some(sibling) = listing.same_second_sibling(holder, entry) {
+            cx.warn(Warning::new(format!("The revoked token {} still works", entry.id)).hint(
+                format!(
+                    "Argo CD accepts it for as long as {holder} has a sibling issued in the same \
+                     second: {}. Replace that one too.",
+                    sibling.id
+                ),
+            ));
         }
         if matches!(holder, Holder::Role { .. }) {
             // A token minted later in the same second would bring this one back. It is revoked

@@ -85,8 +85,8 @@ impl CliContext {
             return Err(super::core_refusal().hint(format!("It is set in {}.", self.describe())));
         }
         let mut tls = interlock_http::Tls::default();
-        let (roots, certificate) =
-            (pem("certificate-authority-data")?, pem("client-certificate-data")?);
+        let roots = pem("certificate-authority-data")?;
+        let certificate = pem("client-certificate-data")?;
         let unusable = format!("Cannot use the certificates of {}", self.describe());
         if !roots.is_empty() {
             tls = tls.trust(&roots).context(&unusable)?;

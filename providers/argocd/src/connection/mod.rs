@@ -119,16 +119,17 @@ impl Connection {
     pub fn open(&self) -> Result<(Client, Option<Tunnel>)> {
         self.check()?;
         let is_forwarded = port_forward::is_wanted(&self.settings);
-        let tunnel = is_forwarded.then(|| port_forward::listen(&self.settings)).transpose()?;
+        let tunnel = if is_forwarded { Some(port_forward::listen(&self.settings)?) } else { None };
         Ok((self.client(tunnel.as_ref())?, tunnel))
     }
 
     fn client(&self, tunnel: Option<&Tunnel>) -> Result<Client> {
         let settings = &self.settings;
-        let context = settings
-            .use_local_config
-            .then(|| CliContext::load(given(&settings.config_path), given(&settings.context)));
-        let context = context.transpose()?;
+        let context = if settings.use_local_config {
+            Some(CliContext::load(given(&settings.config_path), given(&settings.context))?)
+        } else {
+            None
+        };
         let mut endpoint = self
             .endpoint(context.as_ref().map(CliContext::endpoint).transpose()?.unwrap_or_default());
         let mut names = SETTINGS;
@@ -254,7 +255,8 @@ mod tests {
     #[test]
     fn addresses_mean_what_they_do_upstream() {
         let url = |address: &str, root_path: &str, plain_text, grpc_web| {
-            let (address, root_path) = (address.to_owned(), root_path.to_owned());
+            let address = address.to_owned();
+            let root_path = root_path.to_owned();
             Endpoint { address, root_path, plain_text, grpc_web, ..Endpoint::default() }.url().ok()
         };
         assert_eq!(url("cd", "", false, false).unwrap(), "https://cd:443/");

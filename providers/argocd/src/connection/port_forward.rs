@@ -25,8 +25,8 @@ pub fn listen(settings: &Settings) -> Result<Tunnel> {
         label: "app.kubernetes.io/name",
         value: given(&settings.server_name).unwrap_or(DEFAULT_SERVER_NAME).into(),
         port: SERVER_PORT,
-        cure: "Name Argo CD's namespace in `port_forward_with_namespace`. If the server's pods have \
-               another name in that label, put it in `server_name` (or ARGOCD_SERVER_NAME).",
+        hint: "Name Argo CD's namespace in `port_forward_with_namespace`. If the server's pods \
+               have another name in that label, put it in `server_name` (or ARGOCD_SERVER_NAME).",
     };
     Tunnel::listen(cluster(settings)?, target)
 }

@@ -47,8 +47,8 @@ impl SignIn for Password {
             SignInError::refused_if(
                 error,
                 &[401],
-                "Check `username` and `password`. Five failures lock an account for five minutes. The \
-                 server says the same when too many sign in at once.",
+                "Check `username` and `password`. Five failures lock an account for five \
+                 minutes. The server says the same when too many sign in at once.",
             )
         })?;
         let Issued { token } = reply.json()?;

@@ -83,12 +83,18 @@ impl Core {
         self.custom(cx, Method::PATCH, at).await?.body(MERGE_PATCH, &patch).send(cx).await?.json()
     }
 
-    pub async fn delete(&self, cx: &Cx, at: Place<'_>, live: &Value, how: Options) -> Result<()> {
+    pub async fn delete(
+        &self,
+        cx: &Cx,
+        at: Place<'_>,
+        live: &Value,
+        options: Options,
+    ) -> Result<()> {
         let mut finalizers = items(&live["metadata"]["finalizers"]).to_vec();
         let is_cascade = |finalizer: &Value| text(finalizer).starts_with(CASCADE);
-        if at.kind == Kind::Application && finalizers.iter().any(is_cascade) != how.cascade {
+        if at.kind == Kind::Application && finalizers.iter().any(is_cascade) != options.cascade {
             finalizers.retain(|finalizer| !is_cascade(finalizer));
-            if how.cascade {
+            if options.cascade {
                 finalizers.push(CASCADE.into());
             }
             self.patch(cx, at, live, json!({ "metadata": { "finalizers": finalizers } })).await?;

@@ -25,7 +25,7 @@ fn check_account(name: &str) -> Result<()> {
     if name.is_empty() { Ok(()) } else { check_name(name) }
 }
 
-fn blame(error: Error) -> Error {
+fn annotate_error(error: Error) -> Error {
     let message = api::message(&error);
     if message.contains("apiKey capability") {
         error
@@ -74,7 +74,7 @@ impl Resource for AccountToken {
         let api = &argo.api(cx).await?;
         let holder = self.holder(api, cx).await?;
         let minted = self.token.mint(api, &holder, "", cx).await;
-        minted.map_err(|error| keep_unrevoked(&self, blame(error), cx))?;
+        minted.map_err(|error| keep_unrevoked(&self, annotate_error(error), cx))?;
         Ok(self)
     }
 
@@ -91,7 +91,7 @@ impl Resource for AccountToken {
     async fn update(mut self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let api = &argo.api(cx).await?;
         let holder = prior.holder(api, cx).await?;
-        self.token.renew(prior.token, api, &holder, "", cx).await.map_err(blame)?;
+        self.token.renew(prior.token, api, &holder, "", cx).await.map_err(annotate_error)?;
         cx.checkpoint(&self);
         revoke_superseded(api, &holder, cx).await?;
         Ok(self)

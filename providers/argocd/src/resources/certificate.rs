@@ -91,9 +91,14 @@ fn check_host(name: &str) -> Result<()> {
 
 fn check_host_key(config: &Config<HostKey>) -> Result<()> {
     let Some(key) = config.get(HostKey::ATTR.cert_data).known() else { return Ok(()) };
-    let Some(found) = ssh::key_type(&key).filter(|_| key.trim().lines().count() == 1) else {
+    let is_one_line = key.trim().lines().count() == 1;
+    let key_type = if is_one_line { ssh::key_type(&key) } else { None };
+    let Some(found) = key_type else {
         return Err(Error::new("`cert_data` is not an SSH host key")
-            .hint("Give only the third column of one line from `ssh-keyscan`, which starts with AAAA.")
+            .hint(
+                "Give only the third column of one line from `ssh-keyscan`, which starts with \
+                 AAAA.",
+            )
             .at(HostKey::ATTR.cert_data));
     };
     match config.get(HostKey::ATTR.cert_subtype).known() {
@@ -112,7 +117,8 @@ impl Entry for Certificate {
     const LIST: Registry = Registry::Certificates;
 
     fn identity(values: &Config<Self>) -> Option<Identity> {
-        let (ssh, https) = (Self::ATTR.ssh, Self::ATTR.https);
+        let ssh = Self::ATTR.ssh;
+        let https = Self::ATTR.https;
         if let Some(server_name) = values.get(https.then(Chain::ATTR.server_name)).known() {
             return Some(Identity { server_name, cert_subtype: None });
         }
@@ -171,7 +177,7 @@ impl Entry for Certificate {
         }
     }
 
-    fn blame(&self, error: Error) -> Error {
+    fn annotate_error(&self, error: Error) -> Error {
         if self.ssh.is_some() { error.at(Self::ATTR.ssh) } else { error.at(Self::ATTR.https) }
     }
 }

@@ -179,7 +179,8 @@ fn trimmed(server: &str) -> String {
 }
 
 fn id_of(live: &Value) -> String {
-    let (server, name) = (trimmed(text(&live["server"])), text(&live["name"]));
+    let server = trimmed(text(&live["server"]));
+    let name = text(&live["name"]);
     if name.is_empty() || trimmed(name) == server { server } else { format!("{server}/{name}") }
 }
 
@@ -230,7 +231,7 @@ impl Entry for Cluster {
         }
     }
 
-    fn blame(&self, error: Error) -> Error {
+    fn annotate_error(&self, error: Error) -> Error {
         let message = api::message(&error);
         if !api::is_cluster_failure(&message) {
             return error;

@@ -46,8 +46,12 @@ pub trait Custom: Model + Clone + HasPart<Head> {
     fn head_mut(&mut self) -> &mut Head;
 
     /// Points a refusal at the attribute that it is about.
-    fn blame(&self, error: Error, backend: &Backend, cx: &Cx)
-    -> impl Future<Output = Error> + Send;
+    fn annotate_error(
+        &self,
+        error: Error,
+        backend: &Backend,
+        cx: &Cx,
+    ) -> impl Future<Output = Error> + Send;
 
     fn options(&self) -> Options {
         Options::default()
@@ -223,9 +227,9 @@ impl<'a, M: Custom> Object<'a, M> {
         self.prior.unwrap_or(self.wanted).place()
     }
 
-    async fn blamed(&self, written: Result<Value>, cx: &Cx) -> Result<Value> {
+    async fn annotated(&self, written: Result<Value>, cx: &Cx) -> Result<Value> {
         match written {
-            Err(error) => Err(self.wanted.blame(error, self.backend, cx).await),
+            Err(error) => Err(self.wanted.annotate_error(error, self.backend, cx).await),
             live => live,
         }
     }
@@ -244,11 +248,15 @@ impl<M: Custom> Remote for Object<'_, M> {
 
     fn facts(live: &Value) -> Facts<'_> {
         let metadata = &live["metadata"];
-        let held = || format!("it is held by finalizers {}", metadata["finalizers"]);
+        let deletion = if metadata["deletionTimestamp"].is_string() {
+            Some(format!("it is held by finalizers {}", metadata["finalizers"]))
+        } else {
+            None
+        };
         Facts {
             id: metadata["uid"].as_str().unwrap_or_default(),
             stamp: metadata["annotations"][STAMP_KEY].as_str(),
-            deletion: metadata["deletionTimestamp"].is_string().then(held),
+            deletion,
         }
     }
 
@@ -279,7 +287,7 @@ impl<M: Custom> Remote for Object<'_, M> {
         let mut body = to_json(self.wanted);
         body["metadata"]["annotations"][STAMP_KEY] = stamp.to_string().into();
         let created = self.backend.create(cx, self.place(), &body, self.wanted.options()).await;
-        self.blamed(created, cx).await
+        self.annotated(created, cx).await
     }
 
     async fn update(&self, live: Value, stamp: &Stamp, purpose: Purpose, cx: &Cx) -> Result<Value> {
@@ -294,7 +302,7 @@ impl<M: Custom> Remote for Object<'_, M> {
         }
         body["metadata"]["annotations"][STAMP_KEY] = stamp.to_string().into();
         let replaced = self.backend.replace(cx, self.place(), body, self.wanted.options()).await;
-        self.blamed(replaced, cx).await
+        self.annotated(replaced, cx).await
     }
 
     async fn delete(&self, live: &Value, cx: &Cx) -> Result<Removal> {

@@ -31,7 +31,7 @@ pub trait Entry: Model + Clone {
         overlay(json, None, self);
     }
 
-    /// A change of this stands for a change of the write-only arguments, which no state holds.
+    /// State never holds the write-only arguments, so users change this to signal new values.
     fn secrets_version(&self) -> Option<i64> {
         None
     }
@@ -44,7 +44,7 @@ pub trait Entry: Model + Clone {
     fn plan_offline(_plan: &mut Plan<Self>) {}
 
     /// Points a refusal at the attribute that it is about.
-    fn blame(&self, error: Error) -> Error {
+    fn annotate_error(&self, error: Error) -> Error {
         error
     }
 
@@ -95,7 +95,7 @@ impl<E: Entry> Registered<E> {
         Ok(Listed { backend, name, prior: None, wanted: self, adoption, reading: Reading::Current })
     }
 
-    /// The write is done whatever this read says, so what was sent stands in for a failed one.
+    /// The write has already succeeded, so if this read fails, the state gets what was sent.
     async fn read_back(self, sent: Found, backend: &Backend<'_>, cx: &Cx) -> Result<Self> {
         let listed = self.entry.list_again(backend, cx).await.unwrap_or_else(|error| {
             cx.warn(error.context(format!("{} is stored, but cannot be read back", sent.name)));
@@ -256,7 +256,8 @@ impl<E: Entry> Remote for Listed<'_, E> {
         self.name.clone()
     }
 
-    /// An entry has no id but its name, which says nothing once a stamp could have.
+    /// An entry's only id is its name. Where entries carry a stamp, a matching name does not prove
+    /// ownership, so no id is given.
     fn stored_id(&self) -> Option<&str> {
         if self.carries_stamp() { None } else { Some(self.name.id()) }
     }
@@ -296,7 +297,7 @@ impl<E: Entry> Remote for Listed<'_, E> {
         self.backend
             .add(cx, E::LIST, &json)
             .await
-            .map_err(|error| self.wanted.entry.blame(error))?;
+            .map_err(|error| self.wanted.entry.annotate_error(error))?;
         Ok(Found { name: self.name(), json })
     }
 
@@ -310,7 +311,7 @@ impl<E: Entry> Remote for Listed<'_, E> {
         self.backend
             .edit(cx, E::LIST, edit)
             .await
-            .map_err(|error| self.wanted.entry.blame(error))?;
+            .map_err(|error| self.wanted.entry.annotate_error(error))?;
         Ok(Found { name: self.name(), json })
     }
 

@@ -66,7 +66,7 @@ impl Entry for GpgKey {
         json["keyID"] = openpgp::parse(&self.public_key).unwrap_or_default().id.into();
     }
 
-    fn blame(&self, error: Error) -> Error {
+    fn annotate_error(&self, error: Error) -> Error {
         error.at(Self::ATTR.public_key)
     }
 }

@@ -26,7 +26,7 @@ pub struct ProjectToken {
 }
 
 /// Points a failed mint at the attribute that names what is missing.
-pub fn blame(error: Error) -> Error {
+pub fn annotate_error(error: Error) -> Error {
     match error.find() {
         Some(Missing::Project(_)) => error.at(ProjectToken::ATTR.project),
         Some(Missing::Role { .. }) => error.at(ProjectToken::ATTR.role),
@@ -58,19 +58,24 @@ impl Resource for ProjectToken {
         let description = self.description.as_deref().unwrap_or_default();
         let holder = self.holder();
         let minted = self.token.mint(&*argo.api(cx).await?, &holder, description, cx).await;
-        minted.map_err(|error| keep_unrevoked(&self, blame(error), cx))?;
+        minted.map_err(|error| keep_unrevoked(&self, annotate_error(error), cx))?;
         Ok(self)
     }
 
     async fn read(mut self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
         let holder = self.holder();
-        Ok(self.token.refresh(&*argo.api(cx).await?, &holder, cx).await?.then_some(self))
+        let exists = self.token.refresh(&*argo.api(cx).await?, &holder, cx).await?;
+        if exists { Ok(Some(self)) } else { Ok(None) }
     }
 
     async fn update(mut self, prior: Self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
-        let (api, holder) = (&argo.api(cx).await?, self.holder());
+        let api = &argo.api(cx).await?;
+        let holder = self.holder();
         let description = self.description.as_deref().unwrap_or_default();
-        self.token.renew(prior.token, api, &holder, description, cx).await.map_err(blame)?;
+        self.token
+            .renew(prior.token, api, &holder, description, cx)
+            .await
+            .map_err(annotate_error)?;
         cx.checkpoint(&self);
         revoke_superseded(api, &holder, cx).await?;
         Ok(self)

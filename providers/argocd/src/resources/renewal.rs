@@ -77,13 +77,13 @@ impl Token {
         let prior = plan.prior()?;
         prior.as_ref().unwrap_or(&Self::default()).note_claims(cx);
         let Some(prior) = prior else { return Ok(()) };
-        let (after, before) =
-            (plan.get(Self::ATTR.renew_after).known(), plan.get(Self::ATTR.renew_before).known());
+        let after = plan.get(Self::ATTR.renew_after).known();
+        let before = plan.get(Self::ATTR.renew_before).known();
         if prior.is_due(after.as_ref(), before.as_ref(), jwt::now()) || !superseded(cx).is_empty() {
             plan.set_unknown(Self::ATTR.jwt);
-            [Self::ATTR.id, Self::ATTR.issued_at, Self::ATTR.expires_at]
-                .into_iter()
-                .for_each(|a| plan.set_unknown(a));
+            plan.set_unknown(Self::ATTR.id);
+            plan.set_unknown(Self::ATTR.issued_at);
+            plan.set_unknown(Self::ATTR.expires_at);
         }
         Ok(())
     }
@@ -116,30 +116,34 @@ impl Token {
     ) -> Result<()> {
         api.warn_of_leftovers(cx, holder).await;
         let lifetime = seconds(self.expires_in.as_ref()).unwrap_or(0);
-        let Minted { entry, jwt } = api
-            .mint(cx, holder, description, lifetime, Keeper::State)
-            .await
-            .inspect_err(|error| {
-                error.find().into_iter().for_each(|Unrevoked { id, .. }| self.id.set(id));
-            })?;
-        self.absorb(holder, entry);
+        let minted = api.mint(cx, holder, description, lifetime, Keeper::State).await;
+        // A token that may be live must reach state, so that the next apply can revoke it.
+        if let Err(error) = &minted
+            && let Some(Unrevoked { id, .. }) = error.find()
+        {
+            self.id.set(id);
+        }
+        let Minted { entry, jwt } = minted?;
+        self.set_from_entry(holder, entry);
         self.jwt.set(jwt);
         Ok(())
     }
 
-    fn absorb(&mut self, holder: &Holder, entry: Entry) {
+    fn set_from_entry(&mut self, holder: &Holder, entry: Entry) {
         let has_expiry = entry.exp != 0 || matches!(holder, Holder::Role { .. });
-        self.expires_at = has_expiry.then(|| entry.exp.to_string()).into();
+        self.expires_at =
+            if has_expiry { Computed::Known(entry.exp.to_string()) } else { Computed::Null };
         self.issued_at.set(entry.iat.to_string());
         self.id.set(entry.id);
     }
 
-    /// Says whether the token still exists, or others that only this resource can revoke.
+    /// Returns whether the resource stays in state. It does if its token exists, or if it still
+    /// has superseded tokens to revoke.
     pub async fn refresh(&mut self, api: &Api, holder: &Holder, cx: &Cx) -> Result<bool> {
         self.note_claims(cx);
         let entry = api.token(cx, holder, self.id.get()?).await?;
         match entry {
-            Some(entry) => self.absorb(holder, entry),
+            Some(entry) => self.set_from_entry(holder, entry),
             None if superseded(cx).is_empty() => return Ok(false),
             None => self.expires_at.set(LONG_AGO),
         }
@@ -168,13 +172,16 @@ impl Token {
         let entry = api.token(cx, holder, id).await?;
         let entry =
             entry.ok_or_else(|| Error::new(format!("There is no token {id:?} of {holder}")))?;
-        let lifetime =
-            u64::try_from(entry.exp.saturating_sub(entry.iat)).ok().filter(|_| entry.exp != 0);
+        let lifetime = if entry.exp == 0 {
+            None
+        } else {
+            u64::try_from(entry.exp.saturating_sub(entry.iat)).ok()
+        };
         let mut token = Self {
             expires_in: lifetime.map(|s| duration::format(Duration::from_secs(s))),
             ..Self::default()
         };
-        token.absorb(holder, entry);
+        token.set_from_entry(holder, entry);
         Ok(token)
     }
 
@@ -189,8 +196,10 @@ impl Token {
         cx: &Cx,
     ) -> Result<()> {
         if !prior.is_due(self.renew_after.as_ref(), self.renew_before.as_ref(), jwt::now()) {
-            (self.id, self.jwt) = (prior.id, prior.jwt);
-            (self.issued_at, self.expires_at) = (prior.issued_at, prior.expires_at);
+            self.id = prior.id;
+            self.jwt = prior.jwt;
+            self.issued_at = prior.issued_at;
+            self.expires_at = prior.expires_at;
             return Ok(());
         }
         let old = prior.entry()?;
@@ -254,7 +263,8 @@ mod tests {
             let mut token = Token::default();
             token.issued_at.set("1000");
             token.expires_at.set(expires_at);
-            let (after, before) = (after.map(str::to_owned), before.map(str::to_owned));
+            let after = after.map(str::to_owned);
+            let before = before.map(str::to_owned);
             (1000..3000).find(|now| token.is_due(after.as_ref(), before.as_ref(), *now))
         };
         assert_eq!(first_due("0", None, Some("1m")), None);

@@ -258,7 +258,7 @@ impl Entry for Repository {
     }
 
     /// The error does not point at a secret's argument, since the CLI would print that line.
-    fn blame(&self, error: Error) -> Error {
+    fn annotate_error(&self, error: Error) -> Error {
         let message = api::message(&error).to_lowercase();
         if message.is_empty() || message.starts_with("permission denied") {
             return error;

@@ -2,7 +2,7 @@
 
 use interlock::{Computed, Cx, Ephemeral, Model, Result, Secret, duration};
 
-use super::project_token::blame;
+use super::project_token::annotate_error;
 use super::renewal::check_lifetime;
 use crate::ArgoCd;
 use crate::api::{Entry, Holder, Keeper, Minted, Unrevoked, check_name};
@@ -53,7 +53,7 @@ impl Ephemeral for RunToken {
             .await
             .map_err(|error| match error.find::<Unrevoked>() {
                 Some(_) => error.hint("Revoke it by hand, or let it expire."),
-                None => blame(error),
+                None => annotate_error(error),
             })?;
         self.id.set(entry.id);
         self.jwt.set(jwt);

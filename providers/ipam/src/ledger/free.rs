@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::cidr::Cidr;
 
-/// No two free blocks are halves of one whole, so the set is the same however it came about.
+/// A buddy allocator. Two free halves are always merged, so the set does not depend on the order
+/// of the changes.
 /// Taking or returning a block costs one look-up per prefix bit, whatever the parent's size.
 #[derive(Clone)]
 pub struct FreeSpace {
@@ -16,7 +17,9 @@ pub struct FreeSpace {
 impl FreeSpace {
     pub fn new(parent: Cidr, held: impl Iterator<Item = Cidr>) -> Self {
         let mut free = Self { parent, blocks: BTreeSet::from([(parent.size(), parent)]) };
-        held.for_each(|block| free.remove(block));
+        for block in held {
+            free.remove(block);
+        }
         free
     }
 
@@ -40,7 +43,9 @@ impl FreeSpace {
             return self.blocks.retain(|(_, free)| !block.contains(*free));
         };
         let mut part = block;
-        while let Some((whole, other_half)) = part.buddy().filter(|_| part != around) {
+        while let Some((whole, other_half)) = part.buddy()
+            && part != around
+        {
             self.blocks.insert((other_half.size(), other_half));
             part = whole;
         }

@@ -21,7 +21,7 @@ pub use change::{Change, Done, Request, Source, Wanted};
 use free::FreeSpace;
 pub use record::{Block, Extras, Meta, Record};
 pub use refusal::{Overlap, Refusal};
-pub use rules::{Standing, list};
+pub use rules::{Ownership, list};
 
 /// Every held block has a record, its parent's record lists it, and no siblings overlap.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct Ledger {
     /// By CIDR as text, which is the order of the file.
     entries: BTreeMap<String, Entry>,
     /// The children of each parent; the pools are under `None`.
-    families: HashMap<Option<Cidr>, Family>,
+    children_of: HashMap<Option<Cidr>, Children>,
     /// Blocks whose parent has no record, with that parent. They are still in use.
     orphans: BTreeMap<Cidr, Cidr>,
     touched: BTreeSet<Cidr>,
@@ -43,7 +43,7 @@ pub struct Entry {
 }
 
 #[derive(Default)]
-struct Family {
+struct Children {
     blocks: BTreeSet<Cidr>,
     named: HashMap<String, BTreeSet<Cidr>>,
     /// Built at the first allocation, so that a plan never pays for it.
@@ -78,8 +78,10 @@ impl Ledger {
                 _ => {}
             }
         }
-        let parents: Vec<Cidr> = ledger.families.keys().flatten().copied().collect();
-        parents.into_iter().for_each(|parent| ledger.link_children(parent));
+        let parents: Vec<Cidr> = ledger.children_of.keys().flatten().copied().collect();
+        for parent in parents {
+            ledger.link_children(parent);
+        }
         ledger.touched.clear();
         Ok(ledger)
     }
@@ -133,22 +135,26 @@ impl Ledger {
     }
 
     pub fn children(&self, parent: Option<Cidr>) -> impl Iterator<Item = Cidr> {
-        self.families.get(&parent).into_iter().flat_map(|family| family.blocks.iter().copied())
+        self.children_of
+            .get(&parent)
+            .into_iter()
+            .flat_map(|children| children.blocks.iter().copied())
     }
 
     pub fn named(&self, parent: Cidr, name: &str) -> impl Iterator<Item = Cidr> {
-        let named = self.families.get(&Some(parent)).and_then(|family| family.named.get(name));
+        let named =
+            self.children_of.get(&Some(parent)).and_then(|children| children.named.get(name));
         named.into_iter().flatten().copied()
     }
 
     fn sibling_overlapping(&self, parent: Option<Cidr>, cidr: Cidr) -> Option<Cidr> {
-        let siblings = &self.families.get(&parent)?.blocks;
+        let siblings = &self.children_of.get(&parent)?.blocks;
         let neighbours = [siblings.range(..cidr).next_back(), siblings.range(cidr..).next()];
         neighbours.into_iter().flatten().copied().find(|other| other.overlaps(cidr))
     }
 
-    /// What stands in the way of holding exactly `cidr`. Bringing back an orphan's lost
-    /// parent takes nothing from it.
+    /// The held block that conflicts with `cidr`, if any. An orphan does not conflict with a block
+    /// that covers its missing parent, since restoring the parent takes nothing from the orphan.
     fn obstacle(&self, parent: Option<Cidr>, cidr: Cidr) -> Option<Cidr> {
         let is_in_the_way = |(orphan, lost): &(&Cidr, &Cidr)| {
             let is_ancestor = parent.is_some_and(|parent| orphan.contains(parent));
@@ -167,12 +173,14 @@ impl Ledger {
 
     fn free_space(&self, parent: Cidr, excluded: &[Cidr]) -> Cow<'_, FreeSpace> {
         let build = || FreeSpace::new(parent, self.children(Some(parent)));
-        let mut free = match self.families.get(&Some(parent)) {
-            Some(family) => Cow::Borrowed(family.free.get_or_init(build)),
+        let mut free = match self.children_of.get(&Some(parent)) {
+            Some(children) => Cow::Borrowed(children.free.get_or_init(build)),
             None => Cow::Owned(build()),
         };
         let orphans = self.orphans.keys().filter(|orphan| parent.encloses(**orphan));
-        orphans.chain(excluded).for_each(|block| free.to_mut().remove(*block));
+        for block in orphans.chain(excluded) {
+            free.to_mut().remove(*block);
+        }
         free
     }
 
@@ -191,11 +199,13 @@ impl Ledger {
         let Some(Entry { record, .. }) = self.entries.remove(&cidr.to_string()) else { return };
         self.touch(cidr);
         self.orphans.remove(&cidr);
-        self.families.remove(&Some(cidr));
-        let family = self.families.entry(record.block.parent).or_default();
-        family.blocks.remove(&cidr);
-        family.rename(cidr, &record.block.meta.name, "");
-        family.free.get_mut().into_iter().for_each(|free| free.restore(cidr));
+        self.children_of.remove(&Some(cidr));
+        let children = self.children_of.entry(record.block.parent).or_default();
+        children.blocks.remove(&cidr);
+        children.rename(cidr, &record.block.meta.name, "");
+        if let Some(free) = children.free.get_mut() {
+            free.restore(cidr);
+        }
         if let Some(parent) = record.block.parent.and_then(|parent| self.record_mut(parent)) {
             parent.children.insert(cidr.to_string(), true);
             parent.version = parent.version.wrapping_add(1);
@@ -204,7 +214,7 @@ impl Ledger {
 
     fn set_meta(&mut self, cidr: Cidr, meta: Meta) {
         let Some(old) = self.block(cidr).filter(|old| old.meta != meta).cloned() else { return };
-        self.families.entry(old.parent).or_default().rename(cidr, &old.meta.name, &meta.name);
+        self.children_of.entry(old.parent).or_default().rename(cidr, &old.meta.name, &meta.name);
         if let Some(record) = self.record_mut(cidr) {
             record.block.meta = meta;
         }
@@ -212,10 +222,12 @@ impl Ledger {
 
     fn index(&mut self, record: Record) {
         let cidr = record.block.cidr;
-        let family = self.families.entry(record.block.parent).or_default();
-        family.blocks.insert(cidr);
-        family.rename(cidr, "", &record.block.meta.name);
-        family.free.get_mut().into_iter().for_each(|free| free.remove(cidr));
+        let children = self.children_of.entry(record.block.parent).or_default();
+        children.blocks.insert(cidr);
+        children.rename(cidr, "", &record.block.meta.name);
+        if let Some(free) = children.free.get_mut() {
+            free.remove(cidr);
+        }
         self.entries.insert(cidr.to_string(), Entry { record, encoded: OnceCell::new() });
         self.touch(cidr);
     }
@@ -233,7 +245,7 @@ impl Ledger {
     }
 }
 
-impl Family {
+impl Children {
     fn rename(&mut self, cidr: Cidr, old: &str, new: &str) {
         if let Some(holders) = self.named.get_mut(old) {
             holders.remove(&cidr);

@@ -9,7 +9,9 @@ impl Ledger {
     pub(super) fn place(&self, wanted: &Wanted) -> Result<Cidr> {
         wanted.check()?;
         let parent = wanted.parent();
-        parent.map_or(Ok(()), |pool| self.expect_parent(pool))?;
+        if let Some(pool) = parent {
+            self.expect_parent(pool)?;
+        }
         let exactly = |cidr| match self.obstacle(parent, cidr) {
             Some(holder) => Err(self.overlap(cidr, holder)),
             None => Ok(cidr),
@@ -36,7 +38,8 @@ impl Ledger {
     fn lowest_address(&self, pool: Cidr, disallowed: &[Cidr]) -> Result<Cidr> {
         // Both addresses of a point-to-point link are usable (RFC 3021 and RFC 6164).
         let is_link = pool.size() + 1 == pool.host_size();
-        let reserved: Vec<Cidr> = pool.reserved().filter(|_| !is_link).map(Cidr::host).collect();
+        let reserved: Vec<Cidr> =
+            if is_link { Vec::new() } else { pool.reserved().map(Cidr::host).collect() };
         let lowest = self.free_space(pool, &[disallowed, &reserved].concat()).lowest();
         let lowest = lowest
             .ok_or(Refusal::NoFreeAddress { pool, has_disallowed: !disallowed.is_empty() })?;

@@ -20,7 +20,7 @@ pub struct Meta {
     pub description: String,
 }
 
-/// Ends a state's claim if the store never confirmed the create or the release.
+/// The suffix that a state's claim gets if the store never confirmed the create or the release.
 const UNCONFIRMED: &str = "-unconfirmed";
 
 impl Meta {
@@ -43,10 +43,18 @@ impl Meta {
         self.confirmed_claim() + UNCONFIRMED
     }
 
-    /// Whether a record with the claim `stored` is this state's. One without a claim was made or
-    /// rewritten by another tool, and is taken for ours only if we are known to have held the block.
+    /// Whether a record with the claim `stored` belongs to this state.
     pub fn owns(&self, stored: &str) -> bool {
-        stored == self.claim || stored == self.claim.strip_suffix(UNCONFIRMED).unwrap_or_default()
+        if stored == self.claim {
+            return true;
+        }
+        match self.claim.strip_suffix(UNCONFIRMED) {
+            // We may never have held the block, so only our own claim proves that it is ours.
+            Some(confirmed) => stored == confirmed,
+            // We are known to have held the block. A record without a claim was made or rewritten
+            // by a tool that keeps no claims, and is still ours.
+            None => stored.is_empty(),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::cidr::Cidr;
 const LISTED: usize = 8;
 
 /// What the store says of a block that a state holds.
-pub enum Standing {
+pub enum Ownership {
     /// It is held with the state's claim or with none; this is its record.
     Ours(Meta),
     /// It is held under another claim; this is its record.
@@ -19,12 +19,12 @@ pub enum Standing {
 }
 
 impl Ledger {
-    pub fn standing(&self, block: &Block) -> Standing {
+    pub fn ownership(&self, block: &Block) -> Ownership {
         let same_kind = |held: &&Block| held.parent.is_some() == block.parent.is_some();
         match self.block(block.cidr).filter(same_kind).map(|held| held.meta.clone()) {
-            Some(meta) if block.meta.owns(&meta.claim) => Standing::Ours(meta),
-            Some(meta) => Standing::Claimed(meta),
-            None => Standing::Missing,
+            Some(meta) if block.meta.owns(&meta.claim) => Ownership::Ours(meta),
+            Some(meta) => Ownership::Claimed(meta),
+            None => Ownership::Missing,
         }
     }
 
@@ -38,17 +38,13 @@ impl Ledger {
         let cidr = match change {
             Change::Create(request) => {
                 let claim = request.meta.claim.clone();
-                return self.create(request, own_claims).inspect(|_| _ = own_claims.insert(claim));
+                let done = self.create(request, own_claims)?;
+                own_claims.insert(claim);
+                return Ok(done);
             }
             Change::Describe(block) => self.describe(block)?,
             Change::Release(block) => self.release(&block)?,
-            Change::Restore(block) if matches!(self.standing(&block), Standing::Ours(_)) => {
-                block.cidr
-            }
-            Change::Restore(Block { cidr, parent, meta }) => self.take(
-                &parent.map_or(Wanted::Pool(cidr), |pool| Wanted::Pinned { pool, cidr }),
-                meta,
-            )?,
+            Change::Restore(block) => self.restore(block)?,
             Change::Widen { from, to } => self.widen(from, to)?,
         };
         Ok(Done::of(cidr))
@@ -58,7 +54,7 @@ impl Ledger {
     /// taken the freed block, and its record without a claim would pass for ours.
     pub fn make_repeatable(&self, change: &mut Change) {
         if let Change::Release(block) = change
-            && matches!(self.standing(block), Standing::Ours(stored) if !stored.claim.is_empty())
+            && matches!(self.ownership(block), Ownership::Ours(stored) if !stored.claim.is_empty())
         {
             block.meta.claim = block.meta.unconfirmed_claim();
         }
@@ -84,7 +80,7 @@ impl Ledger {
         {
             return Ok(Done { nested: true, ..Done::of(cidr) });
         }
-        match self.namesake(&request, own_claims)? {
+        match self.existing_block(&request, own_claims)? {
             Some(done) => {
                 self.set_meta(done.cidr, request.meta);
                 Ok(done)
@@ -94,7 +90,7 @@ impl Ledger {
     }
 
     /// The block that `request` would take over. It fails if there is one that it may not.
-    pub fn namesake(
+    pub fn existing_block(
         &self,
         request: &Request,
         own_claims: &HashSet<String>,
@@ -140,8 +136,19 @@ impl Ledger {
         Ok(cidr)
     }
 
+    fn restore(&mut self, block: Block) -> Result<Cidr> {
+        if matches!(self.ownership(&block), Ownership::Ours(_)) {
+            return Ok(block.cidr);
+        }
+        let wanted = match block.parent {
+            Some(pool) => Wanted::Pinned { pool, cidr: block.cidr },
+            None => Wanted::Pool(block.cidr),
+        };
+        self.take(&wanted, block.meta)
+    }
+
     fn describe(&mut self, block: Block) -> Result<Cidr> {
-        if !matches!(self.standing(&block), Standing::Ours(_)) {
+        if !matches!(self.ownership(&block), Ownership::Ours(_)) {
             return Err(Refusal::Lost(block.cidr));
         }
         self.set_meta(block.cidr, block.meta);
@@ -150,7 +157,7 @@ impl Ledger {
 
     fn release(&mut self, block: &Block) -> Result<Cidr> {
         let cidr = block.cidr;
-        if matches!(self.standing(block), Standing::Ours(_)) {
+        if matches!(self.ownership(block), Ownership::Ours(_)) {
             let children: Vec<Cidr> = self.children(Some(cidr)).collect();
             if !children.is_empty() {
                 return Err(Refusal::NotEmpty { cidr, children });

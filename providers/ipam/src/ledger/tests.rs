@@ -141,9 +141,11 @@ proptest! {
             true => cidr(&format!("2001:db8::{byte:x}/{}", 128 - bits)),
             false => cidr(&format!("10.1.2.{byte}/{}", 32 - bits)),
         };
-        let (pool, mut ledger) = (at(0, 8), Ledger::default());
+        let pool = at(0, 8);
+        let mut ledger = Ledger::default();
         create(&mut ledger, Wanted::Pool(pool)).unwrap();
-        let (mut used, mut held) = ([false; 256], Vec::new());
+        let mut used = [false; 256];
+        let mut held = Vec::new();
         for (action, bits, byte) in steps {
             let pin = at(byte, bits);
             let mut barred = used;
@@ -173,7 +175,7 @@ proptest! {
             ledger.take_touched();
             prop_assert_eq!(create(&mut ledger, wanted).ok(), expected);
             prop_assert_eq!(!ledger.take_touched().is_empty(), expected.is_some());
-            expected.into_iter().for_each(|cidr| used[span(cidr)].fill(true));
+            if let Some(cidr) = expected { used[span(cidr)].fill(true); }
             held.extend(expected);
         }
     }
@@ -186,7 +188,8 @@ fn claimed(wanted: Wanted, claim: &str) -> Change {
 
 #[test]
 fn a_replay_does_once_what_may_have_been_done() {
-    let (pool, wider) = (cidr("10.0.1.0/24"), block("10.0.0.0/16", None));
+    let pool = cidr("10.0.1.0/24");
+    let wider = block("10.0.0.0/16", None);
     let changes = [
         claimed(Wanted::Pool(pool), ""),
         claimed(Wanted::Pool(cidr("10.9.0.0/16")), "a"),
@@ -196,7 +199,8 @@ fn a_replay_does_once_what_may_have_been_done() {
         Change::Restore(block("10.0.7.0/24", Some("10.0.0.0/16"))),
         Change::Release(block("10.0.7.0/24", Some("10.0.0.0/16"))),
     ];
-    let (mut ledger, claims) = (Ledger::default(), &mut HashSet::new());
+    let mut ledger = Ledger::default();
+    let claims = &mut HashSet::new();
     ledger.apply(changes[0].clone(), claims).unwrap();
     for change in &changes[1..] {
         ledger.take_touched();

@@ -1,13 +1,13 @@
 //! Growing a pool into a supernet. No held block moves.
 
 use super::refusal::{Refusal, Result};
-use super::{Block, Ledger, Record, Standing};
+use super::{Block, Ledger, Ownership, Record};
 use crate::cidr::Cidr;
 
 impl Ledger {
     /// Whether the store already shows the widening, as after a run that was killed.
     pub fn is_widened(&self, to: &Block) -> bool {
-        matches!(self.standing(to), Standing::Ours(_))
+        matches!(self.ownership(to), Ownership::Ours(_))
     }
 
     /// Fails unless all that `to` adds to the pool `from` is free.
@@ -35,20 +35,23 @@ impl Ledger {
             return Ok(cidr);
         }
         let is_ours =
-            matches!(self.standing(&Block { cidr: from, ..to.clone() }), Standing::Ours(_));
-        let old = self.record(from).filter(|_| is_ours).cloned().ok_or(Refusal::Lost(from))?;
+            matches!(self.ownership(&Block { cidr: from, ..to.clone() }), Ownership::Ours(_));
+        if !is_ours {
+            return Err(Refusal::Lost(from));
+        }
+        let old = self.record(from).cloned().ok_or(Refusal::Lost(from))?;
         self.expect_room(from, cidr)?;
 
-        let mut family = self.families.remove(&Some(from)).unwrap_or_default();
-        family.free.take();
-        for child in &family.blocks {
+        let mut children = self.children_of.remove(&Some(from)).unwrap_or_default();
+        children.free.take();
+        for child in &children.blocks {
             if let Some(record) = self.record_mut(*child) {
                 record.block.parent = Some(cidr);
-                // Or a go-ipam writer that has read the record would put the old parent back.
+                // A new version stops a concurrent go-ipam writer from restoring the old parent.
                 record.version = record.version.wrapping_add(1);
             }
         }
-        self.families.insert(Some(cidr), family);
+        self.children_of.insert(Some(cidr), children);
         self.remove(from);
         let Record { block, ips, .. } = Record::new(to);
         self.index(Record { block, ips, version: old.version.wrapping_add(1), ..old });

@@ -6,7 +6,7 @@ use interlock::{
     Computed, Config, Cx, Identified, Maybe, Model, Name, Plan, Resource, Result, bail,
 };
 
-use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
+use super::lifecycle::{self, Holder, Identity, meta, refresh_claim, refresh_text};
 use crate::Ipam;
 use crate::cidr::{self, Cidr};
 use crate::ledger::{Block, Meta, Wanted};
@@ -73,10 +73,10 @@ impl Holder for Address {
         &mut self.claim
     }
 
-    fn absorb(&mut self, stored: Meta) {
-        absorb_claim(&mut self.claim, stored.claim);
-        absorb_text(&mut self.name, stored.name);
-        absorb_text(&mut self.description, stored.description);
+    fn set_from_store(&mut self, stored: Meta) {
+        refresh_claim(&mut self.claim, stored.claim);
+        refresh_text(&mut self.name, stored.name);
+        refresh_text(&mut self.description, stored.description);
     }
 }
 
@@ -158,7 +158,7 @@ impl Identified for Address {
         address.id.set(cidr.to_string());
         address.address.set(cidr.first().to_string());
         address.address_cidr.set(on_network(cidr, pool));
-        address.absorb(meta);
+        address.set_from_store(meta);
         Ok(address)
     }
 }

@@ -7,7 +7,7 @@ use interlock::{
     Computed, Config, Cx, Error, Identified, Maybe, Model, Name, Plan, Resource, Result, bail,
 };
 
-use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
+use super::lifecycle::{self, Holder, Identity, meta, refresh_claim, refresh_text};
 use crate::Ipam;
 use crate::cidr::{self, Cidr};
 use crate::ledger::{Block, Meta, Wanted};
@@ -64,12 +64,13 @@ fn wanted(
 /// The request, once enough of the configuration is known.
 fn configured(config: &Config<Allocation>) -> Result<Option<Wanted>> {
     let attr = Allocation::ATTR;
-    let (size, pin) = (config.get(attr.size), config.get(attr.cidr));
-    let is_open = pin.is_unknown() || (pin.is_null() && size.is_unknown());
-    let pool_id = config.get(attr.pool_id).known().filter(|_| !is_open);
-    pool_id
-        .map(|pool_id| wanted(&pool_id, size.known(), pin.as_ref().known(), Vec::new()))
-        .transpose()
+    let size = config.get(attr.size);
+    let pin = config.get(attr.cidr);
+    if pin.is_unknown() || (pin.is_null() && size.is_unknown()) {
+        return Ok(None);
+    }
+    let Some(pool_id) = config.get(attr.pool_id).known() else { return Ok(None) };
+    wanted(&pool_id, size.known(), pin.as_ref().known(), Vec::new()).map(Some)
 }
 
 impl Holder for Allocation {
@@ -92,10 +93,10 @@ impl Holder for Allocation {
         &mut self.claim
     }
 
-    fn absorb(&mut self, stored: Meta) {
-        absorb_claim(&mut self.claim, stored.claim);
-        absorb_text(&mut self.name, stored.name);
-        absorb_text(&mut self.description, stored.description);
+    fn set_from_store(&mut self, stored: Meta) {
+        refresh_claim(&mut self.claim, stored.claim);
+        refresh_text(&mut self.name, stored.name);
+        refresh_text(&mut self.description, stored.description);
     }
 }
 
@@ -122,7 +123,10 @@ impl Resource for Allocation {
             let error = Error::new(format!("`size` is {size}, but `cidr` is {pin}"));
             return Err(error.hint("Remove `size`, or make the two agree.").at(Self::ATTR.size));
         }
-        Ok(configured(config)?.as_ref().map_or(Ok(()), Wanted::check)?)
+        if let Some(wanted) = configured(config)? {
+            wanted.check()?;
+        }
+        Ok(())
     }
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
@@ -181,7 +185,7 @@ impl Identified for Allocation {
         allocation.id.set(cidr.to_string());
         allocation.cidr.set(cidr.to_string());
         allocation.size.set(cidr.size());
-        allocation.absorb(meta);
+        allocation.set_from_store(meta);
         Ok(allocation)
     }
 }

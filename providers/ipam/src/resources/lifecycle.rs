@@ -6,7 +6,7 @@ use interlock::{Attr, Computed, Cx, Error, Model, Name, Plan, Result, ResultExt,
 
 use crate::Ipam;
 use crate::cidr::Cidr;
-use crate::ledger::{Block, Change, Done, Ledger, Meta, Request, Source, Standing, Wanted};
+use crate::ledger::{Block, Change, Done, Ledger, Meta, Ownership, Request, Source, Wanted};
 use crate::store::InDoubt;
 
 /// The private entry that says whether the last refresh found the block missing.
@@ -23,7 +23,7 @@ pub trait Holder: Model {
     fn hold(&mut self, cidr: Cidr, claim: String);
     fn claim(&mut self) -> &mut Computed<String>;
     /// Takes the store's name, description and claim.
-    fn absorb(&mut self, stored: Meta);
+    fn set_from_store(&mut self, stored: Meta);
 }
 
 #[derive(Model)]
@@ -48,14 +48,14 @@ pub fn meta(claim: &Computed<String>, name: &Option<String>, description: &Optio
 }
 
 /// The store has one spelling for both null and `""`, so the state keeps its own.
-pub fn absorb_text(ours: &mut Option<String>, stored: String) {
+pub fn refresh_text(ours: &mut Option<String>, stored: String) {
     if ours.as_deref().unwrap_or_default() != stored {
-        *ours = Some(stored).filter(|text| !text.is_empty());
+        *ours = if stored.is_empty() { None } else { Some(stored) };
     }
 }
 
 /// A record without a claim was rewritten by a tool that drops it; the state keeps its own.
-pub fn absorb_claim(ours: &mut Computed<String>, stored: String) {
+pub fn refresh_claim(ours: &mut Computed<String>, stored: String) {
     if !stored.is_empty() {
         ours.set(stored);
     }
@@ -65,7 +65,10 @@ pub fn absorb_claim(ours: &mut Computed<String>, stored: String) {
 pub fn block_name(pool_id: &str, name: &str, size: Option<i64>) -> Option<Name> {
     let pool: Cidr = pool_id.parse().ok()?;
     let size = size.unwrap_or(pool.host_size().into());
-    (!name.is_empty()).then(|| Name::new("Block", format!("{name:?} (/{size} in {pool})")))
+    if name.is_empty() {
+        return None;
+    }
+    Some(Name::new("Block", format!("{name:?} (/{size} in {pool})")))
 }
 
 fn owned(mut block: Block, cx: &Cx) -> Result<Block> {
@@ -73,7 +76,7 @@ fn owned(mut block: Block, cx: &Cx) -> Result<Block> {
     Ok(block)
 }
 
-/// Fails if the create would, on a block that this state did not make.
+/// Fails the plan if the create would conflict with a block that this state did not make.
 pub async fn check_name(
     name: &Name,
     wanted: Wanted,
@@ -81,11 +84,14 @@ pub async fn check_name(
     ipam: &Ipam,
     cx: &Cx,
 ) -> Result<()> {
-    let Some(store) = ipam.store.as_ref().filter(|_| !cx.is_in_state(name)) else { return Ok(()) };
+    let Some(store) = &ipam.store else { return Ok(()) };
+    if cx.is_in_state(name) {
+        return Ok(());
+    }
     let owner = cx.owner_so_far().map(|owner| owner.to_string()).unwrap_or_default();
     let meta = Meta { owner, name: label, ..Meta::default() };
     let request = Request { wanted, meta, adopt: ipam.adopt_existing };
-    match store.read(cx, move |ledger| ledger.namesake(&request, &HashSet::new())).await {
+    match store.read(cx, move |ledger| ledger.existing_block(&request, &HashSet::new())).await {
         Ok(Ok(Some(Done { cidr, source: Source::AnotherOwner, .. }))) => {
             cx.warn(Warning::new(format!("{cidr} will be taken from another state")).hint(TAKEN));
         }
@@ -129,11 +135,12 @@ pub async fn create<H: Holder>(
         Source::EarlierRun => cx.warn(
             Warning::new("Resumed an earlier run").hint(format!("{cidr} was made for this state.")),
         ),
-        Source::NoOwner => cx.warn(
-            Warning::new(format!("Adopted {cidr}, which the store already held")).hint(
-                "adopt_existing is on. If another state also holds this block, that one has now lost it.",
-            ),
-        ),
+        Source::NoOwner => {
+            cx.warn(Warning::new(format!("Adopted {cidr}, which the store already held")).hint(
+                "adopt_existing is on. If another state also holds this block, that one has now \
+                 lost it.",
+            ))
+        }
         Source::AnotherOwner => {
             cx.warn(Warning::new(format!("Adopted {cidr} from another state")).hint(TAKEN));
         }
@@ -145,49 +152,61 @@ pub async fn create<H: Holder>(
 pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Option<H>> {
     let (Some(block), Some(store)) = (holder.block(), &ipam.store) else { return Ok(Some(holder)) };
     cx.note_claims([block.meta.confirmed_claim().as_str()]);
-    let standing = standing(&block, ipam, cx).await?;
-    // A run that was killed has released it.
-    if !matches!(standing, Standing::Ours(_))
+    let ownership = ownership(&block, ipam, cx).await?;
+    // A run released the block, and was killed before it could save the state.
+    if !matches!(ownership, Ownership::Ours(_))
         && store.was_released(cx, &block.meta.confirmed_claim()).await?
     {
         return Ok(None);
     }
-    let is_missing = matches!(standing, Standing::Missing);
+    let is_missing = matches!(ownership, Ownership::Missing);
     if is_missing != was_missing(cx) {
         cx.set_private(WAS_MISSING, &is_missing)?;
     }
-    match standing {
-        Standing::Ours(stored) => {
+    match ownership {
+        Ownership::Ours(stored) => {
             if block.meta.is_in_doubt() {
+                let claim = block.meta.confirmed_claim();
                 *holder.claim() =
-                    Some(block.meta.confirmed_claim()).filter(|c| !c.is_empty()).into();
+                    if claim.is_empty() { Computed::Null } else { Computed::Known(claim) };
             }
-            holder.absorb(stored)
+            holder.set_from_store(stored)
         }
-        Standing::Missing
-            if is_child_in_doubt(&block) && !knows_range(&block, ipam, cx).await? =>
-        {
-            cx.warn(mismatch(&block, &Standing::Missing, ipam)?);
-        }
-        // The create was not stored, or the release was.
-        _ if block.meta.is_in_doubt() => return Ok(None),
-        Standing::Claimed(stored) if ipam.adopt_existing && block.meta.claim.is_empty() => {
-            if stored.stamp().is_some_and(|stamp| !cx.is_own(&stamp)) {
-                let summary = format!("Adopted {}, which another state holds too", block.cidr);
-                cx.warn(
-                    Warning::new(summary).hint("adopt_existing is on. Remove it from one of them."),
-                );
+        Ownership::Claimed(stored) => {
+            if block.meta.is_in_doubt() {
+                // The create was not stored, or the release was. The block is another's now.
+                return Ok(None);
             }
-            holder.absorb(stored)
+            if ipam.adopt_existing && block.meta.claim.is_empty() {
+                if stored.stamp().is_some_and(|stamp| !cx.is_own(&stamp)) {
+                    let summary = format!("Adopted {}, which another state holds too", block.cidr);
+                    cx.warn(
+                        Warning::new(summary)
+                            .hint("adopt_existing is on. Remove it from one of them."),
+                    );
+                }
+                holder.set_from_store(stored);
+            } else {
+                cx.warn(mismatch(&block, &Ownership::Claimed(stored), ipam)?);
+            }
         }
-        Standing::Missing if ipam.restore_missing => {
-            let cidr = block.cidr;
-            cx.warn(match store.change(cx, Change::Restore(owned(block, cx)?)).await {
-                Ok(_) => Warning::new(format!("Restored {cidr} to the store {}", store.name())),
-                Err(error) => error.context(format!("Cannot restore {cidr}")),
-            });
+        Ownership::Missing => {
+            if is_child_in_doubt(&block) && !knows_range(&block, ipam, cx).await? {
+                // The pool is missing too, so this may be the wrong store.
+                cx.warn(mismatch(&block, &Ownership::Missing, ipam)?);
+            } else if block.meta.is_in_doubt() {
+                // The create was not stored, or the release was.
+                return Ok(None);
+            } else if ipam.restore_missing {
+                let cidr = block.cidr;
+                cx.warn(match store.change(cx, Change::Restore(owned(block, cx)?)).await {
+                    Ok(_) => Warning::new(format!("Restored {cidr} to the store {}", store.name())),
+                    Err(error) => error.context(format!("Cannot restore {cidr}")),
+                });
+            } else {
+                cx.warn(mismatch(&block, &Ownership::Missing, ipam)?);
+            }
         }
-        other => cx.warn(mismatch(&block, &other, ipam)?),
     }
     Ok(Some(holder))
 }
@@ -196,11 +215,12 @@ pub async fn read<H: Holder>(mut holder: H, ipam: &Ipam, cx: &Cx) -> Result<Opti
 pub async fn plan<H: Holder>(plan: &Plan<H>, ipam: &Ipam, cx: &Cx) -> Result<()> {
     let block = plan.prior()?.and_then(|holder| holder.block());
     cx.note_claims(block.as_ref().map(|block| block.meta.confirmed_claim()).as_deref());
-    let Some(block) = block.filter(|_| ipam.store.is_some() && !plan.replaces()) else {
+    let Some(block) = block else { return Ok(()) };
+    if ipam.store.is_none() || plan.replaces() {
         return Ok(());
-    };
-    match standing(&block, ipam, cx).await? {
-        Standing::Ours(_) => Ok(()),
+    }
+    match ownership(&block, ipam, cx).await? {
+        Ownership::Ours(_) => Ok(()),
         other => Err(mismatch(&block, &other, ipam)?.hint(
             "To give the block up instead, `state rm` the resource. To destroy everything, pass \
              -refresh=false.",
@@ -245,8 +265,8 @@ pub async fn update<H: Holder>(holder: H, prior: H, ipam: &Ipam, cx: &Cx) -> Res
                 Some(_) => Ok(()),
                 None => Err(ledger.no_such_pool(pool)),
             };
-            let cure = "Widen the pool first. Until then the block stays as it is.";
-            ipam.store()?.read(cx, absence).await?.hint(cure)?;
+            let hint = "Widen the pool first. Until then the block stays as it is.";
+            ipam.store()?.read(cx, absence).await?.hint(hint)?;
             Change::Describe(block)
         }
         _ => Change::Describe(block),
@@ -261,27 +281,31 @@ pub async fn delete(mut holder: impl Holder, ipam: &Ipam, cx: &Cx) -> Result<()>
     ipam.warn_of_leftovers(cx).await;
     // A release succeeds on any store that lacks the block, and the right one would keep it for ever.
     if (was_missing(cx) || is_child_in_doubt(&block)) && !knows_range(&block, ipam, cx).await? {
-        return Err(mismatch(&block, &Standing::Missing, ipam)?.hint(
+        return Err(mismatch(&block, &Ownership::Missing, ipam)?.hint(
             "The store has no pool for it either, so it cannot tell that the block is free. To \
              give the block up all the same, `state rm` the resource.",
         ));
     }
     let unconfirmed = block.meta.unconfirmed_claim();
-    ipam.store()?.change(cx, Change::Release(block)).await.map(drop).inspect_err(|error| {
-        // Otherwise the next refresh would take a freed block for one that the store has lost.
-        if error.find::<InDoubt>().is_some() {
-            holder.claim().set(unconfirmed);
-            cx.checkpoint(&holder);
-        }
-    })
+    let Err(error) = ipam.store()?.change(cx, Change::Release(block)).await else { return Ok(()) };
+    // The release may have been committed. Without the mark, the next refresh would take the freed
+    // block for one that the store has lost.
+    if error.find::<InDoubt>().is_some() {
+        holder.claim().set(unconfirmed);
+        cx.checkpoint(&holder);
+    }
+    Err(error)
 }
 
 /// The stored block that an import ID names.
 pub async fn find(id: &str, ipam: &Ipam, cx: &Cx) -> Result<Block> {
-    let (cidr, store): (Cidr, _) = (id.trim().parse()?, ipam.store()?);
+    let cidr: Cidr = id.trim().parse()?;
+    let store = ipam.store()?;
     store.read(cx, move |ledger| ledger.block(cidr).cloned()).await?.ok_or_else(|| {
-        Error::new(format!("{cidr} is not in the store {}", store.name()))
-            .hint("The import ID is the CIDR of a stored block. To reserve a new one, set `cidr` and apply.")
+        Error::new(format!("{cidr} is not in the store {}", store.name())).hint(
+            "The import ID is the CIDR of a stored block. To reserve a new one, set `cidr` and \
+             apply.",
+        )
     })
 }
 
@@ -289,7 +313,8 @@ fn was_missing(cx: &Cx) -> bool {
     cx.private(WAS_MISSING).unwrap_or(false)
 }
 
-/// The right store has the pool of such a block. A pool in doubt may leave no trace there.
+/// Whether `block` is in doubt and has a parent. The right store would have that parent, which
+/// lets us detect a wrong store. A pool in doubt allows no such check.
 fn is_child_in_doubt(block: &Block) -> bool {
     block.meta.is_in_doubt() && block.parent.is_some()
 }
@@ -299,30 +324,35 @@ async fn knows_range(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<bool> {
     ipam.store()?.read(cx, move |ledger| ledger.knows_range(cidr)).await
 }
 
-async fn standing(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<Standing> {
+async fn ownership(block: &Block, ipam: &Ipam, cx: &Cx) -> Result<Ownership> {
     let block = block.clone();
-    ipam.store()?.read(cx, move |ledger| ledger.standing(&block)).await
+    ipam.store()?.read(cx, move |ledger| ledger.ownership(&block)).await
 }
 
-fn mismatch(block: &Block, standing: &Standing, ipam: &Ipam) -> Result<Error> {
-    let (cidr, store) = (block.cidr, ipam.store()?.name());
-    Ok(match standing {
-        Standing::Missing => Error::new(format!("The state holds {cidr}, but the store does not")).hint(format!(
-            "The store {store} is missing, stale or was edited. Check the provider's `file` or \
+fn mismatch(block: &Block, ownership: &Ownership, ipam: &Ipam) -> Result<Error> {
+    let cidr = block.cidr;
+    let store = ipam.store()?.name();
+    Ok(match ownership {
+        Ownership::Missing => Error::new(format!("The state holds {cidr}, but the store does not"))
+            .hint(format!(
+                "The store {store} is missing, stale or was edited. Check the provider's `file` or \
              `postgres_url`, and bring back the latest copy. If there is none, run \
              `apply -refresh-only` with restore_missing \
              (IPAM_RESTORE_MISSING=true) in each workspace that uses it."
-        )),
-        _ => Error::new(format!("The store holds {cidr} under another claim")).hint(match block.meta.claim.as_str() {
-            "" => format!(
-                "The state has no claim, as after an apply under agrrh/ipam, and the store {store} has one. If \
-                 the block is this resource's, run `apply -refresh-only` with adopt_existing \
-                 (IPAM_ADOPT_EXISTING=true)."
-            ),
-            _ => format!(
-                "The store {store} gave it to another resource, so two networks may be using it. Bring back \
-                 the right store; or, if the block is this resource's, `state rm` it and import {cidr}."
-            ),
-        }),
+            )),
+        _ => Error::new(format!("The store holds {cidr} under another claim")).hint(
+            match block.meta.claim.as_str() {
+                "" => format!(
+                    "The state has no claim, as after an apply under agrrh/ipam, and the store \
+                     {store} has one. If the block is this resource's, run `apply -refresh-only` \
+                     with adopt_existing (IPAM_ADOPT_EXISTING=true)."
+                ),
+                _ => format!(
+                    "The store {store} gave it to another resource, so two networks may be using \
+                     it. Bring back the right store; or, if the block is this resource's, `state \
+                     rm` it and import {cidr}."
+                ),
+            },
+        ),
     })
 }

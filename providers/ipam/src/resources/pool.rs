@@ -4,7 +4,7 @@ use interlock::{
     Computed, Config, Cx, Identified, Model, Name, Plan, Resource, Result, Warning, bail,
 };
 
-use super::lifecycle::{self, Holder, Identity, absorb_claim, absorb_text, meta};
+use super::lifecycle::{self, Holder, Identity, meta, refresh_claim, refresh_text};
 use crate::Ipam;
 use crate::cidr::{self, Cidr};
 use crate::ledger::{Block, Ledger, Meta, Wanted};
@@ -47,8 +47,11 @@ fn widening(plan: &Plan<Pool>) -> Result<Option<(Block, Cidr)>> {
 
 impl Holder for Pool {
     fn block(&self) -> Option<Block> {
+        if self.is_nested() {
+            return None;
+        }
         let meta = meta(&self.claim, &None, &self.description);
-        let cidr = self.cidr.parse().ok().filter(|_| !self.is_nested())?;
+        let cidr = self.cidr.parse().ok()?;
         Some(Block { cidr, parent: None, meta })
     }
 
@@ -61,9 +64,9 @@ impl Holder for Pool {
         &mut self.claim
     }
 
-    fn absorb(&mut self, stored: Meta) {
-        absorb_claim(&mut self.claim, stored.claim);
-        absorb_text(&mut self.description, stored.description);
+    fn set_from_store(&mut self, stored: Meta) {
+        refresh_claim(&mut self.claim, stored.claim);
+        refresh_text(&mut self.description, stored.description);
     }
 }
 
@@ -74,7 +77,7 @@ impl Resource for Pool {
     fn name(values: &Config<Self>) -> Option<Name> {
         let cidr: Cidr = values.get(Self::ATTR.cidr).known()?.parse().ok()?;
         let is_nested = values.get(Self::ATTR.nested).known() == Some(true);
-        (!is_nested).then(|| Name::new("Pool", cidr.to_string()))
+        if is_nested { None } else { Some(Name::new("Pool", cidr.to_string())) }
     }
 
     async fn plan(plan: &mut Plan<Self>, ipam: &Ipam, cx: &Cx) -> Result<()> {
@@ -93,7 +96,8 @@ impl Resource for Pool {
             plan.set(Self::ATTR.id, written);
         }
         let Some(store) = &ipam.store else { return Ok(()) };
-        let (from, to) = (pool.cidr, Block { cidr: wider, ..pool });
+        let from = pool.cidr;
+        let to = Block { cidr: wider, ..pool };
         if store.read(cx, move |ledger| ledger.is_widened(&to)).await? {
             return Ok(());
         }
@@ -113,7 +117,9 @@ impl Resource for Pool {
     }
 
     async fn read(self, ipam: &Ipam, cx: &Cx) -> Result<Option<Self>> {
-        if let Some(store) = ipam.store.as_ref().filter(|_| self.is_nested()) {
+        if let Some(store) = &ipam.store
+            && self.is_nested()
+        {
             let cidr: Cidr = self.cidr.parse()?;
             if store.read(cx, move |ledger: &Ledger| ledger.block(cidr).is_none()).await? {
                 let summary = format!(
@@ -152,13 +158,14 @@ impl Identified for Pool {
         let Block { cidr, parent, meta } = lifecycle::find(&id, ipam, cx).await?;
         if let Some(parent) = parent {
             bail!(
-                "{cidr} is an allocation in {parent}; import it as an ipam_allocation. A pool nested in it needs no import"
+                "{cidr} is an allocation in {parent}; import it as an ipam_allocation. A pool \
+                 nested in it needs no import"
             );
         }
         let mut pool = Self { cidr: cidr.to_string(), ..Self::default() };
         pool.id.set(cidr.to_string());
         pool.nested.set(false);
-        pool.absorb(meta);
+        pool.set_from_store(meta);
         Ok(pool)
     }
 }

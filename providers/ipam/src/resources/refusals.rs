@@ -1,4 +1,4 @@
-//! The ledger's refusals as diagnostics: what is wrong, the cure, and the attribute to blame.
+//! The ledger's refusals as diagnostics: what is wrong, how to fix it, and which attribute.
 
 use interlock::Error;
 
@@ -52,42 +52,42 @@ impl From<Refusal> for Error {
                     [] => "The pool is full.".to_owned(),
                     blocks => format!("Its largest free blocks are {}.", list(blocks)),
                 };
-                let cure = "Ask for a smaller block, release some, or widen the pool.";
+                let hint = "Ask for a smaller block, release some, or widen the pool.";
                 Self::new(format!("Pool {pool} has no free /{size}{}", outside(has_disallowed)))
-                    .hint(format!("{room} {cure}"))
+                    .hint(format!("{room} {hint}"))
                     .at(Allocation::ATTR.size)
             }
             Refusal::NoFreeAddress { pool, has_disallowed } => {
                 Self::new(format!("Pool {pool} has no free address{}", outside(has_disallowed)))
                     .hint(
                         "Release one, or widen the pool. Its first address, and in IPv4 its last, \
-                     must be pinned to be used.",
+                         must be pinned to be used.",
                     )
                     .at(Address::ATTR.pool_id)
             }
             Refusal::NoSuchPool { pool, pools } => {
                 Self::new(format!("Pool {pool} is not in the store")).hint(format!(
                     "Create it with an ipam_pool and refer to its `id`, or check the provider's \
-                 `file` or `postgres_url`. A pool that was widened goes by its new CIDR. The \
-                 store's pools: {}.",
+                     `file` or `postgres_url`. A pool that was widened goes by its new CIDR. The \
+                     store's pools: {}.",
                     list(&pools)
                 ))
             }
             Refusal::Leased(cidr) => {
                 Self::new(format!("{cidr} has single addresses leased by go-ipam")).hint(
                     "It cannot be divided, widened or released until they are released with \
-                 go-ipam.",
+                     go-ipam.",
                 )
             }
             Refusal::UnusablePool(reason) => Self::from(*reason).at(Allocation::ATTR.pool_id),
             Refusal::PoolExists { cidr, made_here } => {
                 Self::new(format!("Pool {cidr} already exists"))
-                    .hint(cure_for_namesake(cidr, made_here))
+                    .hint(hint_for_name_in_use(cidr, made_here))
                     .at(Pool::ATTR.cidr)
             }
             Refusal::NameHeld { name, first, holders, made_here } => {
                 Self::new(format!("The name {name:?} is already held by {}", list(&holders)))
-                    .hint(cure_for_namesake(first, made_here))
+                    .hint(hint_for_name_in_use(first, made_here))
                     .at(Allocation::ATTR.name)
             }
             Refusal::Lost(cidr) => {
@@ -97,7 +97,7 @@ impl From<Refusal> for Error {
             Refusal::NotEmpty { cidr, children } => {
                 Self::new(format!("{cidr} still holds allocations: {}", list(&children))).hint(
                     "Destroy them first, in whichever workspace has them. One that no state \
-                 holds can be imported by its CIDR and then destroyed.",
+                     holds can be imported by its CIDR and then destroyed.",
                 )
             }
             Refusal::NotASupernet { from, to } => {
@@ -130,7 +130,7 @@ fn outside(has_disallowed: bool) -> &'static str {
     if has_disallowed { " outside `disallowed_cidrs`" } else { "" }
 }
 
-fn cure_for_namesake(cidr: Cidr, made_here: bool) -> String {
+fn hint_for_name_in_use(cidr: Cidr, made_here: bool) -> String {
     if made_here {
         return "Another resource in this run has just made it. Change one of the two.".to_owned();
     }

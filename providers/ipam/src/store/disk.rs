@@ -52,7 +52,7 @@ pub fn locate(name: &str) -> Result<PathBuf> {
         ))
         .hint(
             "Rename the first to the second. If both exist, they may have handed out the same \
-                 ranges: merge their records, then remove the first.",
+             ranges: merge their records, then remove the first.",
         ));
     }
     std::path::absolute(path).context(format!("Cannot use {name:?} as the store"))
@@ -68,7 +68,7 @@ pub fn read(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
     match text::read_bytes(path, MAX_BYTES, bytes) {
         Err(error) if error.kind() == ErrorKind::NotFound => bytes.clear(),
         Err(error) => {
-            let cure = match error.kind() {
+            let hint = match error.kind() {
                 ErrorKind::PermissionDenied => "Give this user permission to read it.",
                 ErrorKind::FileTooLarge => {
                     "Check that `file` names a store, or split its pools over several files."
@@ -77,7 +77,7 @@ pub fn read(path: &Path, bytes: &mut Vec<u8>) -> Result<()> {
             };
             return Err(Error::from(error)
                 .context(format!("Cannot read the store {}", path.display()))
-                .hint(cure));
+                .hint(hint));
         }
         Ok(()) => {}
     }
@@ -123,7 +123,7 @@ pub async fn lock(cx: &Cx, path: &Path, timeout: Duration, asked: Instant) -> Re
 }
 
 fn cannot_write(path: &Path, error: Error) -> Error {
-    let cure = match error.find().map(io::Error::kind) {
+    let hint = match error.find().map(io::Error::kind) {
         Some(ErrorKind::NotFound) => "Create its folder, or correct the provider's `file`.",
         Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
             "Free some disk space and apply again."
@@ -133,8 +133,8 @@ fn cannot_write(path: &Path, error: Error) -> Error {
              damage it, and a mounted file cannot be replaced. Mount its folder instead."
         }
         Some(ErrorKind::FileTooLarge) => {
-            "Raise this process's limit on file sizes (`ulimit -f`), or split the store's pools over \
-             several files."
+            "Raise this process's limit on file sizes (`ulimit -f`), or split the store's pools \
+             over several files."
         }
         _ => {
             "Make the file and its folder writable for this user, or set `file` to a place that is."
@@ -142,7 +142,7 @@ fn cannot_write(path: &Path, error: Error) -> Error {
     };
     error
         .context(format!("Cannot write the store {}", path.display()))
-        .hint(format!("The store is unchanged. {cure}"))
+        .hint(format!("The store is unchanged. {hint}"))
 }
 
 #[test]

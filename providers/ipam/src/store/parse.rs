@@ -64,7 +64,8 @@ impl<'de, T: Members> Visitor<'de> for ObjectVisitor<T> {
     }
 
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<T, M::Error> {
-        let (mut object, mut seen) = (T::default(), HashSet::new());
+        let mut object = T::default();
+        let mut seen = HashSet::new();
         while let Some(key) = map.next_key::<String>()? {
             if !seen.insert(if T::ANY_CASE { key.to_ascii_lowercase() } else { key.clone() }) {
                 return Err(M::Error::custom(format!("duplicate key {key:?}")));
@@ -88,7 +89,10 @@ fn scalar<'de, T: Deserialize<'de> + Default, M: MapAccess<'de>>(
 
 fn cidr<'de, M: MapAccess<'de>>(map: &mut M) -> Result<Option<Cidr>, M::Error> {
     let text: String = scalar(map)?;
-    (!text.is_empty()).then(|| text.parse().map_err(M::Error::custom)).transpose()
+    if text.is_empty() {
+        return Ok(None);
+    }
+    text.parse().map(Some).map_err(M::Error::custom)
 }
 
 #[derive(Default)]

@@ -91,7 +91,8 @@ proptest! {
 
     #[test]
     fn any_text_survives_in_meta(name: String, description in "(?s).*") {
-        let (cidr, mut document) = ("10.0.0.0/8".parse().unwrap(), Document::default());
+        let cidr = "10.0.0.0/8".parse().unwrap();
+        let mut document = Document::default();
         let meta = Meta { claim: "c".to_owned(), owner: "o".to_owned(), name, description };
         document.ledger.apply(create(Wanted::Pool(cidr), meta.clone()), &mut HashSet::new()).unwrap();
         let reread = parse::document(rendered(&document).as_bytes()).unwrap();

@@ -44,7 +44,8 @@ pub async fn transfer(direction: Direction, file: &str, cx: &Cx) -> Result<Strin
     };
     Ok(format!(
         "Copied {added} of {total} blocks from {from} to {to}, which now holds them all.\n\
-         Only the namespace root is copied. Point every workspace at the new store before its next apply."
+         Only the namespace root is copied. Point every workspace at the new store before its \
+         next apply."
     ))
 }
 
@@ -57,8 +58,10 @@ fn records(ledger: &Ledger) -> Vec<Record> {
 /// A pool that both have must hold the same blocks. A union would bring back what one side has
 /// released, and could not tell which side is the stale one.
 pub(super) fn merge(target: &mut Ledger, source: &[Record]) -> Result<BTreeSet<Cidr>> {
-    let (mut all, mut added) = (records(target), BTreeSet::new());
-    let (sources, targets) = (outermost(source), outermost(&all));
+    let mut all = records(target);
+    let mut added = BTreeSet::new();
+    let sources = outermost(source);
+    let targets = outermost(&all);
     let incoming: std::collections::HashMap<_, _> =
         source.iter().map(|r| (r.block.cidr, r)).collect();
     let is_within = |pools: &[Cidr], cidr: Cidr| pools.iter().any(|pool| pool.overlaps(cidr));
@@ -89,5 +92,8 @@ fn outermost(records: &[Record]) -> Vec<Cidr> {
 
 fn conflict(cidr: Cidr) -> Error {
     Error::new(format!("The target holds conflicting records: the two stores differ about {cidr}"))
-        .hint("Nothing was written. Copy into a new file or an empty database, or remove that pool from the stale store.")
+        .hint(
+            "Nothing was written. Copy into a new file or an empty database, or remove that pool \
+             from the stale store.",
+        )
 }

@@ -3,7 +3,7 @@
 use interlock::{Config, Cx, DataSource, Model, Result};
 
 use crate::Kustomize;
-use crate::options::How;
+use crate::options::BuildOptions;
 use crate::outputs::{Hiding, Outputs};
 
 /// The objects that `kustomize build` gives for a directory or a git URL.
@@ -13,7 +13,7 @@ pub struct Build {
     /// `https://example.com/org/repo//deploy?ref=v1&timeout=90s`.
     path: String,
     #[tf(flatten)]
-    how: How,
+    build_options: BuildOptions,
     #[tf(flatten)]
     hiding: Hiding,
     #[tf(flatten)]
@@ -25,13 +25,14 @@ impl DataSource for Build {
     const TYPE_NAME: &str = "kustomization_build";
 
     fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
-        How::validate(&config.part(), cx);
+        BuildOptions::validate(&config.part(), cx);
         Ok(())
     }
 
     async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
         let digest = Outputs::digest(provider.id_format, &self.hiding, cx);
-        let outputs = provider.builder.build_path(cx, &self.path, &self.how, digest).await?;
+        let outputs =
+            provider.builder.build_path(cx, &self.path, &self.build_options, digest).await?;
         Ok(Self { outputs, ..self })
     }
 }

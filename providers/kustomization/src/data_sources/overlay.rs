@@ -3,7 +3,7 @@
 use interlock::{Config, Cx, DataSource, Model, Result};
 
 use crate::Kustomize;
-use crate::options::How;
+use crate::options::BuildOptions;
 use crate::outputs::{Hiding, Outputs};
 use crate::overlay::Kustomization;
 
@@ -21,7 +21,7 @@ pub struct Overlay {
     #[tf(flatten)]
     kustomization: Kustomization,
     #[tf(flatten)]
-    how: How,
+    build_options: BuildOptions,
     #[tf(flatten)]
     hiding: Hiding,
     #[tf(flatten)]
@@ -33,13 +33,14 @@ impl DataSource for Overlay {
     const TYPE_NAME: &str = "kustomization_overlay";
 
     fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
-        How::validate(&config.part(), cx);
+        BuildOptions::validate(&config.part(), cx);
         Ok(())
     }
 
     async fn read(self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
         let digest = Outputs::digest(provider.id_format, &self.hiding, cx);
-        let outputs = self.kustomization.build(&provider.builder, &self.how, cx, digest).await?;
+        let outputs =
+            self.kustomization.build(&provider.builder, &self.build_options, cx, digest).await?;
         Ok(Self { outputs, ..self })
     }
 }

@@ -51,7 +51,8 @@ impl Document {
 
     /// Adds the argument `at` under its name in camel case, unless it is empty.
     pub fn field(&mut self, at: impl Into<Path>, value: &impl Serialize) -> Result<()> {
-        let (at, value) = (at.into(), without_nulls(value)?);
+        let at = at.into();
+        let value = without_nulls(value)?;
         if !is_empty(&value) {
             self.line(&format!("{}: {value}", camel_case(&at)), at);
         }
@@ -67,7 +68,8 @@ impl Document {
         let at = at.into();
         let mut heading = Some(format!("{}:", camel_case(&at)));
         for (index, entry) in entries.into_iter().enumerate() {
-            let (place, mut fields) = (at.join(Step::Index(index)), without_nulls(entry)?);
+            let place = at.join(Step::Index(index));
+            let mut fields = without_nulls(entry)?;
             if let Value::Object(fields) = &mut fields {
                 // An empty object stays: `target {}` is not the same as no target.
                 fields.retain(|_, field| field.is_object() || !is_empty(field));
@@ -79,7 +81,7 @@ impl Document {
                 let name = place.concat(error.path());
                 let error =
                     Error::new(format!("Invalid value for `{name}`")).hint(error.to_string());
-                blame(error, &name)
+                at_safe_path(error, &name)
             })?;
             if let Some(heading) = heading.take() {
                 self.line(&heading, at.clone());
@@ -103,7 +105,7 @@ impl Document {
             }
         });
         let error = Error::new(lines.collect::<Vec<_>>().join("\n"));
-        blame(error.context("Cannot build the overlay"), culprit.unwrap_or(&Path::root()))
+        at_safe_path(error.context("Cannot build the overlay"), culprit.unwrap_or(&Path::root()))
     }
 
     /// The argument that `text` starts by pointing at, and the rest of `text`.
@@ -136,7 +138,8 @@ impl Document {
 /// a space, each further one a newline, and the spaces around them go. Name hashes depend on it.
 fn fold_next_lines(json: &str) -> String {
     const NEXT_LINE: char = '\u{85}';
-    let (mut folded, mut rest) = (String::new(), json);
+    let mut folded = String::new();
+    let mut rest = json;
     while let Some((before, after)) = rest.split_once(NEXT_LINE) {
         rest = after.trim_start_matches([' ', NEXT_LINE]);
         folded.push_str(before.trim_end_matches(' '));
@@ -150,7 +153,7 @@ fn fold_next_lines(json: &str) -> String {
 
 /// The CLIs quote the configuration that an error points at, so none points at an argument that
 /// may hold a Secret's values, a chart's values or a URL with a token.
-fn blame(error: Error, place: &Path) -> Error {
+fn at_safe_path(error: Error, place: &Path) -> Error {
     let attr = Kustomization::ATTR;
     let confidential: [Path; 9] = [
         attr.components.into(),
@@ -186,9 +189,15 @@ fn without_nulls(value: &impl Serialize) -> Result<Value> {
         match value {
             Value::Object(fields) => {
                 fields.retain(|_, field| !field.is_null());
-                fields.values_mut().for_each(prune);
+                for field in fields.values_mut() {
+                    prune(field);
+                }
             }
-            Value::Array(elements) => elements.iter_mut().for_each(prune),
+            Value::Array(elements) => {
+                for element in elements {
+                    prune(element);
+                }
+            }
             _ => {}
         }
     }

@@ -99,7 +99,11 @@ fn values(yaml: &str) -> Result<Option<Box<RawValue>>> {
 fn quote_keys(node: &mut Node) {
     match &mut node.body {
         Body::Scalar(_) => {}
-        Body::Seq(items) => items.iter_mut().for_each(quote_keys),
+        Body::Seq(items) => {
+            for item in items {
+                quote_keys(item);
+            }
+        }
         Body::Map(entries) => {
             for entry in entries {
                 if matches!(entry.key_tag, Tag::Int | Tag::Float | Tag::Bool) {

@@ -16,7 +16,7 @@ use self::generators::{ConfigMapGenerator, GeneratorOptions, SecretGenerator};
 use self::helm::{HelmChart, HelmGlobals};
 use self::transformers::{Image, Labels, Patch, Replacement, Replicas, Var};
 use crate::builder::{Builder, Digest};
-use crate::options::How;
+use crate::options::BuildOptions;
 
 /// A map argument. Its null values are left out.
 type Pairs = BTreeMap<String, Option<String>>;
@@ -87,7 +87,8 @@ pub struct Kustomization {
 
 impl Kustomization {
     pub fn document(&self) -> Result<Document> {
-        let (attr, mut document) = (Self::ATTR, Document::new());
+        let attr = Self::ATTR;
+        let mut document = Document::new();
         document.field(attr.namespace, &self.namespace)?;
         document.field(attr.name_prefix, &self.name_prefix)?;
         document.field(attr.name_suffix, &self.name_suffix)?;
@@ -120,11 +121,13 @@ impl Kustomization {
     pub async fn build<T: Send + 'static>(
         &self,
         builder: &Builder,
-        how: &How,
+        build_options: &BuildOptions,
         cx: &Cx,
         digest: impl Digest<T>,
     ) -> Result<T> {
-        self.secret_generator.iter().for_each(|generator| generator.mask(cx));
+        for generator in &self.secret_generator {
+            generator.mask(cx);
+        }
         let document = self.document()?;
         let overlay = interlock_kustomize::Overlay {
             kustomization: document.text().to_owned(),
@@ -134,7 +137,7 @@ impl Kustomization {
             engine.build_overlay(".".as_ref(), &overlay, options)
         };
         builder
-            .run(cx, how, build, digest)
+            .run(cx, build_options, build, digest)
             .await?
             .map_err(|error| document.explain(&error.to_string()))
     }

@@ -77,7 +77,9 @@ fn retain_keys(sides: Sides<Fields>, patch: &mut Fields) {
 fn list(name: &str, sides: Sides<[Value]>, shape: Shape) -> Result<Fields, Keyless> {
     let key = shape.merge_key();
     let pairing = Pairing::new(sides, key);
-    if let Some(key) = key.filter(|_| pairing.ambiguous) {
+    if let Some(key) = key
+        && pairing.ambiguous
+    {
         return whole_list(name, key, rebuild::list(sides, shape, &pairing), sides.current);
     }
     let address = |entry: &Value| match key {

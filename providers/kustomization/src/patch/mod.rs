@@ -56,7 +56,8 @@ pub fn three_way(
         None => (Format::Merge, "application/merge-patch+json"),
     };
     let mut body = diff::object(sides, shape.unwrap_or_default(), format).map_err(|keyless| {
-        let (list, key) = (keyless.list, keyless.key);
+        let list = keyless.list;
+        let key = keyless.key;
         Error::new(format!("An entry of {list} has no `{key}`"))
             .hint(format!("Kubernetes patches that list by `{key}`. Set it in every entry."))
     })?;
@@ -97,14 +98,16 @@ impl<'a> Sides<'a, Value> {
     /// The sides as objects, if they merge field by field.
     fn objects(self, shape: Shape) -> Option<Sides<'a, Fields>> {
         let original = self.original.and_then(Value::as_object);
-        let (modified, current) = (self.modified.as_object()?, self.current.as_object()?);
+        let modified = self.modified.as_object()?;
+        let current = self.current.as_object()?;
         (!shape.replaces()).then_some(Sides { original, modified, current })
     }
 
     /// The sides as lists, if they merge entry by entry.
     fn lists(self, shape: Shape) -> Option<Sides<'a, [Value]>> {
         let original = self.original.and_then(Value::as_array).map(Vec::as_slice);
-        let (modified, current) = (self.modified.as_array()?, self.current.as_array()?);
+        let modified = self.modified.as_array()?;
+        let current = self.current.as_array()?;
         shape.merges().then_some(Sides { original, modified, current })
     }
 }

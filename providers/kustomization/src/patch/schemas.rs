@@ -21,7 +21,8 @@ impl Schemas {
     /// Reads the server's answer to `/openapi/v3/apis/GROUP/VERSION`.
     pub fn parse(openapi_v3: &[u8]) -> Result<Self> {
         Self::read(openapi_v3).map_err(|error| {
-            let (line, column) = (error.line(), error.column());
+            let line = error.line();
+            let column = error.column();
             Error::new("The API server's OpenAPI document is not valid")
                 .hint(format!("Reading stopped at line {line}, column {column}."))
         })
@@ -37,7 +38,10 @@ impl Schemas {
 
         let mut schemas = Self { kinds: HashMap::new(), definitions: HashMap::new() };
         // The schemas of custom resources can be huge, and none of them is needed.
-        let Some(components) = document.components.filter(|_| !strategic.is_empty()) else {
+        if strategic.is_empty() {
+            return Ok(schemas);
+        }
+        let Some(components) = document.components else {
             return Ok(schemas);
         };
         for (name, mut schema) in serde_json::from_str::<Components>(components.get())?.schemas {
@@ -120,13 +124,13 @@ impl Node {
     /// Gives nothing for a schema with no bearing on patches, which is most of them.
     fn compact(schema: Schema) -> Option<Self> {
         let mut node = Self::default();
-        node.absorb(schema);
+        node.merge(schema);
         (node != Self::default()).then_some(node)
     }
 
-    fn absorb(&mut self, schema: Schema) {
+    fn merge(&mut self, schema: Schema) {
         for part in schema.all_of {
-            self.absorb(part);
+            self.merge(part);
         }
         if let Some(reference) = schema.reference {
             self.reference = reference.rsplit('/').next().map(str::to_owned);

@@ -36,14 +36,29 @@ pub fn last_applied(live: &Value, declared: &Manifest) -> Option<Manifest> {
     })
 }
 
-/// Puts `text` and `stamp` into the annotations of `body`. If `text` fits in no form, that is an
-/// error only when it `is_needed`.
+/// Whether a manifest that is too long for the plain annotation may be compressed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compress {
+    IfTooLong,
+    Never,
+}
+
+/// What to do with a manifest that fits in no annotation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overflow {
+    /// A client-side patch needs the annotation to tell which fields were removed.
+    Fail,
+    /// Server-side apply works without it.
+    Omit,
+}
+
+/// Puts `text` and `stamp` into the annotations of `body`.
 pub fn record(
     body: &mut Value,
     text: &str,
     stamp: Option<&Stamp>,
-    may_pack: bool,
-    is_needed: bool,
+    compress: Compress,
+    overflow: Overflow,
 ) -> Result<()> {
     let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut) else {
         return Ok(());
@@ -58,18 +73,24 @@ pub fn record(
     let fits = |key: &str, value: &str| used + STAMP_BYTES + key.len() + value.len() <= LIMIT;
     if fits(PLAIN, text) {
         all.insert(PLAIN.into(), text.into());
-    } else if let Some(packed) = may_pack.then(|| pack(text)).transpose()?.filter(|p| fits(GZIP, p))
+    } else if compress == Compress::IfTooLong
+        && let packed = pack(text)?
+        && fits(GZIP, &packed)
     {
         all.insert(GZIP.into(), packed.into());
-    } else if is_needed {
-        let other_cure =
-            if may_pack { "" } else { ", or `gzip_last_applied_config` in the provider" };
+    } else if overflow == Overflow::Fail {
+        let alternative = match compress {
+            Compress::IfTooLong => "",
+            Compress::Never => ", or `gzip_last_applied_config` in the provider",
+        };
         return Err(Error::new(
             "The manifest is too long for the 262144 bytes of an object's annotations",
         )
-        .hint(format!("Set `server_side_apply`{other_cure}.")));
+        .hint(format!("Set `server_side_apply`{alternative}.")));
     }
-    all.extend(stamp.map(|stamp| (STAMP_KEY.to_owned(), stamp.to_string().into())));
+    if let Some(stamp) = stamp {
+        all.insert(STAMP_KEY.to_owned(), stamp.to_string().into());
+    }
     metadata.insert("annotations".into(), all.into());
     Ok(())
 }
@@ -81,7 +102,8 @@ pub fn pack(text: &str) -> Result<String> {
 }
 
 pub fn unpack(packed: &str) -> Option<String> {
-    let (bytes, mut text) = (STANDARD.decode(packed).ok()?, String::new());
+    let bytes = STANDARD.decode(packed).ok()?;
+    let mut text = String::new();
     GzDecoder::new(&bytes[..]).take(MAX_UNPACKED_BYTES).read_to_string(&mut text).ok()?;
     Some(text)
 }

@@ -15,7 +15,7 @@ use crate::Kustomize;
 pub const POLLS: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(2));
 
 /// Refusals that end when a controller or another resource of the run has done its work.
-const PASSING: [&str; 4] = [
+const TRANSIENT_MESSAGES: [&str; 4] = [
     "because it is being terminated",
     "error looking up service account",
     "custom resource definition is terminating",
@@ -45,9 +45,10 @@ pub async fn create(
     Ok(object)
 }
 
-/// Waits out the refusals that the run may yet cure. A name in use is a conflict.
+/// Creates the object, and retries errors that the run may yet fix. A name in use is a conflict.
 pub async fn write<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Found<'a>> {
-    let (mut waiter, started) = (remote.cx.waiter(Duration::MAX).paced(POLLS), Instant::now());
+    let mut waiter = remote.cx.waiter(Duration::MAX).paced(POLLS);
+    let started = Instant::now();
     let upcoming = &remote.provider.upcoming;
     loop {
         match attempt(remote, stamp).await {
@@ -62,8 +63,8 @@ pub async fn write<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Found<'a
     }
 }
 
-pub fn passes(status: &Status) -> bool {
-    status.code == 404 || PASSING.iter().any(|words| status.message.contains(words))
+pub fn is_transient(status: &Status) -> bool {
+    status.code == 404 || TRANSIENT_MESSAGES.iter().any(|words| status.message.contains(words))
 }
 
 async fn attempt<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Attempt<'a>> {
@@ -77,7 +78,9 @@ async fn attempt<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Attempt<'a
     target.stamp = Some(stamp.clone());
     match post(wanted, &target).await {
         Ok(live) => Ok(Attempt::Made(Box::new(Found { target, live }))),
-        Err(error) if has_status(&error, |status| passes(status) || status.is_webhook_down()) => {
+        Err(error)
+            if has_status(&error, |status| is_transient(status) || status.is_webhook_down()) =>
+        {
             Ok(Attempt::NotYet(error.summary().into()))
         }
         Err(error) => Err(error),
@@ -87,7 +90,7 @@ async fn attempt<'a>(remote: &InCluster<'a>, stamp: &Stamp) -> Result<Attempt<'a
 async fn post(object: &Object, target: &Target<'_>) -> Result<serde_json::Value> {
     let options = object.options();
     let in_use = || Error::new("Its name is in use").with_effect(Effect::Conflict);
-    // Server-side apply would take an existing object without a word.
+    // Server-side apply would silently take over an existing object.
     if options.server_side && target.get().await?.is_some() {
         return Err(in_use());
     }

@@ -13,7 +13,7 @@ use super::field_path::{self, Step};
 use super::target::Target;
 use super::{Object, ownership, rights};
 
-/// What any write changes, and what is not the manifest's to say.
+/// Fields that every write changes or that the server controls.
 pub const NEVER_DRIFT: [&str; 5] = [
     "status",
     "metadata.generation",
@@ -24,28 +24,31 @@ pub const NEVER_DRIFT: [&str; 5] = [
 
 /// Warns of a person's edits, or records all drift in `object`, as its `on_drift` says.
 pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> Result<()> {
-    let (manifest, cx) = (target.manifest, target.cx);
+    let manifest = target.manifest;
+    let cx = target.cx;
     if object.has_drifted() {
         object.drift.set(BTreeMap::new());
     }
-    let repairs = match object.on_drift.as_deref() {
-        Some("repair") => true,
-        Some("ignore") => return Ok(()),
-        _ if ownership::people(live).next().is_none() => return Ok(()),
-        _ => false,
-    };
+    let on_drift = object.on_drift.as_deref();
+    if on_drift == Some("ignore") {
+        return Ok(());
+    }
+    let repairs = on_drift == Some("repair");
+    // A warning is only about edits that a person made.
+    if !repairs && ownership::people(live).next().is_none() {
+        return Ok(());
+    }
     let repaired = match target.repaired(live).await {
         Ok(None) => return Ok(()),
         Ok(Some(repaired)) => repaired,
         Err(error) if error.find::<Interruption>().is_some() => return Err(error),
-        Err(error) if repairs && rights::excuses(target, &["patch"], &error).await => return Ok(()),
-        Err(error) if repairs => {
-            cx.warn(error.context(format!("Cannot check {manifest} for drift")));
-            return Ok(());
-        }
-        // Credentials that may only read must still be able to plan in peace.
         Err(error) => {
-            tracing::debug!("Cannot check {manifest} for drift: {error}");
+            if !repairs {
+                // Read-only credentials must still be able to plan without warnings.
+                tracing::debug!("Cannot check {manifest} for drift: {error}");
+            } else if !rights::lacks_permission(target, &["patch"], &error).await {
+                cx.warn(error.context(format!("Cannot check {manifest} for drift")));
+            }
             return Ok(());
         }
     };
@@ -67,10 +70,14 @@ pub async fn report(object: &mut Object, target: &Target<'_>, live: &Value) -> R
     });
     let edits: Vec<_> = edits.collect();
     if !edits.is_empty() {
-        cx.warn(Warning::new(format!("{manifest} was edited in the cluster")).hint(edits.join("\n")).hint(
-            "Its next update puts these back. Change the manifest, list them in `ignore_fields`, or set \
-             `on_drift = \"repair\"` to put them back now.",
-        ));
+        cx.warn(
+            Warning::new(format!("{manifest} was edited in the cluster"))
+                .hint(edits.join("\n"))
+                .hint(
+                    "Its next update puts these back. Change the manifest, list them in \
+                     `ignore_fields`, or set `on_drift = \"repair\"` to put them back now.",
+                ),
+        );
     }
     Ok(())
 }

@@ -108,7 +108,8 @@ fn keep_below<'a>(
             }
         }
         (Value::Array(wanted), _) => {
-            let (originals, lives) = (items(original), items(live));
+            let originals = items(original);
+            let lives = items(live);
             for (label, wanted) in labels(wanted).into_iter().zip(wanted) {
                 if let Some(&live) = lives.get(&label) {
                     let original = originals.get(&label).copied();

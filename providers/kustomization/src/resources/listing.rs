@@ -49,7 +49,7 @@ impl Listed for Object {
             return Err(error.hint("`kubectl api-resources` lists the kinds and their groups."));
         };
         let identity = |live: &Value| Identity {
-            group: (!group.is_empty()).then(|| group.clone()),
+            group: if group.is_empty() { None } else { Some(group.clone()) },
             kind: filter.kind.clone(),
             namespace: live["metadata"]["namespace"].as_str().map(str::to_owned),
             name: live["metadata"]["name"].as_str().unwrap_or_default().to_owned(),

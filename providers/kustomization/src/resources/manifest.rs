@@ -20,6 +20,13 @@ pub struct Manifest {
     pub is_confidential: bool,
 }
 
+/// Whether the user gave a manifest as sensitive. A Secret is confidential either way.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sensitivity {
+    Plain,
+    Sensitive,
+}
+
 pub fn text_at<'a>(value: &'a Value, pointer: &str) -> &'a str {
     value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
 }
@@ -45,9 +52,11 @@ fn without_bom(text: &str) -> &str {
 
 impl Manifest {
     /// Also masks a Secret's values from now on.
-    pub fn parse(text: &str, is_sensitive: bool, cx: &Cx) -> Result<Self> {
+    pub fn parse(text: &str, sensitivity: Sensitivity, cx: &Cx) -> Result<Self> {
         let mut manifest = Self::read(text)?;
-        manifest.is_confidential |= is_sensitive;
+        if sensitivity == Sensitivity::Sensitive {
+            manifest.is_confidential = true;
+        }
         for (key, value) in manifest.secret_values() {
             cx.mask_entry(key, &value);
         }
@@ -55,13 +64,13 @@ impl Manifest {
     }
 
     pub fn read(text: &str) -> Result<Self> {
-        let cure = "Give one object as JSON: an element of a data source's `manifests`, jsonencode({...}), \
-                    or jsonencode(yamldecode(...)) for YAML.";
+        let hint = "Give one object as JSON: an element of a data source's `manifests`, \
+                    jsonencode({...}), or jsonencode(yamldecode(...)) for YAML.";
         let text = without_bom(text);
         let value: Value = serde_json::from_str(text)
-            .map_err(|error| Error::new(format!("The manifest is not JSON: {error}")).hint(cure))?;
+            .map_err(|error| Error::new(format!("The manifest is not JSON: {error}")).hint(hint))?;
         if !value.is_object() {
-            return Err(Error::new("The manifest is not a JSON object").hint(cure));
+            return Err(Error::new("The manifest is not a JSON object").hint(hint));
         }
         let api_version = text_at(&value, "/apiVersion");
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
@@ -117,7 +126,8 @@ impl Manifest {
 
     /// Whether both name one object, at whatever version.
     pub fn is_same_object(&self, other: &Self) -> bool {
-        let (a, b) = (&self.id, &other.id);
+        let a = &self.id;
+        let b = &other.id;
         (&a.group, &a.kind, &a.namespace, &a.name) == (&b.group, &b.kind, &b.namespace, &b.name)
     }
 

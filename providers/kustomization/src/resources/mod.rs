@@ -36,7 +36,7 @@ use interlock::{
     Set, Timeouts,
 };
 
-use self::manifest::Manifest;
+use self::manifest::{Manifest, Sensitivity};
 use self::remote::InCluster;
 pub use self::restart::Restart;
 pub use self::stack::{Stack, Surveys};
@@ -96,9 +96,13 @@ pub struct Object {
 impl Object {
     fn declared(&self, cx: &Cx) -> Result<Manifest> {
         match (&self.sensitive_manifest, &self.manifest) {
-            (Some(text), _) => Manifest::parse(text, true, cx).at(Self::ATTR.sensitive_manifest),
-            (None, text) => Manifest::parse(text.as_deref().unwrap_or_default(), false, cx)
-                .at(Self::ATTR.manifest),
+            (Some(text), _) => {
+                Manifest::parse(text, Sensitivity::Sensitive, cx).at(Self::ATTR.sensitive_manifest)
+            }
+            (None, text) => {
+                Manifest::parse(text.as_deref().unwrap_or_default(), Sensitivity::Plain, cx)
+                    .at(Self::ATTR.manifest)
+            }
         }
     }
 
@@ -130,8 +134,8 @@ impl Resource for Object {
     }
 
     fn name(values: &Config<Self>) -> Option<Name> {
-        let (hidden, shown) =
-            (values.get(Self::ATTR.sensitive_manifest), values.get(Self::ATTR.manifest));
+        let hidden = values.get(Self::ATTR.sensitive_manifest);
+        let shown = values.get(Self::ATTR.manifest);
         Some(remote::name(&Manifest::read(&hidden.known().or(shown.known())?).ok()?))
     }
 

@@ -42,7 +42,9 @@ pub fn was_applied_by_us(live: &Value) -> bool {
 /// The JSON patch that gives the fields of client-side applies to our server-side one, if there
 /// are any. Without it, fields that leave the manifest would stay on the object.
 pub fn handover(live: &Value) -> Option<Value> {
-    entries(live).iter().find(|entry| is_client_side_apply(entry))?;
+    if !entries(live).iter().any(is_client_side_apply) {
+        return None;
+    }
     let (ours, mut kept): (Vec<_>, Vec<_>) = entries(live)
         .iter()
         .cloned()
@@ -63,7 +65,7 @@ pub fn handover(live: &Value) -> Option<Value> {
     }));
     Some(json!([
         {"op": "replace", "path": "/metadata/managedFields", "value": kept},
-        // Replacing it, unlike testing it, fails as a conflict.
+        // A stale version fails as a conflict with `replace`, but not with `test`.
         {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]},
     ]))
 }

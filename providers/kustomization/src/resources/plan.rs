@@ -7,7 +7,7 @@ use interlock_kube::{NoReply, Status};
 use serde_json::Value;
 
 use super::change::Change;
-use super::manifest::Manifest;
+use super::manifest::{Manifest, Sensitivity};
 use super::read::IMPORTED;
 use super::remote::{Found, InCluster};
 use super::replacement::{self, Reason};
@@ -26,10 +26,13 @@ pub async fn refine(plan: &mut Plan<Object>, provider: &Kustomize, cx: &Cx) -> R
     }
     let (manifest, holder) =
         match (plan.get(Object::ATTR.sensitive_manifest), plan.get(Object::ATTR.manifest)) {
-            (Maybe::Known(text), _) => {
-                (Manifest::parse(&text, true, cx)?, Object::ATTR.sensitive_manifest)
+            (Maybe::Known(text), _) => (
+                Manifest::parse(&text, Sensitivity::Sensitive, cx)?,
+                Object::ATTR.sensitive_manifest,
+            ),
+            (_, Maybe::Known(text)) => {
+                (Manifest::parse(&text, Sensitivity::Plain, cx)?, Object::ATTR.manifest)
             }
-            (_, Maybe::Known(text)) => (Manifest::parse(&text, false, cx)?, Object::ATTR.manifest),
             _ => return Ok(()),
         };
     let review = Review { plan, manifest: &manifest, provider, cx };
@@ -175,7 +178,7 @@ impl Review<'_> {
         let Some(target) = Target::exact(manifest, self.provider, self.cx).await? else {
             return Ok(());
         };
-        let Some(live) = namesake(&target, options).await? else { return Ok(()) };
+        let Some(live) = dry_run_create(&target, options).await? else { return Ok(()) };
         if self.is_in_state() {
             let is_leaving = live["metadata"]["deletionTimestamp"].is_string();
             return if is_leaving { Ok(()) } else { self.permit_recreation(&live) };
@@ -190,10 +193,10 @@ impl Review<'_> {
         cx.check_namesake(&remote, &Found { target, live })
     }
 
-    /// Lets through what the same run may yet cure, such as a missing namespace, CRD, webhook or
+    /// Lets through what the same run may yet fix, such as a missing namespace, CRD, webhook or
     /// cluster.
     async fn tolerate(&self, error: Error) -> Result<()> {
-        if has_status(&error, create::passes) {
+        if has_status(&error, create::is_transient) {
             return Ok(());
         }
         let cannot_check = |status: &Status| {
@@ -203,19 +206,19 @@ impl Review<'_> {
             self.cx.warn(error.context(format!("The plan could not check {}", self.manifest)));
             return Ok(());
         }
-        let Some(cure) = self.provider.upcoming.await_cure(self.manifest, &error, self.cx).await?
+        let Some(fix) =
+            self.provider.upcoming.await_pending_fix(self.manifest, &error, self.cx).await?
         else {
             return Err(error);
         };
-        let summary =
-            format!("{} is valid only if the change to {cure} makes it so", self.manifest);
+        let summary = format!("{} is valid only if the change to {fix} makes it so", self.manifest);
         self.cx.warn(error.context(summary));
         Ok(())
     }
 }
 
-/// Tries the create, and gives the object that has the name already.
-async fn namesake(target: &Target<'_>, options: &Options) -> Result<Option<Value>> {
+/// Tries the create as a dry run. If the name is in use, returns the object that has it.
+async fn dry_run_create(target: &Target<'_>, options: &Options) -> Result<Option<Value>> {
     if options.server_side
         && let Some(live) = target.get().await?
     {
@@ -231,7 +234,7 @@ async fn namesake(target: &Target<'_>, options: &Options) -> Result<Option<Value
         Err(error) if has_status(&error, |status| status.message.contains("already allocated")) => {
             target.get().await?.map(Some).ok_or(error)
         }
-        Err(error) if rights::excuses(target, verbs, &error).await => target.get().await,
+        Err(error) if rights::lacks_permission(target, verbs, &error).await => target.get().await,
         Err(error) => Err(error),
     }
 }

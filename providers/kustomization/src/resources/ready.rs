@@ -93,7 +93,7 @@ pub fn lacks(goal: &Goal, id: &ObjectId, live: &Value) -> Result<Option<String>>
     let conditions = live["status"]["conditions"].as_array().map_or(&[][..], Vec::as_slice);
     let find =
         |name: &str| conditions.iter().find(|c| text_at(c, "/type").eq_ignore_ascii_case(name));
-    if let Some(why) = rollout(&id.kind, live).filter(|_| rolls_out) {
+    if rolls_out && let Some(why) = rollout(&id.kind, live) {
         let trouble = conditions
             .iter()
             .filter(|c| (c["status"] == "False") != (c["type"] == "ReplicaFailure"));
@@ -140,9 +140,10 @@ fn rollout(kind: &str, live: &Value) -> Option<String> {
         }
     };
     // These strategies leave old pods in place on purpose.
-    let held_back = match strategy["type"] == "OnDelete" {
-        true => wanted,
-        false => strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0),
+    let held_back = if strategy["type"] == "OnDelete" {
+        wanted
+    } else {
+        strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0)
     };
     if updated < wanted.saturating_sub(held_back) {
         Some(format!("{updated} of {wanted} replicas are updated"))

@@ -24,7 +24,11 @@ pub fn facts(live: &Value) -> Facts<'_> {
     Facts {
         id: text_at(live, "/metadata/uid"),
         stamp: live["metadata"]["annotations"][STAMP_KEY].as_str(),
-        deletion: live["metadata"]["deletionTimestamp"].is_string().then(status),
+        deletion: if live["metadata"]["deletionTimestamp"].is_string() {
+            Some(status())
+        } else {
+            None
+        },
     }
 }
 

@@ -63,7 +63,7 @@ impl Reason {
 
     /// Fails if the replacement needs `allow_data_loss`. `data` is what it would lose.
     pub fn if_harmless(self, old: &Manifest, data: Option<&str>) -> Result<Self> {
-        let cure = match data {
+        let consequence = match data {
             None if self.rule == Rule::BuiltIn => return Ok(self),
             Some(data) => format!("Replacing the {} deletes {data}.", old.id.kind),
             None => "The cluster would accept a new object with this manifest.".to_owned(),
@@ -71,7 +71,7 @@ impl Reason {
         Err(Error::new(format!("Only replacing {old} can make this change"))
             .hint(&self.fields)
             .hint(format!(
-                "{cure} Undo the change, or set `allow_data_loss = true` to replace it."
+                "{consequence} Undo the change, or set `allow_data_loss = true` to replace it."
             )))
     }
 }
@@ -83,18 +83,24 @@ pub async fn assess(change: &Change<'_>, options: &Options) -> Result<Option<Rea
         Ok(updated) => return ignored_edits(change, &updated, options).await,
         Err(refusal) => refusal,
     };
-    if rights::excuses(target, &["patch"], &refusal).await {
+    if rights::lacks_permission(target, &["patch"], &refusal).await {
         return Ok(None);
     }
     // A rule that this run lifts is no reason to replace anything.
-    if target.provider.upcoming.await_cure(target.manifest, &refusal, target.cx).await?.is_some() {
+    if target
+        .provider
+        .upcoming
+        .await_pending_fix(target.manifest, &refusal, target.cx)
+        .await?
+        .is_some()
+    {
         return Err(refusal);
     }
     refused_edits(change, refusal, options).await.map(Some)
 }
 
-/// A refusal is a rule about changes, in whatever words, if the server takes the same manifest
-/// for a new object.
+/// Decides whether a rejected update needs a replacement. Whatever the error says, it does if the
+/// server accepts the same manifest for a new object.
 async fn refused_edits(change: &Change<'_>, refusal: Error, options: &Options) -> Result<Reason> {
     let target = change.target;
     let status = match Status::of(&refusal) {
@@ -134,7 +140,7 @@ fn says_immutable(cause: &Cause) -> bool {
 fn would_be_created(status: &Status) -> bool {
     status.reason == "AlreadyExists"
         || status.message.contains("exceeded quota")
-        || create::passes(status)
+        || create::is_transient(status)
 }
 
 /// The manifest without the addresses and ports that the old Service may still hold. The server
@@ -178,11 +184,14 @@ async fn ignored_edits(
     trial["metadata"]["name"] = TRIAL_NAME.into();
     let fresh = match target.try_create(trial, options).await {
         Ok(fresh) => fresh,
-        // Some kinds dictate their names, and some credentials may not create. The one known case
-        // needs no new object to be seen.
+        // Some kinds reject the trial name, and some credentials may not create. The one known
+        // case, a headless Service, can be detected without a new object.
         Err(error) if Status::of(&error).is_some() => {
             let gaps = change.gaps(updated, &Value::Null);
-            return Ok(gaps.iter().any(|gap| is_headless(target, gap)).then(headless));
+            if gaps.iter().any(|gap| is_headless(target, gap)) {
+                return Ok(Some(headless()));
+            }
+            return Ok(None);
         }
         Err(error) => return Err(error),
     };

@@ -35,7 +35,8 @@ fn check_workload(text: &str) -> Result<()> {
     let id: ObjectId = text.parse()?;
     if !ready::is_workload(&id) || id.namespace.is_empty() {
         bail!(
-            "expected a Deployment, StatefulSet or DaemonSet with its namespace, as in apps/Deployment/shop/web"
+            "expected a Deployment, StatefulSet or DaemonSet with its namespace, as in \
+             apps/Deployment/shop/web"
         );
     }
     Ok(())

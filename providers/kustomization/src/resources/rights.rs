@@ -10,7 +10,7 @@ const REVIEWS: [&str; 4] = ["apis", "authorization.k8s.io", "v1", "selfsubjectac
 
 /// Whether a dry run got `refusal` only because the credentials may not use one of `verbs`. If so,
 /// it warns that the plan is unchecked, once for the whole run.
-pub async fn excuses(target: &Target<'_>, verbs: &[&str], refusal: &Error) -> bool {
+pub async fn lacks_permission(target: &Target<'_>, verbs: &[&str], refusal: &Error) -> bool {
     if !is_forbidden(refusal) {
         return false;
     }

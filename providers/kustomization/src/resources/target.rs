@@ -7,6 +7,7 @@ use interlock::{Cx, Effect, Error, Removal, Result, ResultExt, Stamp, Warning, b
 use interlock_kube::{Cluster, Kind, Method, Reply, Request, Status, api_route};
 use serde_json::{Value, json};
 
+use super::annotation::{Compress, Overflow};
 use super::kinds::is_built_in;
 use super::manifest::Manifest;
 use super::{aliases, annotation, ownership, redaction};
@@ -60,13 +61,13 @@ impl<'a> Target<'a> {
             if !is_built_in(group) {
                 return Ok(None);
             }
-            let cure = match cluster.kind_at_any_version(cx, group, kind).await? {
+            let hint = match cluster.kind_at_any_version(cx, group, kind).await? {
                 Some(other) => {
                     format!("It serves {kind} at version {}; change `apiVersion`.", other.version)
                 }
                 None => "Check the spelling of `apiVersion` and `kind`.".to_owned(),
             };
-            return Err(Error::new(unserved(manifest)).hint(cure));
+            return Err(Error::new(unserved(manifest)).hint(hint));
         };
         match (found.is_namespaced, namespace.is_empty()) {
             (true, true) => Err(Error::new(format!(
@@ -125,7 +126,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Asks once for the object, since only a look can tell what became of a lost request.
+    /// Creates the object. A lost request is not retried: only a read can tell whether it worked.
     pub async fn create(&self, options: &Options, run: Run) -> Result<Value> {
         let body = self.body(aliases::stored_form(self.manifest), options)?;
         let request = if options.server_side {
@@ -175,9 +176,10 @@ impl<'a> Target<'a> {
         object_in(&request.send(self.cx).await?).map(Some)
     }
 
-    /// Asks for `live` to go, unless it has changed: another state may have adopted it.
+    /// Deletes `live`, unless it has changed since it was read: another state may have adopted it.
     pub async fn delete(&self, live: &Value) -> Result<Removal> {
-        let (id, metadata) = (&self.manifest.id, &live["metadata"]);
+        let id = &self.manifest.id;
+        let metadata = &live["metadata"];
         let unchanged =
             json!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
         // Without a policy, a Job's pods would stay behind.
@@ -190,7 +192,7 @@ impl<'a> Target<'a> {
             Err(error) if has_status(&error, |status| status.is_missing(&id.name)) => {
                 Ok(Removal::Done)
             }
-            // The kind may be going, which the next look tells.
+            // The CRD may be being deleted. A conflict makes the caller read the object again.
             Err(error) if is_unserved(&error) => Err(error.with_effect(Effect::Conflict)),
             Err(error) => Err(error),
             Ok(reply) if object_in(&reply)?["kind"] == "Status" => Ok(Removal::Done),
@@ -201,12 +203,14 @@ impl<'a> Target<'a> {
     /// `body` with the last-applied annotation.
     pub fn body(&self, mut body: Value, options: &Options) -> Result<Value> {
         redaction::refuse_placeholders(self.manifest)?;
+        let compress = if self.provider.gzip { Compress::IfTooLong } else { Compress::Never };
+        let overflow = if options.server_side { Overflow::Omit } else { Overflow::Fail };
         annotation::record(
             &mut body,
             &self.manifest.text,
             self.stamp.as_ref(),
-            self.provider.gzip,
-            !options.server_side,
+            compress,
+            overflow,
         )?;
         Ok(body)
     }

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::annotation::{Compress, Overflow};
 use super::field_path::{self, Step};
 use super::manifest::Manifest;
 use super::{annotation, ownership};
@@ -18,7 +19,8 @@ fn a_manifest_comes_back_from_its_annotation_at_any_size() {
             (0..random.usize(1..40)).map(|_| random.char('\0'..='\u{2100}')).collect();
         let manifest = config_map(&word.repeat(random.usize(..600_000) / word.len()));
         let mut live = manifest.value.clone();
-        annotation::record(&mut live, &manifest.text, None, true, true).unwrap();
+        annotation::record(&mut live, &manifest.text, None, Compress::IfTooLong, Overflow::Fail)
+            .unwrap();
         let stored = live["metadata"]["annotations"].as_object().unwrap();
         packed += usize::from(stored.contains_key(annotation::KEYS[0]));
         assert_eq!(stored.len(), 1);
@@ -37,7 +39,8 @@ fn ignored_fields_keep_their_live_values_until_they_are_declared_anew() {
     };
     let patterns =
         ["spec.replicas", "hooks[*].a.b/c", "spec.containers[other].image"].map(String::from);
-    let (original, live) = (object(1, "v1", ""), object(5, "edited", "injected"));
+    let original = object(1, "v1", "");
+    let live = object(5, "edited", "injected");
     let kept = |mut wanted: Value| {
         field_path::keep_live(&mut wanted, Some(&original), &live, &patterns);
         wanted

@@ -1,4 +1,4 @@
-//! The changes that this run makes to other objects, which may cure a refusal.
+//! The changes that this run makes to other objects, which may fix a rejected write.
 //!
 //! A dry run sees the cluster as it is now. A manifest that needs a new PriorityClass or a new
 //! version of its CRD is refused there, and accepted once the run has made that change.
@@ -17,7 +17,7 @@ use crate::id::ObjectId;
 /// The CLI plans the instances of one block in any order, so a refusal waits until none has
 /// arrived for this long.
 const QUIET: Duration = Duration::from_secs(1);
-/// How long the apply retries a refusal, while the change that cures it takes effect.
+/// How long the apply retries a refusal, while the change that fixes it takes effect.
 const GRACE: Duration = Duration::from_secs(30);
 
 /// The kinds whose objects decide what the server accepts of others.
@@ -61,7 +61,7 @@ impl Upcoming {
         self.0.with(|planned| planned.latest = Some(Instant::now()));
     }
 
-    /// Whether a change to the object `id` can cure the refusal of another.
+    /// Whether a change to the object `id` can fix the refusal of another.
     pub fn is_rule(id: &ObjectId) -> bool {
         RULE_KINDS.contains(&id.kind.as_str())
     }
@@ -75,16 +75,16 @@ impl Upcoming {
         self.0.with(|planned| planned.changes.push(change));
     }
 
-    /// The object whose planned change may cure `refusal` of `manifest`.
-    pub fn cure(&self, manifest: &Manifest, refusal: &Error) -> Option<String> {
+    /// The object whose planned change may fix `refusal` of `manifest`.
+    pub fn pending_fix(&self, manifest: &Manifest, refusal: &Error) -> Option<String> {
         let status = Status::of(refusal)?;
         let changes = self.0.with(|planned| planned.changes.clone());
         let mut others = changes.iter().filter(|change| !change.new.is_same_object(manifest));
-        others.find(|change| change.may_cure(manifest, status)).map(|change| change.new.to_string())
+        others.find(|change| change.may_fix(manifest, status)).map(|change| change.new.to_string())
     }
 
     /// The same, once the objects that are being planned beside `manifest` have arrived.
-    pub async fn await_cure(
+    pub async fn await_pending_fix(
         &self,
         manifest: &Manifest,
         refusal: &Error,
@@ -94,10 +94,10 @@ impl Upcoming {
             return Ok(None);
         }
         loop {
-            let cure = self.cure(manifest, refusal);
+            let pending_fix = self.pending_fix(manifest, refusal);
             let latest = self.0.with(|planned| planned.latest);
-            if cure.is_some() || latest.is_none_or(|latest| latest.elapsed() >= QUIET) {
-                return Ok(cure);
+            if pending_fix.is_some() || latest.is_none_or(|latest| latest.elapsed() >= QUIET) {
+                return Ok(pending_fix);
             }
             cx.sleep(QUIET / 10).await?;
         }
@@ -110,7 +110,7 @@ impl Upcoming {
         refusal: &Error,
         started: Instant,
     ) -> bool {
-        started.elapsed() < GRACE && self.cure(manifest, refusal).is_some()
+        started.elapsed() < GRACE && self.pending_fix(manifest, refusal).is_some()
     }
 }
 
@@ -122,7 +122,7 @@ fn depends_on_cluster(manifest: &Manifest, status: &Status) -> bool {
 }
 
 impl RuleChange {
-    fn may_cure(&self, manifest: &Manifest, status: &Status) -> bool {
+    fn may_fix(&self, manifest: &Manifest, status: &Status) -> bool {
         let rule = &self.new;
         let is_forbidden = status.code == 403;
         let is_named = |name: &str| !name.is_empty() && status.message.contains(name);

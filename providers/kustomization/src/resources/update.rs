@@ -26,8 +26,12 @@ pub fn writes(prior: &Object, manifest: &Manifest, server_side: bool) -> bool {
 /// What was applied to `live` last, which `prior` describes.
 pub fn last_applied(target: &Target<'_>, live: &Value, prior: &Object) -> Option<Manifest> {
     let cx = target.cx;
-    let in_state = || prior.declared(cx).ok().filter(|_| cx.private(IMPORTED) != Some(true));
-    annotation::last_applied(live, target.manifest).or_else(in_state)
+    if let Some(applied) = annotation::last_applied(live, target.manifest) {
+        return Some(applied);
+    }
+    let in_state = prior.declared(cx).ok()?;
+    // An import made that manifest from the live object, so it was never applied.
+    if cx.private(IMPORTED) == Some(true) { None } else { Some(in_state) }
 }
 
 /// To repair drift is to take fields back from whoever changed them.
@@ -58,16 +62,17 @@ pub async fn update(
     Ok(object)
 }
 
-/// Brings `found` to the manifest, and waits out the refusals that the run may yet cure.
+/// Brings `found` to the manifest, and retries errors that the run may yet fix.
 pub async fn write<'a>(
     remote: &InCluster<'a>,
     found: Found<'a>,
     stamp: &Stamp,
 ) -> Result<Found<'a>> {
     let InCluster { wanted, manifest, prior, provider, cx } = *remote;
-    let (mut waiter, started) = (cx.waiter(Duration::MAX).paced(POLLS), Instant::now());
+    let mut waiter = cx.waiter(Duration::MAX).paced(POLLS);
+    let started = Instant::now();
     let options = prior.map_or(wanted.options(), |prior| options_after(prior, wanted.options()));
-    let mut fresh = found.target.is_at_declared_version().then_some(found.live);
+    let mut fresh = if found.target.is_at_declared_version() { Some(found.live) } else { None };
     loop {
         let Some(mut target) = Target::exact(manifest, provider, cx).await? else {
             // A version may yet be added, but the objects of a deleted CRD do not come back.
@@ -91,7 +96,7 @@ pub async fn write<'a>(
         };
         match changed.await {
             Ok(live) => return Ok(Found { target, live }),
-            Err(error) if lost_a_race(&error, manifest) => return Err(error),
+            Err(error) if is_write_conflict(&error, manifest) => return Err(error),
             Err(error)
                 if is_unserved(&error)
                     || has_status(&error, Status::is_webhook_down)
@@ -99,7 +104,7 @@ pub async fn write<'a>(
             {
                 waiter.again(error.summary()).await?
             }
-            // A clash over who manages a field would come back.
+            // A conflict between field managers is permanent, so it must not be retried.
             Err(error) if error.effect() == Effect::Conflict => {
                 return Err(error.with_effect(Effect::Refused));
             }
@@ -112,8 +117,9 @@ fn deleted() -> Error {
     Error::new("It was deleted after the plan, or its CRD was").hint("Plan again to create it.")
 }
 
-/// A manifest that pins a `resourceVersion` would lose every time.
-pub fn lost_a_race(error: &Error, manifest: &Manifest) -> bool {
+/// Whether a concurrent write caused `error`, so that a retry can succeed. It cannot if the
+/// manifest pins a `resourceVersion`.
+pub fn is_write_conflict(error: &Error, manifest: &Manifest) -> bool {
     has_status(error, |status| status.code == 409 && status.causes.is_empty())
         && manifest.value["metadata"]["resourceVersion"].is_null()
 }

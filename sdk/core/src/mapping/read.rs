@@ -72,7 +72,7 @@ pub fn field(field: &Field, parent: &Json, prior: &Value) -> Result<Found> {
     if found.value.is_null() || is_empty_collection || !found.value.as_str().is_none_or(is_choice) {
         return Ok(Found::assumed(missing(field, prior)));
     }
-    // The zero may be no more than the skeleton that was sent.
+    // A zero in a field that is always sent may only be the placeholder that we sent.
     if field.api.always_sent && found.value == zero(&field.ty) {
         found.has_content = false;
     }
@@ -212,7 +212,9 @@ pub fn fill_zeros(schema: &Schema, object: &mut Value) {
         match (field.ty.nested(), member) {
             (None, member) if member.is_null() => *member = zero(&field.ty),
             (Some(schema), Value::List(blocks)) => {
-                blocks.iter_mut().for_each(|block| fill_zeros(schema, block));
+                for block in blocks {
+                    fill_zeros(schema, block);
+                }
             }
             _ => {}
         }

@@ -64,8 +64,9 @@ fn field(field: &Field, parent: &mut Json, prior: Option<&Value>, wanted: &Value
     } else if wanted.is_null() || (is_empty(wanted) && !matches!(ty, Type::Object(_))) {
         json = if is_always_sent(field) { skeleton(field) } else { Json::Null };
     } else {
-        // An object that has vanished is written whole.
-        value(ty, &mut json, prior.filter(|_| !is_missing), wanted);
+        // An object that the service no longer has is written whole, and not as a difference.
+        let prior = if is_missing { None } else { prior };
+        value(ty, &mut json, prior, wanted);
     }
     if let Some(codec) = field.api.codec {
         json = (codec.to_api)(json);
@@ -168,7 +169,7 @@ fn value(ty: &Type, live: &mut Json, prior: Option<&Value>, wanted: &Value) {
             let mut entries = Map::new();
             for (key, wanted) in wanted {
                 let mut entry = live.get_mut(key).map(take).unwrap_or_default();
-                let prior = prior.filter(|_| !entry.is_null()).map(|prior| prior.get(key));
+                let prior = if entry.is_null() { None } else { prior.map(|prior| prior.get(key)) };
                 value(element, &mut entry, prior, wanted);
                 entries.insert(key.clone(), entry);
             }

@@ -3,7 +3,7 @@
 use super::Mode;
 use crate::{Field, Type, Value};
 
-/// Whether two values of `field` mean the same. Unknowns mean nothing yet.
+/// Whether two values of `field` mean the same. An unknown value equals nothing.
 pub fn same(field: &Field, a: &Value, b: &Value, mode: Mode) -> bool {
     let meaning = |value| of_field(field, value, mode, &|_| false);
     a.is_known() && (a == b || (b.is_known() && meaning(a) == meaning(b)))
@@ -12,7 +12,10 @@ pub fn same(field: &Field, a: &Value, b: &Value, mode: Mode) -> bool {
 /// A form of `value` that is equal for equivalent values. Nested fields that `skip` picks
 /// are left out.
 pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) -> bool) -> Value {
-    let value = field.default.as_ref().filter(|_| value.is_null()).unwrap_or(value);
+    let value = match &field.default {
+        Some(default) if value.is_null() => default,
+        _ => value,
+    };
     let zero_is_unset = mode == Mode::Legacy && !field.exact;
     let is_empty = is_zero(value) && !matches!(value, Value::Bool(_) | Value::Number(_));
     if value.is_null() || (zero_is_unset && is_zero(value)) || (field.empty_is_null && is_empty) {
@@ -22,7 +25,8 @@ pub fn of_field(field: &Field, value: &Value, mode: Mode, skip: &dyn Fn(&Field) 
         return of_value(&field.ty, value, mode, skip);
     };
     match canonical(value) {
-        // The tag keeps a meaningless spelling from matching another's meaning.
+        // The value has no canonical form. The boolean tag keeps it from comparing equal to the
+        // canonical form of another value.
         Value::Null => Value::List(vec![Value::Bool(false), value.clone()]),
         meaning @ (Value::String(_) | Value::List(_) | Value::Map(_))
             if zero_is_unset && is_zero(&meaning) =>

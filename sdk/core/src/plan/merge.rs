@@ -17,7 +17,7 @@ impl Merge {
         match (ty, config) {
             _ if ty.nested().is_none() => config.clone(),
             (Type::Object(schema), Value::Map(_)) => schema.object(|field| {
-                let prior = (!prior.is_null()).then(|| prior.get(field.name));
+                let prior = if prior.is_null() { None } else { Some(prior.get(field.name)) };
                 self.field(field, prior, config.get(field.name))
             }),
             (Type::List(element) | Type::Set(element), Value::List(configs)) => {
@@ -50,7 +50,10 @@ impl Merge {
         if field.write_only {
             return Value::Null;
         }
-        let wanted = field.default.as_ref().filter(|_| config.is_null()).unwrap_or(config);
+        let wanted = match &field.default {
+            Some(default) if config.is_null() => default,
+            _ => config,
+        };
         // SDKv2 cannot tell `""` from an omitted value, and modules pass it for one.
         let is_blank =
             self.mode == Mode::Legacy && field.default.is_none() && wanted.as_str() == Some("");
@@ -58,7 +61,10 @@ impl Merge {
         if field.presence.is_computed() && is_omitted {
             // Were a `replace` field to turn unknown, every update would replace the resource.
             let kept = !self.changing || field.stable || field.can_force_replacement();
-            return prior.filter(|_| kept).cloned().unwrap_or(Value::Unknown);
+            return match prior {
+                Some(prior) if kept => prior.clone(),
+                _ => Value::Unknown,
+            };
         }
         let Some(prior) = prior else { return self.value(&field.ty, &Value::Null, wanted) };
         let planned = self.value(&field.ty, prior, wanted);

@@ -32,11 +32,11 @@ pub struct Planned {
 
 /// Plans the change from `prior` (null for a create) to `config`.
 pub fn plan(ty: &Type, prior: &Value, config: &Value, mode: Mode) -> Planned {
-    let settled = Merge { mode, changing: false, keep_spelling: true };
-    if !prior.is_null() && settled.value(ty, prior, config) == *prior {
+    let unchanged = Merge { mode, changing: false, keep_spelling: true };
+    if !prior.is_null() && unchanged.value(ty, prior, config) == *prior {
         return Planned { value: prior.clone(), replace: Vec::new() };
     }
-    let value = Merge { changing: true, ..settled }.value(ty, prior, config);
+    let value = Merge { changing: true, ..unchanged }.value(ty, prior, config);
     let replace =
         if prior.is_null() { Vec::new() } else { replace::paths(ty, prior, &value, mode) };
     Planned { value, replace }

@@ -46,7 +46,8 @@ fn by_fields(
 
     let mut pairs = vec![None; patterns.len()];
     let mut taken = vec![false; candidates.len()];
-    // Reversed, a group comes before any that compares only some of its fields.
+    // The more specific patterns must choose first. In reverse order, a group comes before every
+    // group that compares only a subset of its fields.
     for (compared, members) in groups.iter().rev() {
         let identity = |element: &Value| -> Vec<Value> {
             let fields = schema.fields.iter().zip(compared).filter(|(_, compared)| **compared);

@@ -21,12 +21,14 @@ fn collect(ty: &Type, prior: &Value, planned: &Value, mode: Mode, at: &Path, out
     if prior == planned || !has_replace_field(ty) {
         return;
     }
-    let (priors, plans) = (prior.elements(), planned.elements());
+    let priors = prior.elements();
+    let plans = planned.elements();
     match ty {
         _ if *planned == Value::Unknown => out.push(at.clone()),
         Type::Object(schema) => {
             for field in schema.fields.iter().filter(|field| field.can_force_replacement()) {
-                let (prior, planned) = (prior.get(field.name), planned.get(field.name));
+                let prior = prior.get(field.name);
+                let planned = planned.get(field.name);
                 let at = at.join(Step::Attribute(field.name));
                 if !field.replace {
                     collect(&field.ty, prior, planned, mode, &at, out);
@@ -35,8 +37,8 @@ fn collect(ty: &Type, prior: &Value, planned: &Value, mode: Mode, at: &Path, out
                 }
             }
         }
-        // Keyed elements come and go in place. The CLI would follow a path into the
-        // list by position, so the list as a whole is reported.
+        // Adding or removing a keyed element is an update, so only the elements that stay count.
+        // The CLI would follow a path into the list by position, so the whole list is reported.
         Type::List(element) | Type::Set(element) if is_keyed(element) => {
             let pairs = pairing::pair(ty, plans, priors, mode).into_iter().zip(plans);
             let mut kept = pairs.filter_map(|(pair, plan)| Some((&priors[pair?], plan)));
@@ -66,9 +68,10 @@ fn fixed_parts(ty: &Type, value: &Value, mode: Mode) -> Value {
             (schema.fields.iter().filter(|field| field.can_force_replacement()))
                 .map(|field| {
                     let member = value.get(field.name);
-                    let part = match field.replace {
-                        true => meaning::of_field(field, member, mode, &|_| false),
-                        false => fixed_parts(&field.ty, member, mode),
+                    let part = if field.replace {
+                        meaning::of_field(field, member, mode, &|_| false)
+                    } else {
+                        fixed_parts(&field.ty, member, mode)
                     };
                     (field.name.into(), part)
                 })

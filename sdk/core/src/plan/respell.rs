@@ -9,7 +9,8 @@ pub fn value(ty: &Type, old: &Value, new: Value, mode: Mode) -> Value {
     }
     match (ty, new) {
         (Type::Object(schema), Value::Map(mut members)) => schema.object(|field| {
-            let (old, new) = (old.get(field.name), members.remove(field.name).unwrap_or_default());
+            let old = old.get(field.name);
+            let new = members.remove(field.name).unwrap_or_default();
             // A null stands for the default in comparisons, but strict state must hold it.
             let may_stay_null = new.is_null() || (field.empty_is_null && field.default.is_none());
             let allowed = !old.is_null() || may_stay_null || mode == Mode::Legacy;

@@ -48,8 +48,14 @@ pub fn client(builder: Builder, mut tls: Tls, server: &Server, user: &User) -> R
     if let Some(provider) = &user.auth_provider {
         return match text::given(&provider.name) {
             Some("oidc") => Ok(client.with_sign_in(Oidc::new(user))),
-            name => Err(Error::new(format!("The kubeconfig's auth-provider {:?} is not supported", name.unwrap_or_default()))
-                .hint("kubectl has dropped it too. Use an `exec` plugin, such as gke-gcloud-auth-plugin or kubelogin.")),
+            name => Err(Error::new(format!(
+                "The kubeconfig's auth-provider {:?} is not supported",
+                name.unwrap_or_default()
+            ))
+            .hint(
+                "kubectl has dropped it too. Use an `exec` plugin, such as \
+                 gke-gcloud-auth-plugin or kubelogin.",
+            )),
         };
     }
     match &user.exec {

@@ -55,10 +55,15 @@ impl Report {
         if !self.all_can_switch() {
             return vec![
                 format!("Run `cargo xtask install {name}` in the Interlock checkout."),
-                format!("Add `interlock = {{ source = \"{own}\" }}` to `required_providers`, in every module with a resource that can switch."),
+                format!(
+                    "Add `interlock = {{ source = \"{own}\" }}` to `required_providers`, in \
+                     every module with a resource that can switch."
+                ),
                 format!("Copy the block `provider \"{name}\"` as `provider \"interlock\"`."),
                 "Set `provider = interlock` on each resource that can switch.".to_owned(),
-                "Run `init`, then `apply` with no other change. Do not use `state replace-provider`.".to_owned(),
+                "Run `init`, then `apply` with no other change. Do not use `state \
+                 replace-provider`."
+                    .to_owned(),
             ];
         }
         let is_upstream = |upstream: &Upstream| {
@@ -68,7 +73,8 @@ impl Report {
             let partial = if upstream.coverage == Coverage::Partial { " --partial" } else { "" };
             return vec![
                 format!(
-                    "Run `cargo xtask install --as-upstream {name}{partial}` in the Interlock checkout."
+                    "Run `cargo xtask install --as-upstream {name}{partial}` in the Interlock \
+                     checkout."
                 ),
                 format!("Delete the block for {} from .terraform.lock.hcl.", upstream.source),
                 "Run `init`, then `plan`.".to_owned(),
@@ -77,7 +83,8 @@ impl Report {
         let mut steps = vec![
             format!("Run `cargo xtask install {name}` in the Interlock checkout."),
             format!(
-                "In every module, set the provider's `source` to \"{own}\" and remove its `version`."
+                "In every module, set the provider's `source` to \"{own}\" and remove its \
+                 `version`."
             ),
         ];
         for address in addresses {

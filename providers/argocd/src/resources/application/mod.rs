@@ -65,7 +65,7 @@ pub struct Application {
 
 impl Application {
     /// Syncs and waits as configured. After a failure the next plan is an update, which tries again.
-    async fn settle(&self, mut live: Value, backend: &Backend<'_>, cx: &Cx) -> Result<Self> {
+    async fn sync_and_wait(&self, mut live: Value, backend: &Backend<'_>, cx: &Cx) -> Result<Self> {
         let stored = custom::written(self, &live, cx)?;
         cx.checkpoint(&stored);
         cx.set_private(UNCONFIRMED, &true)?;
@@ -81,11 +81,11 @@ impl Application {
     }
 }
 
-pub fn blame_namespace(error: Error) -> Error {
+pub fn annotate_namespace_error(error: Error) -> Error {
     error
         .hint(
-            "`metadata.namespace` is where the object is kept, and `destination.namespace` where it \
-             deploys. Leave the first out, unless it is listed both in the server's \
+            "`metadata.namespace` is where the object is kept, and `destination.namespace` where \
+             it deploys. Leave the first out, unless it is listed both in the server's \
              --application-namespaces and in the project's `source_namespaces`.",
         )
         .at(Head::ATTR.metadata.then(Metadata::ATTR.namespace))
@@ -128,7 +128,7 @@ impl Custom for Application {
         Ok(found)
     }
 
-    async fn blame(&self, error: Error, backend: &Backend<'_>, cx: &Cx) -> Error {
+    async fn annotate_error(&self, error: Error, backend: &Backend<'_>, cx: &Cx) -> Error {
         let message = api::message(&error);
         let spec = Self::ATTR.spec;
         if message.contains("is not allowed in project") {
@@ -137,12 +137,12 @@ impl Custom for Application {
             let is_missing = matches!(backend.find(cx, project, Reading::Current).await, Ok(None));
             let home = backend.home(cx).await.ok();
             if is_missing || at.namespace.is_none() || at.namespace == home.as_deref() {
-                let cure = format!("Create the project {:?} first, or name another.", at.project);
-                return error.hint(cure).at(spec.then(Spec::ATTR.project));
+                let hint = format!("Create the project {:?} first, or name another.", at.project);
+                return error.hint(hint).at(spec.then(Spec::ATTR.project));
             }
-            blame_namespace(error)
+            annotate_namespace_error(error)
         } else if message.contains("namespace '") && message.ends_with("is not permitted") {
-            blame_namespace(error)
+            annotate_namespace_error(error)
         } else if message.contains("application destination") {
             error.at(spec.then(Spec::ATTR.destination))
         } else if message.contains("application spec for") || message.contains("source name") {
@@ -171,7 +171,7 @@ impl Resource for Application {
         Timeouts::limit(&self.timeouts, operation, USUAL_TIMEOUT)
     }
 
-    /// A set's template may leave these to a generator, so they are no rules of the spec itself.
+    /// These checks are not on `Spec`, since a set's template may leave the fields to a generator.
     fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
         let spec = Self::ATTR.spec;
         spec::warn_of_bare_refs(config, &spec, cx);
@@ -219,7 +219,7 @@ impl Resource for Application {
 
     async fn create(self, argo: &ArgoCd, cx: &Cx) -> Result<Self> {
         let backend = &argo.backend(cx).await?;
-        self.settle(custom::create(&self, backend, cx).await?, backend, cx).await
+        self.sync_and_wait(custom::create(&self, backend, cx).await?, backend, cx).await
     }
 
     async fn read(self, argo: &ArgoCd, cx: &Cx) -> Result<Option<Self>> {
@@ -236,7 +236,7 @@ impl Resource for Application {
         let backend = &argo.backend(cx).await?;
         let live = custom::update(&prior, &self, backend, cx).await?;
         if to_json(&self) != to_json(&prior) || cx.private(UNCONFIRMED) == Some(true) {
-            self.settle(live, backend, cx).await
+            self.sync_and_wait(live, backend, cx).await
         } else {
             self.refreshed(&live, cx)
         }

@@ -220,7 +220,10 @@ pub fn warn_of_bare_refs<M>(config: &Config<M>, spec: &Attr<M, Spec>, cx: &Cx) {
         if has_ref && config.get(source.then(Source::ATTR.path)).is_null() {
             cx.warn(
                 Warning::new("A source with `ref` and no `path` deploys its repository's root")
-                    .hint("Write `path = \"\"` to use it only for value files, or `path = \".\"` to deploy it.")
+                    .hint(
+                        "Write `path = \"\"` to use it only for value files, or `path = \".\"` \
+                         to deploy it.",
+                    )
                     .at(source.then(Source::ATTR.r#ref)),
             );
         }

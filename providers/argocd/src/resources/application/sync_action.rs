@@ -31,7 +31,8 @@ impl Action for SyncAction {
     const TYPE_NAME: &str = "argocd_application_sync";
 
     async fn invoke(self, argo: &ArgoCd, cx: &Cx) -> Result<()> {
-        let (backend, name) = (argo.backend(cx).await?, self.name.as_str());
+        let backend = argo.backend(cx).await?;
+        let name = self.name.as_str();
         let namespace = self.namespace.as_deref().filter(|namespace| !namespace.is_empty());
         let place = Place { kind: Kind::Application, name, namespace, project: "", generation: 0 };
         let Some(found) = backend.find(cx, place, Reading::Lookup).await? else {

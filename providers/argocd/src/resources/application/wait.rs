@@ -55,11 +55,11 @@ pub fn progress(application: &Value, earlier: &Value) -> Progress {
     let spec = &application["spec"];
     let status = &application["status"];
     let operation = &status["operationState"];
-    let describe = |state: String| {
-        let conditions = items(&status["conditions"]).iter();
-        conditions.fold(state, |all, it| {
-            format!("{all}\n{}: {}", text(&it["type"]), text(&it["message"]))
-        })
+    let describe = |mut state: String| {
+        for condition in items(&status["conditions"]) {
+            state += &format!("\n{}: {}", text(&condition["type"]), text(&condition["message"]));
+        }
+        state
     };
     if !application["operation"].is_null()
         || matches!(text(&operation["phase"]), "Running" | "Terminating")
@@ -75,7 +75,8 @@ pub fn progress(application: &Value, earlier: &Value) -> Progress {
     let result = &operation["syncResult"];
     let is_for_revision =
         ["revision", "revisions"].iter().all(|it| result[it] == status["sync"][it]);
-    let (sync, health) = (text(&status["sync"]["status"]), text(&status["health"]["status"]));
+    let sync = text(&status["sync"]["status"]);
+    let health = text(&status["health"]["status"]);
     // The controller never repeats a failed sync of the same sources and revision.
     let is_stuck = is_compared && is_for_revision && sync == "OutOfSync";
     let is_for_sources = result.is_null() || has_sources_of(result, spec);

@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::Strings;
 use super::application::spec::{self, Spec};
 use super::application::status::SetStatus;
-use super::application::{blame_namespace, upgrade};
+use super::application::{annotate_namespace_error, upgrade};
 use super::custom::{self, Custom, Head, Identity, Object};
 use super::metadata::check_label_template;
 use crate::backend::{Backend, Kind};
@@ -220,11 +220,11 @@ impl Custom for ApplicationSet {
         custom::refreshed(self, &live)
     }
 
-    async fn blame(&self, error: Error, _backend: &Backend<'_>, _cx: &Cx) -> Error {
+    async fn annotate_error(&self, error: Error, _backend: &Backend<'_>, _cx: &Cx) -> Error {
         let message = api::message(&error);
         let template = Self::ATTR.spec.then(SetSpec::ATTR.template).then(Template::ATTR.spec);
         if message.ends_with("is not permitted") {
-            blame_namespace(error)
+            annotate_namespace_error(error)
         } else if message.contains("templated") {
             error
                 .hint("A templated project needs `core = true`.")

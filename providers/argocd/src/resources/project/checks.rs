@@ -84,7 +84,7 @@ fn in_spec(path: &Path) -> Path {
 }
 
 /// Points a refusal at the part of the configuration that the server's message is about.
-pub fn blame(error: Error) -> Error {
+pub fn annotate_error(error: Error) -> Error {
     let message = api::message(&error).to_lowercase();
     let metadata = Head::ATTR.metadata;
     let attr = Spec::ATTR;

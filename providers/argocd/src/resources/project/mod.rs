@@ -42,8 +42,8 @@ impl Custom for Project {
         &mut self.head
     }
 
-    async fn blame(&self, error: Error, _backend: &Backend<'_>, _cx: &Cx) -> Error {
-        checks::blame(error)
+    async fn annotate_error(&self, error: Error, _backend: &Backend<'_>, _cx: &Cx) -> Error {
+        checks::annotate_error(error)
     }
 }
 
@@ -61,8 +61,8 @@ impl Resource for Project {
             .join(Step::Index(0))
             .concat(&Spec::ATTR.orphaned_resources.path());
         if let Some(place @ interlock::Value::Map(_)) = state.at_mut(&path) {
-            let is_set = !place.get("warn").is_null();
-            *place = interlock::Value::List(is_set.then(|| place.clone()).into_iter().collect());
+            let blocks = if place.get("warn").is_null() { Vec::new() } else { vec![place.clone()] };
+            *place = interlock::Value::List(blocks);
         }
         Ok(())
     }

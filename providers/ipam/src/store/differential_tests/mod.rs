@@ -59,7 +59,8 @@ fn sorted(blocks: impl Iterator<Item = Block>) -> Vec<Block> {
 /// One change, a burst from one process, or a race of both. Racers keep to an address family
 /// each, so that the answers do not depend on who wins.
 fn step(script: &mut Script) -> Vec<Call> {
-    let (first, kind) = (script.rng.usize(..2), script.rng.u8(..4));
+    let first = script.rng.usize(..2);
+    let kind = script.rng.u8(..4);
     let count = if kind < 2 { 1 } else { script.rng.usize(2..12) };
     let call = |_| {
         let is_v6 = script.rng.bool();
@@ -73,7 +74,8 @@ fn step(script: &mut Script) -> Vec<Call> {
 /// Submits all calls at once. The test's one thread starts them in order, and so they queue.
 async fn check_answers(processes: &[Arc<Process>; 2], calls: &[Call], place: &str) {
     let submit = |(process, change, _): &Call| {
-        let (process, change) = (Arc::clone(&processes[*process]), change.clone());
+        let process = Arc::clone(&processes[*process]);
+        let change = change.clone();
         tokio::spawn(async move {
             process.store.change(&process.cx.for_another_test_call(), change).await
         })
@@ -109,21 +111,26 @@ fn outcome((_, change, answer): &Call) -> &'static str {
 
 #[tokio::test]
 async fn a_file_a_database_and_the_reference_agree() {
-    let (postgres, cx) = (Postgres::start().unwrap(), Cx::for_test().0);
+    let postgres = Postgres::start().unwrap();
+    let cx = Cx::for_test().0;
     let mut seen = BTreeSet::new();
     for seed in 0..SEEDS {
-        let (folder, url) = (tempfile::tempdir().unwrap(), postgres.create_database().unwrap());
-        let (path, copy) = (folder.path().join("store.json"), folder.path().join("copy.json"));
+        let folder = tempfile::tempdir().unwrap();
+        let url = postgres.create_database().unwrap();
+        let path = folder.path().join("store.json");
+        let copy = folder.path().join("copy.json");
         // Without a file, a change that needs a pool is refused ahead of the queue.
         std::fs::write(&path, "").unwrap();
         let process = |store| Arc::new(Process { store, cx: Cx::for_test().0 });
         let on_file = [(); 2].map(|()| process(Store::File(file(&path))));
         let on_database = [(); 2].map(|()| process(Store::Postgres(Box::new(database(&url)))));
 
-        let (mut script, mut batches, first) =
-            (Script::new(seed), 0, next_transaction(&postgres, &url));
+        let mut script = Script::new(seed);
+        let mut batches = 0;
+        let first = next_transaction(&postgres, &url);
         for number in 0..STEPS {
-            let (calls, place) = (step(&mut script), format!("seed {seed}, step {number}"));
+            let calls = step(&mut script);
+            let place = format!("seed {seed}, step {number}");
             check_answers(&on_file, &calls, &place).await;
             check_answers(&on_database, &calls, &place).await;
             seen.extend(calls.iter().map(outcome));

@@ -191,7 +191,8 @@ impl Reference {
         let whole = Span::of(pool);
         let halvings = u32::from(size.saturating_sub(pool.size()));
         require((1..=whole.len.ilog2()).contains(&halvings), "cannot hold a block")?;
-        let (len, taken) = (whole.len >> halvings, self.unavailable(pool, disallowed)?);
+        let len = whole.len >> halvings;
+        let taken = self.unavailable(pool, disallowed)?;
         let is_free = |span: &Span| !taken.iter().any(|other| other.meets(*span));
         // The largest free aligned range around a candidate.
         let room = |span: &Span| {

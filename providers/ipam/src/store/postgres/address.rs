@@ -89,10 +89,10 @@ impl Address {
 
     /// What the password file has for `server`, unless a password was given.
     pub fn stored_password(&self, server: &Server) -> Result<Option<Secret>> {
-        let Some(path) = self.passfile.as_ref().filter(|_| self.config.get_password().is_none())
-        else {
+        if self.config.get_password().is_some() {
             return Ok(None);
-        };
+        }
+        let Some(path) = &self.passfile else { return Ok(None) };
         let port = server.port.to_string();
         let database = self.config.get_dbname().unwrap_or_default();
         let user = self.config.get_user().unwrap_or_default();

@@ -41,7 +41,10 @@ impl SchemaChoice {
     pub fn new(parameters: &Parameters) -> Self {
         let options = parameters.get("options").unwrap_or_default().to_lowercase();
         let sets_path = options.replace('-', "_").contains("search_path=");
-        match parameters.source("options").filter(|_| sets_path && !options.contains("$user")) {
+        if !sets_path || options.contains("$user") {
+            return Self::Default;
+        }
+        match parameters.source("options") {
             Some(Source::String) => Self::String,
             Some(Source::Variable(name)) => Self::Variable(name),
             None => Self::Default,
@@ -125,16 +128,19 @@ fn choose<'a>(
             names()
         ))
         .hint(format!(
-            "Unset {variable} to use that store. For a separate one, add {CHOOSE} to `postgres_url`."
+            "Unset {variable} to use that store. For a separate one, add {CHOOSE} to \
+             `postgres_url`."
         ))),
         (SchemaChoice::Default, [only]) => Ok(Some(only)),
         (SchemaChoice::Default, _) => {
-            Err(Error::new(format!("The database holds several stores: {}", names())).hint(format!(
-                "If they are meant to be separate, add {CHOOSE} to each workspace's \
-                 `postgres_url`. If not, they may have handed out the same ranges: with that \
-                 parameter, `terraform-provider-ipam pull` one and `push` it into the other, \
-                 which refuses conflicts. Then drop or rename the first table."
-            )))
+            Err(Error::new(format!("The database holds several stores: {}", names())).hint(
+                format!(
+                    "If they are meant to be separate, add {CHOOSE} to each workspace's \
+                     `postgres_url`. If not, they may have handed out the same ranges: with that \
+                     parameter, `terraform-provider-ipam pull` one and `push` it into the other, \
+                     which refuses conflicts. Then drop or rename the first table."
+                ),
+            ))
         }
     }
 }

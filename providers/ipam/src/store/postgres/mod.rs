@@ -156,9 +156,9 @@ impl PostgresStore {
             Err((error, None)) => Err(error),
             Err((error, Some(in_doubt))) => {
                 let doubt = |done: Done| {
-                    let cure =
+                    let hint =
                         "Apply again once it is back: the state keeps track, so nothing is leaked.";
-                    Err(Error::from(InDoubt { cidr: done.cidr }).hint(error.to_string()).hint(cure))
+                    Err(Error::from(InDoubt { cidr: done.cidr }).hint(error.to_string()).hint(hint))
                 };
                 Ok(in_doubt.into_iter().map(|result| result.and_then(doubt)).collect())
             }
@@ -176,7 +176,8 @@ impl PostgresStore {
         cx: &Cx,
         work: impl Fn(&mut Ledger, bool) -> Result<(T, BTreeSet<Cidr>)>,
     ) -> std::result::Result<T, (Error, Option<T>)> {
-        let (mut in_doubt, mut contested) = (None, BTreeSet::new());
+        let mut in_doubt = None;
+        let mut contested = BTreeSet::new();
         let mut last = Error::new("Other writers keep changing its rows");
         for _ in 0..MAX_CLASHES {
             let is_replay = in_doubt.is_some();
@@ -197,7 +198,7 @@ impl PostgresStore {
             match fault {
                 None => {}
                 Some(Fault::Lost(error)) => last = error,
-                Some(Fault::Final(error)) => return Err((self.blame(error), in_doubt)),
+                Some(Fault::Final(error)) => return Err((self.with_store_name(error), in_doubt)),
             }
             drop(transaction);
             transaction = match self.begin(cx, Instant::now()).await {
@@ -205,7 +206,7 @@ impl PostgresStore {
                 Err(error) => return Err((error, in_doubt)),
             };
         }
-        Err((self.blame(last), in_doubt))
+        Err((self.with_store_name(last), in_doubt))
     }
 
     /// The wait for the lock runs from `asked`, so that queued calls give up together.
@@ -234,7 +235,7 @@ impl PostgresStore {
                     self.health.with(|health| health.down_since = None);
                     return Ok(done);
                 }
-                Err(Fault::Final(error)) => return Err(self.blame(error)),
+                Err(Fault::Final(error)) => return Err(self.with_store_name(error)),
                 Err(Fault::Lost(_)) if !is_new => {}
                 Err(Fault::Lost(error)) => {
                     self.note_outage(error)?;
@@ -255,19 +256,20 @@ impl PostgresStore {
     fn note_outage(&self, error: Error) -> Result<()> {
         self.health.with(|health| {
             let limit = if health.has_connected { Duration::MAX } else { FIRST_CONTACT };
-            if health.down_since.get_or_insert_with(Instant::now).elapsed() < limit.min(self.lock_timeout) {
+            let down_for = health.down_since.get_or_insert_with(Instant::now).elapsed();
+            if down_for < limit.min(self.lock_timeout) {
                 tracing::debug!("Will connect again: {error}");
                 return Ok(());
             }
             let error = error.context(format!("Cannot reach the store {}", self.name())).hint(
-                "Check that the server is up, and the host and port in `postgres_url`. A lost connection \
-                 is retried for `lock_timeout`.",
+                "Check that the server is up, and the host and port in `postgres_url`. A lost \
+                 connection is retried for `lock_timeout`.",
             );
             Err(health.gave_up.insert((Instant::now(), error)).1.clone())
         })
     }
 
-    fn blame(&self, error: Error) -> Error {
+    fn with_store_name(&self, error: Error) -> Error {
         error.context(format!("Cannot use the store {}", self.name()))
     }
 }
@@ -317,7 +319,8 @@ impl Transaction {
         contested: &mut BTreeSet<Cidr>,
         work: impl FnOnce(&mut Ledger) -> Result<(T, BTreeSet<Cidr>)>,
     ) -> Attempt<Option<T>> {
-        let (client, replica) = (&self.link.session.client, &mut self.link.replica);
+        let client = &self.link.session.client;
+        let replica = &mut self.link.replica;
         if let Location::Table(table) = &self.location
             && !contested.is_empty()
         {

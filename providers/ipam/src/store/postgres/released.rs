@@ -23,7 +23,8 @@ fn table_beside(store: &str) -> String {
 
 /// Part of the release's transaction.
 pub async fn record(client: &Client, cx: &Cx, store: &str, claims: &[String]) -> Attempt<()> {
-    let (table, schema) = (table_beside(store), schema_of(store));
+    let table = table_beside(store);
+    let schema = schema_of(store);
     let rights = ask(
         cx,
         SILENCE,
@@ -32,10 +33,12 @@ pub async fn record(client: &Client, cx: &Cx, store: &str, claims: &[String]) ->
     .await?;
     let holds =
         |column: usize| rights.first().is_some_and(|row| row.try_get(column).unwrap_or(false));
-    let (may_create, may_write) = (holds(0), holds(1));
+    let may_create = holds(0);
+    let may_write = holds(1);
     if may_create {
         let sql = format!(
-            "CREATE TABLE {table} (claim text PRIMARY KEY, released timestamptz NOT NULL DEFAULT now())"
+            "CREATE TABLE {table} (claim text PRIMARY KEY, released timestamptz NOT NULL DEFAULT \
+             now())"
         );
         ask(cx, SILENCE, client.batch_execute(&sql)).await?;
     } else if !may_write {

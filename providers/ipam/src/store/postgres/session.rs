@@ -71,11 +71,11 @@ fn classify(error: tokio_postgres::Error) -> Fault {
             return Fault::Lost(error.into());
         }
         let weakness = cause.and_then(|cause| Tls::weakness(cause.get_ref()?.downcast_ref()?));
-        let cure = weakness
+        let hint = weakness
             .unwrap_or("Check the password, and sslmode and sslrootcert, in `postgres_url`.");
-        return Fault::Final(Error::from(error).hint(cure));
+        return Fault::Final(Error::from(error).hint(hint));
     };
-    let cure = match refusal.code().code() {
+    let hint = match refusal.code().code() {
         // Shutting down, starting up, full, a broken connection, or a clash of transactions.
         "57P01" | "57P02" | "57P03" | "57P05" | "53300" | "25P03" | "40001" | "40P01" | "08000"
         | "08003" | "08006" => {
@@ -86,8 +86,8 @@ fn classify(error: tokio_postgres::Error) -> Fault {
         }
         "3D000" => "Create the database, or correct its name in `postgres_url`.",
         "42501" | "3F000" => {
-            "A plan needs SELECT on the table prefixes, and USAGE on its schema. An apply also needs \
-             INSERT, UPDATE and DELETE, and CREATE on the schema until the table exists."
+            "A plan needs SELECT on the table prefixes, and USAGE on its schema. An apply also \
+             needs INSERT, UPDATE and DELETE, and CREATE on the schema until the table exists."
         }
         "25006" => "The server is read-only; point `postgres_url` at the primary.",
         "55P03" => {
@@ -99,5 +99,5 @@ fn classify(error: tokio_postgres::Error) -> Fault {
         }
         _ => "The store is unchanged.",
     };
-    Fault::Final(Error::from(refusal).hint(cure))
+    Fault::Final(Error::from(refusal).hint(hint))
 }

@@ -64,7 +64,7 @@ impl TlsSettings {
             (None | Some(Mode::VerifyFull), Roots::System) => Mode::VerifyFull,
             (Some(_), Roots::System) => {
                 let error = parameters.invalid("sslmode", "verify-full with sslrootcert=system");
-                return Err(parameters.blame("sslrootcert", error));
+                return Err(parameters.with_source("sslrootcert", error));
             }
             (mode, _) => mode.unwrap_or(Mode::Prefer),
         };
@@ -73,7 +73,7 @@ impl TlsSettings {
         if negotiation == Some(SslNegotiation::Direct) && mode < Mode::Require {
             let error =
                 parameters.invalid("sslmode", "at least require with sslnegotiation=direct");
-            return Err(parameters.blame("sslnegotiation", error));
+            return Err(parameters.with_source("sslnegotiation", error));
         }
         let file =
             |keyword, usual| parameters.path(keyword).or_else(|| environment.tls_file(usual));
@@ -84,8 +84,11 @@ impl TlsSettings {
             negotiation: negotiation.unwrap_or(SslNegotiation::Postgres),
             roots,
             revocation_list: environment.tls_file("root.crl"),
-            certificate: file("sslcert", "postgresql.crt")
-                .filter(|_| sends_certificate != Some(false)),
+            certificate: if sends_certificate == Some(false) {
+                None
+            } else {
+                file("sslcert", "postgresql.crt")
+            },
             is_certificate_given: parameters.get("sslcert").is_some(),
             key: file("sslkey", "postgresql.key"),
             sends_server_name: parameters.get("sslsni").is_none_or(|value| value.starts_with('1')),

@@ -13,7 +13,7 @@ use super::inventory::{self, Contents, Inventory};
 use super::prune::{self, Occasion};
 use super::scope::Scope;
 use super::survey::Survey;
-use super::write::{Course, write};
+use super::write::{WriteMode, write};
 use super::{MOST_LISTED, PARALLELISM, Views, listed, order, wait};
 use crate::resources::ready;
 use crate::resources::target::has_status;
@@ -57,24 +57,25 @@ impl<'a> Rollout<'a> {
 
         let Written { jobs, failures } = self.write_all(stale, recorded).await;
         if !failures.is_empty() {
-            // What was never made must not be read by every refresh, which might be refused too.
+            // Drop the objects that were never created from the inventory. Otherwise every refresh
+            // would read them, and that read might be refused too.
             for ((id, _), error) in &failures {
                 if !members.contains(*id) && has_status(error, |status| status.code < 500) {
                     inventory.removed.insert((*id).clone());
                 }
             }
             if let Err(error) = scope.cx.update_held(&inventory).await {
-                tracing::debug!("Cannot tidy the inventory: {error}");
+                tracing::debug!("Cannot drop the rejected objects from the inventory: {error}");
             }
             return Err(self.report(failures));
         }
         // Old pods still need their old ConfigMaps until the new ones are ready.
         wait::until_ready(scope, build, jobs).await.map_err(|error| self.with_next_step(error))?;
 
-        let mut doomed = contents;
-        doomed.retain(|id, _| !build.objects.contains_key(id));
+        let mut to_delete = contents;
+        to_delete.retain(|id, _| !build.objects.contains_key(id));
         let pruned =
-            prune::remove_all(scope, &doomed, Occasion::Prune, &mut inventory.removed).await;
+            prune::remove_all(scope, &to_delete, Occasion::Prune, &mut inventory.removed).await;
         recorded.retain(|id, _| !inventory.removed.contains(id));
         let closed = if inventory.removed.is_empty() {
             Ok(())
@@ -99,11 +100,13 @@ impl<'a> Rollout<'a> {
             return Ok(contents);
         }
         let home = self.build.objects.get(&format!("_/Namespace/_/{}", set.namespace));
-        if let Some(home) = home.filter(|_| found.is_none()) {
+        if let Some(home) = home
+            && found.is_none()
+        {
             let written = write(
                 self.scope,
                 &self.scope.manifest(&home.text)?,
-                Course::Update,
+                WriteMode::Update,
                 Instant::now(),
             )
             .await;
@@ -122,7 +125,9 @@ impl<'a> Rollout<'a> {
             {
                 match result {
                     Ok(job) => {
-                        written.jobs.extend(job.map(|job| (id.clone(), job)));
+                        if let Some(job) = job {
+                            written.jobs.insert(id.clone(), job);
+                        }
                         self.record(id, recorded);
                     }
                     Err(error) => written.failures.push((entry, error)),
@@ -139,16 +144,18 @@ impl<'a> Rollout<'a> {
         started: Instant,
     ) -> (Entry<'a>, Result<Option<Value>>) {
         let (id, declared) = entry;
-        let course = if self.replaced.contains(id) { Course::Replace } else { Course::Update };
-        let result = async {
-            write(self.scope, &self.scope.manifest(&declared.text)?, course, started).await
-        };
-        (entry, result.await.map(|live| ready::is_job(&declared.id).then_some(live)))
+        let mode = if self.replaced.contains(id) { WriteMode::Replace } else { WriteMode::Update };
+        let result =
+            async { write(self.scope, &self.scope.manifest(&declared.text)?, mode, started).await };
+        let job =
+            result.await.map(|live| if ready::is_job(&declared.id) { Some(live) } else { None });
+        (entry, job)
     }
 
     fn record(&self, id: &str, recorded: &mut Views) {
-        recorded
-            .extend(self.planned.get_key_value(id).map(|(id, view)| (id.clone(), view.clone())));
+        if let Some(view) = self.planned.get(id) {
+            recorded.insert(id.to_owned(), view.clone());
+        }
     }
 
     /// Gives each failure an error of its own, and then the error that sums them up.
@@ -161,7 +168,7 @@ impl<'a> Rollout<'a> {
             self.scope.set.name()
         );
         let mut error = Error::new(summary).hint(listed(failures.iter().map(|((id, _), _)| id)));
-        // After Ctrl-C or a timeout, the objects that never had their turn have nothing to say.
+        // After Ctrl-C or a timeout, the objects that were never tried get no error of their own.
         failures.retain(|(_, error)| {
             error.find::<Interruption>().is_none() || !error.detail().is_empty()
         });
@@ -180,8 +187,8 @@ impl<'a> Rollout<'a> {
             return error;
         }
         error.hint(format!(
-            "Until then the stack is recorded in the cluster and not in the state, where it would be \
-             tainted. To destroy it instead, first import it as {}.",
+            "Until then the stack is recorded in the cluster and not in the state, where it \
+             would be tainted. To destroy it instead, first import it as {}.",
             self.scope.set.name().id()
         ))
     }

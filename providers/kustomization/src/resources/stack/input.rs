@@ -10,7 +10,7 @@ use interlock_kustomize::Built;
 
 use crate::Kustomize;
 use crate::id::{Format, ObjectId};
-use crate::options::How;
+use crate::options::BuildOptions;
 use crate::outputs::id_of;
 use crate::overlay::Kustomization;
 use crate::resources::manifest::Manifest;
@@ -36,7 +36,7 @@ pub struct Sources {
     #[tf(flatten)]
     overlay: Kustomization,
     #[tf(flatten)]
-    how: How,
+    build_options: BuildOptions,
 }
 
 /// [`Sources`], of which some are write-only.
@@ -88,7 +88,7 @@ fn with_write_only(schema: Schema, path: &[&str]) -> Schema {
 
 impl Input {
     pub fn validate(config: &Config<Self>, cx: &Cx) -> Result<()> {
-        How::validate(&config.part::<Sources>().part(), cx);
+        BuildOptions::validate(&config.part::<Sources>().part(), cx);
         let Some(Self(sources)) = config.known() else { return Ok(()) };
         let given =
             [sources.path.is_some(), sources.manifests.is_some(), !sources.overlay.is_empty()];
@@ -102,13 +102,14 @@ impl Input {
     }
 
     pub async fn build(&self, provider: &Kustomize, cx: &Cx) -> Result<Build> {
-        let Sources { path, manifests, overlay, how } = &self.0;
+        let Sources { path, manifests, overlay, build_options } = &self.0;
         let objects = if let Some(path) = path {
-            provider.builder.build_path(cx, path, how, declared_in).await?
+            provider.builder.build_path(cx, path, build_options, declared_in).await?
         } else if let Some(manifests) = manifests {
             manifests.iter().map(|(key, text)| given(key, text)).collect::<Result<_>>()?
         } else {
-            let mut objects = overlay.build(&provider.builder, how, cx, declared_in).await?;
+            let mut objects =
+                overlay.build(&provider.builder, build_options, cx, declared_in).await?;
             let document = overlay.document()?;
             for object in &mut objects {
                 if let Some(argument) = document.argument_at(&object.origin) {
@@ -147,15 +148,17 @@ impl Build {
                 bail!("{object} has a name, namespace, kind or apiVersion that no cluster accepts");
             }
             let id = object.id.format(Format::Current);
-            if let Some(twin) = objects.get(&id) {
+            if let Some(duplicate) = objects.get(&id) {
                 let places =
-                    format!("It is in {} and in {}. Remove one.", twin.origin, object.origin);
+                    format!("It is in {} and in {}. Remove one.", duplicate.origin, object.origin);
                 return Err(Error::new(format!("The build has {id} twice")).hint(places));
             }
             objects.insert(id, object);
         }
         let mut hash = Context::new(&SHA256);
-        objects.values().for_each(|object| hash.update(object.text.as_bytes()));
+        for object in objects.values() {
+            hash.update(object.text.as_bytes());
+        }
         Ok(Self { objects, checksum: hex(hash.finish().as_ref()) })
     }
 }

@@ -35,8 +35,14 @@ pub fn contents(live: Option<&Value>, state: &Views) -> Result<Contents> {
     if let Some(live) = live {
         let list = live["binaryData"][LIST].as_str().and_then(annotation::unpack);
         versions = list.and_then(|list| serde_json::from_str(&list).ok()).ok_or_else(|| {
-            Error::new(format!("The ConfigMap {} holds no list of objects", live["metadata"]["name"]))
-                .hint("If it is this stack's damaged inventory, delete it. The next apply writes it again.")
+            Error::new(format!(
+                "The ConfigMap {} holds no list of objects",
+                live["metadata"]["name"]
+            ))
+            .hint(
+                "If it is this stack's damaged inventory, delete it. The next apply writes it \
+                 again.",
+            )
         })?;
     }
     for id in state.keys() {
@@ -63,7 +69,9 @@ impl<'a> Inventory<'a> {
 
     fn target(&self) -> Target<'_> {
         let Scope { cluster, cx, provider, .. } = self.scope;
-        let (group, version, resource) = (String::new(), "v1".into(), "configmaps".into());
+        let group = String::new();
+        let version = "v1".into();
+        let resource = "configmaps".into();
         let kind = Kind { group, version, resource, is_namespaced: true };
         Target { manifest: &self.manifest, cluster, cx, provider, kind, stamp: None }
     }
@@ -120,7 +128,9 @@ impl Remote for Inventory<'_> {
     async fn create(&self, stamp: &Stamp, _cx: &Cx) -> Result<Value> {
         self.target().post(&self.body(&self.added, stamp)?).await.map_err(|error| {
             let namespace = &self.scope.set.namespace;
-            error.context(format!("Cannot create the stack's inventory in the namespace {namespace}")).hint(
+            let summary =
+                format!("Cannot create the stack's inventory in the namespace {namespace}");
+            error.context(summary).hint(
                 "`inventory_namespace` must exist or be in the build, and the credentials must be \
                  allowed to write ConfigMaps there.",
             )

@@ -49,7 +49,8 @@ pub fn check_name(name: &str) -> Result<()> {
     let has_bare_ends = !name.is_empty() && name.trim_matches('-') == name;
     if !has_bare_ends || name.len() > LONGEST_NAME || !name.chars().all(is_allowed) {
         bail!(
-            "expected up to {LONGEST_NAME} lower-case letters, digits and inner hyphens, but found {name:?}"
+            "expected up to {LONGEST_NAME} lower-case letters, digits and inner hyphens, but \
+             found {name:?}"
         );
     }
     Ok(())

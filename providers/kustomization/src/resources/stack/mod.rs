@@ -50,7 +50,7 @@ const MOST_LISTED: usize = 30;
 const USUAL_TIMEOUT: Duration = Duration::from_mins(20);
 const USUAL_NAMESPACE: &str = "default";
 /// Private state: the next plan must be an update, although the objects may look unchanged.
-const UNSETTLED: &str = "unsettled";
+const NEEDS_UPDATE: &str = "unsettled";
 
 /// How each object is shown, by its id.
 type Views = BTreeMap<String, String>;
@@ -113,7 +113,8 @@ impl Stack {
     ) -> Result<()> {
         let is_new = prior.is_none();
         let planned = self.views();
-        let (replaced, checksum) = (take(&mut self.replaced), take(&mut self.planned_build));
+        let replaced = take(&mut self.replaced);
+        let checksum = take(&mut self.planned_build);
         let mut recorded = prior.unwrap_or_default();
         let set = self.set();
         let outcome = async {
@@ -121,7 +122,8 @@ impl Stack {
             if checksum.known() != Some(&build.checksum) {
                 return Err(Error::new("The build has changed since the plan").hint(
                     "Nothing was applied. Plan again. A build must give the same objects every \
-                     time, so a chart that makes up passwords or certificates needs them as values.",
+                     time, so a chart that makes up passwords or certificates needs them as \
+                     values.",
                 ));
             }
             let scope = Scope::new(&set, &self.policy, provider, cx)?;
@@ -165,7 +167,7 @@ impl Resource for Stack {
     /// and would then destroy it. The next create resumes from the inventory.
     async fn create(mut self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
         cx.remove_private(plan::SUCCEEDS)?;
-        cx.remove_private(UNSETTLED)?;
+        cx.remove_private(NEEDS_UPDATE)?;
         self.converge(None, provider, cx).await?;
         Ok(self)
     }
@@ -175,7 +177,8 @@ impl Resource for Stack {
             cx.warn(Warning::new("Not refreshed: the provider's cluster is not known until apply"));
             return Ok(Some(self));
         }
-        let (set, prior) = (self.set(), self.views());
+        let set = self.set();
+        let prior = self.views();
         let scope = Scope::new(&set, &self.policy, provider, cx)?;
         let inventory = Inventory::new(scope);
         let found =
@@ -189,7 +192,7 @@ impl Resource for Stack {
                 return Ok(None);
             }
             // Somebody deleted the inventory, and an update writes it again.
-            cx.set_private(UNSETTLED, &true)?;
+            cx.set_private(NEEDS_UPDATE, &true)?;
         }
         self.objects.set(survey.views(&prior));
         provider.surveys.keep(&set, survey);
@@ -198,11 +201,11 @@ impl Resource for Stack {
     }
 
     async fn update(mut self, prior: Self, provider: &Kustomize, cx: &Cx) -> Result<Self> {
-        cx.set_private(UNSETTLED, &true)?;
+        cx.set_private(NEEDS_UPDATE, &true)?;
         let outcome = self.converge(Some(prior.views()), provider, cx).await;
         cx.checkpoint(&self);
         outcome?;
-        cx.remove_private(UNSETTLED)?;
+        cx.remove_private(NEEDS_UPDATE)?;
         Ok(self)
     }
 

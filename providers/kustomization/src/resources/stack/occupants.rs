@@ -18,7 +18,7 @@ use crate::resources::kinds;
 use crate::resources::manifest::text_at;
 
 /// How long another resource gets to delete its objects, which the same run may be doing.
-const PATIENCE: Duration = Duration::from_secs(20);
+const DELETION_LIMIT: Duration = Duration::from_secs(20);
 /// How long a list may fail, as one of an aggregated API does when its server is gone.
 const LIST_RETRY_LIMIT: Duration = Duration::from_secs(10);
 const KINDS_AT_ONCE: usize = 8;
@@ -42,14 +42,15 @@ pub async fn lasting(
     let (mut kinds, namespace) = if kinds::is_namespace(id) {
         (cluster.namespaced_kinds(cx).await?, Some(id.name.as_str()))
     } else if kinds::is_definition(id) {
-        let (group, kind) = (text_at(live, "/spec/group"), text_at(live, "/spec/names/kind"));
+        let group = text_at(live, "/spec/group");
+        let kind = text_at(live, "/spec/names/kind");
         (Vec::from_iter(cluster.kind_at_any_version(cx, group, kind).await?), None)
     } else {
         return Ok(None);
     };
     kinds.retain(|kind| !DERIVED.contains(&kind.resource.as_str()));
 
-    let mut waiter = cx.waiter(PATIENCE).paced(POLLS);
+    let mut waiter = cx.waiter(DELETION_LIMIT).paced(POLLS);
     loop {
         let mut occupied = Vec::new();
         for found in

@@ -15,7 +15,7 @@ use super::membership::{self, ApplySet, Holder, PART_OF};
 use super::policy::Policy;
 use super::scope::Scope;
 use super::survey::{Record, Survey};
-use super::{MOST_LISTED, PARALLELISM, Stack, UNSETTLED, Views, listed, view};
+use super::{MOST_LISTED, NEEDS_UPDATE, PARALLELISM, Stack, Views, listed, view};
 use crate::Kustomize;
 use crate::resources::change::Change;
 use crate::resources::manifest::Manifest;
@@ -34,14 +34,18 @@ pub fn set_in(values: &Config<Stack>) -> Option<ApplySet> {
 pub async fn refine(plan: &mut Plan<Stack>, provider: &Kustomize, cx: &Cx) -> Result<()> {
     let prior = plan.prior()?;
     let policy = plan.config().part::<Policy>().known();
-    if let Some(prior) = prior.as_ref().filter(|_| plan.replaces()) {
+    if let Some(prior) = &prior
+        && plan.replaces()
+    {
         cx.set_private(SUCCEEDS, &prior.set().id)?;
         return guard_recreation(&prior.set(), &prior.policy, policy.as_ref(), provider, cx).await;
     }
     let set = set_in(&plan.values());
     // The CLI plans a create for a stack that is tainted or is named in `-replace`.
-    let recreated = set.as_ref().filter(|set| prior.is_none() && cx.is_in_state(&set.name()));
-    if let Some(set) = recreated {
+    if let Some(set) = &set
+        && prior.is_none()
+        && cx.is_in_state(&set.name())
+    {
         let keeping = policy.as_ref();
         guard_recreation(set, keeping.unwrap_or(&Policy::default()), keeping, provider, cx).await?;
     }
@@ -49,53 +53,68 @@ pub async fn refine(plan: &mut Plan<Stack>, provider: &Kustomize, cx: &Cx) -> Re
     let build = input.build(provider, cx).await?;
     let shown = prior.as_ref().map(Stack::views).unwrap_or_default();
 
-    let mut findings = None;
-    if let (Some(set), Some(policy), false) = (&set, &policy, provider.access.is_pending()) {
+    let mut reviewed = None;
+    if let Some(set) = &set
+        && let Some(policy) = &policy
+        && !provider.access.is_pending()
+    {
         let scope = Scope::new(set, policy, provider, cx)?;
         let review = Review { scope, build: &build, shown: &shown };
-        findings = match review.run(prior.is_none()).await {
+        reviewed = match review.run(prior.is_none()).await {
             Err(error) if prior.is_none() && error.find::<NoReply>().is_some() => {
                 cx.warn(error.context(format!("The plan could not check {}", set.name())));
                 None
             }
-            findings => Some(findings?),
+            reviewed => Some(reviewed?),
         };
     }
 
-    plan_objects(plan, &build, &shown, findings.as_ref());
+    plan_objects(plan, &build, &shown, reviewed.as_ref());
     plan.set_null(Stack::ATTR.planned_build);
     let is_read_only = provider.warned_of_read_only.with(|warned| *warned);
-    match &findings {
-        Some(findings) if is_read_only && !findings.stale.is_empty() => {}
-        Some(findings) if findings.replaced.is_empty() => plan.set_null(Stack::ATTR.replaced),
-        Some(findings) => plan.set(Stack::ATTR.replaced, findings.replaced.clone()),
-        None => {}
+    if let Some(reviewed) = &reviewed {
+        // Read-only credentials allow no dry run, so `replaced` then stays unknown.
+        let is_unchecked = is_read_only && !reviewed.stale.is_empty();
+        if !is_unchecked {
+            if reviewed.replaced.is_empty() {
+                plan.set_null(Stack::ATTR.replaced);
+            } else {
+                plan.set(Stack::ATTR.replaced, reviewed.replaced.clone());
+            }
+        }
     }
     if let Some(set) = set {
         plan.set(Stack::ATTR.id, set.id);
     }
     // Once the apply knows the cluster, it may find nothing to change.
-    if findings.is_none() && prior.is_some() {
+    if reviewed.is_none() && prior.is_some() {
         plan.set_unknown(Stack::ATTR.planned_build);
         return Ok(());
     }
-    let must_write = findings.is_some_and(|findings| !findings.stale.is_empty());
-    if must_write || plan.has_changes() || cx.private(UNSETTLED) == Some(true) {
+    let must_write = reviewed.is_some_and(|reviewed| !reviewed.stale.is_empty());
+    if must_write || plan.has_changes() || cx.private(NEEDS_UPDATE) == Some(true) {
         plan.set(Stack::ATTR.planned_build, build.checksum);
     }
     Ok(())
 }
 
 /// State holds no value of a Secret, so only the cluster can tell which of its keys change.
-fn plan_objects(plan: &mut Plan<Stack>, build: &Build, shown: &Views, findings: Option<&Findings>) {
+fn plan_objects(
+    plan: &mut Plan<Stack>,
+    build: &Build,
+    shown: &Views,
+    reviewed: Option<&ReviewResult>,
+) {
     let mut views = Views::new();
     let mut unknown = Vec::new();
     for (id, declared) in &build.objects {
         let mut prior = None;
-        if let Some(shown) = shown.get(id).filter(|_| kinds::is_secret(&declared.id)) {
-            match findings {
-                Some(findings) => {
-                    prior = Some(Redacted { shown, full: findings.applied(id, declared) })
+        if let Some(shown) = shown.get(id)
+            && kinds::is_secret(&declared.id)
+        {
+            match reviewed {
+                Some(reviewed) => {
+                    prior = Some(Redacted { shown, full: reviewed.applied(id, declared) })
                 }
                 None => unknown.push(id),
             }
@@ -108,7 +127,8 @@ fn plan_objects(plan: &mut Plan<Stack>, build: &Build, shown: &Views, findings: 
     }
 }
 
-/// Fails if destroying the stack `set`, as `stored` says, loses data that `wanted` does not give up.
+/// Fails if destroying the stack `set` under its `stored` policy would delete data, unless the
+/// `wanted` policy allows data loss.
 async fn guard_recreation(
     set: &ApplySet,
     stored: &Policy,
@@ -122,26 +142,33 @@ async fn guard_recreation(
     let scope = Scope::new(set, stored, provider, cx)?;
     let found = Inventory::new(scope).find(cx).await?;
     let survey = Survey::take(scope, inventory::contents(found.as_ref(), &Views::new())?).await?;
-    let holds_data = |(id, member): (&String, &super::survey::Member)| {
-        Some(format!("{id}, with {}", member.data.filter(|_| !member.is_marked_to_keep)?))
-    };
-    let losses: Vec<_> = survey.members.iter().filter_map(holds_data).collect();
+    let mut losses = Vec::new();
+    for (id, member) in &survey.members {
+        if let Some(data) = member.data
+            && !member.is_marked_to_keep
+        {
+            losses.push(format!("{id}, with {data}"));
+        }
+    }
     if losses.is_empty() {
         return Ok(());
     }
     Err(Error::new(format!("This run would destroy {} and create it again", set.name()))
         .hint(format!("That deletes:\n{}", listed(losses.iter())))
-        .hint("Keep its name and `inventory_namespace`, `untaint` it, or set `allow_data_loss = true`."))
+        .hint(
+            "Keep its name and `inventory_namespace`, `untaint` it, or set `allow_data_loss = \
+             true`.",
+        ))
 }
 
-struct Findings {
+struct ReviewResult {
     survey: Survey,
     /// The objects that must be written.
     stale: BTreeSet<String>,
     replaced: BTreeSet<String>,
 }
 
-impl Findings {
+impl ReviewResult {
     /// The manifest that the object `id` has in the cluster; empty if that is not known.
     fn applied<'a>(&'a self, id: &str, declared: &'a Declared) -> &'a str {
         match self.survey.members.get(id).map(|member| &member.record) {
@@ -169,7 +196,7 @@ struct Review<'a> {
 }
 
 impl Review<'_> {
-    async fn run(&self, is_new: bool) -> Result<Findings> {
+    async fn run(&self, is_new: bool) -> Result<ReviewResult> {
         let Self { scope, build, shown } = *self;
         let survey = match scope.provider.surveys.take(scope.set) {
             Some(survey) => survey,
@@ -186,13 +213,16 @@ impl Review<'_> {
         let is_destroyed_first = is_new && scope.cx.is_in_state(&scope.set.name());
         let replaced =
             if is_destroyed_first { BTreeSet::new() } else { self.try_all(stale, &survey).await? };
-        Ok(Findings { survey, stale: ids, replaced })
+        Ok(ReviewResult { survey, stale: ids, replaced })
     }
 
     async fn survey(&self, is_new: bool) -> Result<Survey> {
-        let (inventory, cx) = (Inventory::new(self.scope), self.scope.cx);
+        let inventory = Inventory::new(self.scope);
+        let cx = self.scope.cx;
         let found = inventory.find(cx).await?;
-        if let Some(found) = found.as_ref().filter(|_| is_new) {
+        if let Some(found) = &found
+            && is_new
+        {
             cx.check_namesake(&inventory, found)?;
         }
         Survey::take(self.scope, inventory::contents(found.as_ref(), self.shown)?).await
@@ -200,13 +230,17 @@ impl Review<'_> {
 
     fn guard_pruning(&self, survey: &Survey) -> Result<()> {
         let Scope { policy, cx, .. } = self.scope;
-        let (mut losses, mut kept, mut unshown) = (Vec::new(), Vec::new(), Vec::new());
+        let mut losses = Vec::new();
+        let mut kept = Vec::new();
+        let mut unshown = Vec::new();
         for (id, member) in
             survey.members.iter().filter(|(id, _)| !self.build.objects.contains_key(*id))
         {
             if member.is_marked_to_keep || policy.keeps(&member.id) {
                 kept.push(id);
-            } else if let Some(data) = member.data.filter(|_| !policy.allows_data_loss()) {
+            } else if let Some(data) = member.data
+                && !policy.allows_data_loss()
+            {
                 losses.push(format!("{id}, with {data}"));
             } else if !self.shown.contains_key(id) {
                 unshown.push(id);
@@ -251,8 +285,10 @@ impl Review<'_> {
         let attempt = |entry| self.try_one(entry);
         let mut verdicts = concurrently(PARALLELISM, stale, attempt).await;
         verdicts.sort_by_key(|((id, _), _)| *id);
-        let (mut replaced, mut held, mut adopted, mut doubts) =
-            (BTreeSet::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut replaced = BTreeSet::new();
+        let mut held = Vec::new();
+        let mut adopted = Vec::new();
+        let mut warnings = Vec::new();
         for ((id, declared), verdict) in verdicts {
             match verdict {
                 Ok(Verdict::Fine) => {}
@@ -269,12 +305,15 @@ impl Review<'_> {
                 }
                 Err(error) if error.find::<Interruption>().is_some() => return Err(error),
                 Err(error) => {
-                    doubts.push(error.context(format!("The apply of {declared} may fail")))
+                    warnings.push(error.context(format!("The apply of {declared} may fail")))
                 }
             }
         }
-        // The run may yet cure a refusal, and one bad object must not hold up the others.
-        doubts.into_iter().take(MOST_LISTED).for_each(|doubt| cx.warn(doubt));
+        // These are only warnings: the run may yet fix the cause, and one bad object must not
+        // block the others.
+        for warning in warnings.into_iter().take(MOST_LISTED) {
+            cx.warn(warning);
+        }
         if !adopted.is_empty() {
             let summary =
                 format!("{} will adopt objects that exist already", self.scope.set.name());
@@ -283,7 +322,7 @@ impl Review<'_> {
         if held.is_empty() { Ok(replaced) } else { Err(membership::refusal(listed(held.iter()))) }
     }
 
-    /// Nothing exists in these, and nothing can be tried there.
+    /// The namespaces of `stale` that do not exist yet, where no dry run is possible.
     async fn missing_namespaces(&self, stale: &[(&String, &Declared)]) -> BTreeSet<String> {
         let Scope { cluster, cx, .. } = self.scope;
         let mut names: BTreeSet<_> = stale.iter().map(|(_, it)| it.id.namespace.clone()).collect();
@@ -292,7 +331,7 @@ impl Review<'_> {
             let reply = cluster.get(&["api", "v1", "namespaces", &name]).send(cx).await;
             let is_missing =
                 reply.is_err_and(|error| has_status(&error, |status| status.is_missing(&name)));
-            is_missing.then_some(name)
+            if is_missing { Some(name) } else { None }
         };
         concurrently(PARALLELISM, Vec::from_iter(names), look).await.into_iter().flatten().collect()
     }
@@ -307,16 +346,16 @@ impl Review<'_> {
                 return Ok(Verdict::Forbidden(error));
             }
             match self.try_write(&manifest).await {
-                Err(error) if self.may_pass(&manifest, &error) => Ok(Verdict::Fine),
+                Err(error) if self.is_transient(&manifest, &error) => Ok(Verdict::Fine),
                 verdict => verdict,
             }
         };
         (entry, verdict.await)
     }
 
-    fn may_pass(&self, manifest: &Manifest, refusal: &Error) -> bool {
-        Status::of(refusal).is_some_and(create::passes)
-            || self.scope.provider.upcoming.cure(manifest, refusal).is_some()
+    fn is_transient(&self, manifest: &Manifest, refusal: &Error) -> bool {
+        Status::of(refusal).is_some_and(create::is_transient)
+            || self.scope.provider.upcoming.pending_fix(manifest, refusal).is_some()
     }
 
     async fn try_write(&self, manifest: &Manifest) -> Result<Verdict> {
@@ -355,7 +394,7 @@ impl Review<'_> {
 
 async fn try_create(target: &Target<'_>, options: &Options) -> Result<Verdict> {
     match target.create(options, Run::Dry).await {
-        Err(error) if rights::excuses(target, &["create", "patch"], &error).await => {
+        Err(error) if rights::lacks_permission(target, &["create", "patch"], &error).await => {
             Ok(Verdict::Fine)
         }
         tried => tried.map(|_| Verdict::Fine),

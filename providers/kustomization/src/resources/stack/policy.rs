@@ -70,7 +70,8 @@ fn mention(pattern: &str, id: &ObjectId) -> Mention {
         return Mention::ByPattern;
     }
     let Ok(pattern) = pattern.parse() else { return Mention::Absent };
-    let (pattern, id) = (parts(&pattern), parts(id));
+    let pattern = parts(&pattern);
+    let id = parts(id);
     if pattern == id {
         Mention::ById
     } else if pattern.iter().zip(id).all(|(pattern, part)| *pattern == ANY || *pattern == part) {

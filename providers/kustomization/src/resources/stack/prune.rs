@@ -28,15 +28,16 @@ pub enum Occasion {
     Destroy,
 }
 
-enum Fate {
+enum Outcome {
     /// It is deleted, kept on purpose, or was not the stack's.
-    Settled,
+    Done,
     /// It was left in the cluster for this reason, which the user may not expect.
     Spared(String),
 }
 
 pub async fn destroy(scope: Scope<'_>, state: &Views) -> Result<()> {
-    let (inventory, cx) = (Inventory::new(scope), scope.cx);
+    let inventory = Inventory::new(scope);
+    let cx = scope.cx;
     if !cx.is_lost(&inventory).await? {
         let contents = inventory::contents(inventory.find(cx).await?.as_ref(), state)?;
         remove_all(scope, &contents, Occasion::Destroy, &mut BTreeSet::new()).await?;
@@ -48,18 +49,19 @@ pub async fn destroy(scope: Scope<'_>, state: &Views) -> Result<()> {
 /// with a failure, since a custom resource that is stuck still needs its operator.
 pub async fn remove_all(
     scope: Scope<'_>,
-    doomed: &Contents,
+    to_delete: &Contents,
     occasion: Occasion,
     removed: &mut BTreeSet<String>,
 ) -> Result<()> {
-    let (mut spared, mut failures) = (Vec::new(), Vec::new());
-    for wave in order::waves(doomed.iter().collect(), |(_, id)| *id).into_iter().rev() {
-        for (key, fate) in
+    let mut spared = Vec::new();
+    let mut failures = Vec::new();
+    for wave in order::waves(to_delete.iter().collect(), |(_, id)| *id).into_iter().rev() {
+        for (key, outcome) in
             concurrently(PARALLELISM, wave, |entry| remove(scope, entry, occasion)).await
         {
-            match fate {
-                Ok(Fate::Settled) => {}
-                Ok(Fate::Spared(reason)) => spared.push(format!("{key}: {reason}")),
+            match outcome {
+                Ok(Outcome::Done) => {}
+                Ok(Outcome::Spared(reason)) => spared.push(format!("{key}: {reason}")),
                 Err(error) => {
                     failures.push(error.context(format!("Cannot delete {key}")));
                     continue;
@@ -82,8 +84,10 @@ pub async fn remove_all(
     if failures.is_empty() {
         return Ok(());
     }
-    failures.into_iter().take(MOST_LISTED).for_each(|failure| scope.cx.error(failure));
-    let left: Vec<_> = doomed.keys().filter(|id| !removed.contains(*id)).collect();
+    for failure in failures.into_iter().take(MOST_LISTED) {
+        scope.cx.error(failure);
+    }
+    let left: Vec<_> = to_delete.keys().filter(|id| !removed.contains(*id)).collect();
     Err(Error::new(format!("{} objects of {name} are not deleted yet", left.len()))
         .hint(listed(left.iter())))
 }
@@ -92,12 +96,12 @@ async fn remove<'a>(
     scope: Scope<'_>,
     (key, id): (&'a String, &ObjectId),
     occasion: Occasion,
-) -> (&'a String, Result<Fate>) {
+) -> (&'a String, Result<Outcome>) {
     let mut retrier = scope.cx.retrier(RETRY_LIMIT);
     loop {
         let failure = match attempt(scope, id, occasion).await {
             Err(error) if matches!(error.effect(), Effect::Conflict | Effect::InDoubt) => error,
-            fate => return (key, fate),
+            outcome => return (key, outcome),
         };
         if let Err(error) = retrier.after(failure).await {
             return (key, Err(error));
@@ -105,25 +109,25 @@ async fn remove<'a>(
     }
 }
 
-async fn attempt(scope: Scope<'_>, id: &ObjectId, occasion: Occasion) -> Result<Fate> {
+async fn attempt(scope: Scope<'_>, id: &ObjectId, occasion: Occasion) -> Result<Outcome> {
     let Scope { set, policy, provider, cluster, cx } = scope;
     // The inventory also lists what the cluster refused for its namespace, or the lack of one.
     let kind = cluster.kind_at_any_version(cx, &id.group, &id.kind).await?;
     if kind.is_some_and(|kind| kind.is_namespaced == id.namespace.is_empty()) {
-        return Ok(Fate::Settled);
+        return Ok(Outcome::Done);
     }
     let manifest = Manifest::of_id(id.clone());
     let Some((target, live)) = Target::find(&manifest, provider, cx).await? else {
-        return Ok(Fate::Settled);
+        return Ok(Outcome::Done);
     };
     if set.holder(&live) != Holder::ThisStack {
-        return Ok(Fate::Settled);
+        return Ok(Outcome::Done);
     }
     if policy.keeps(id) || policy::is_marked_to_keep(&live) {
-        return release(&target, &live).await.map(|()| Fate::Settled);
+        return release(&target, &live).await.map(|()| Outcome::Done);
     }
     if let Some(reason) = reason_to_spare(scope, &manifest, &live, occasion).await? {
-        return release(&target, &live).await.map(|()| Fate::Spared(reason));
+        return release(&target, &live).await.map(|()| Outcome::Spared(reason));
     }
     if let Some(data) = kinds::data_in(id, &live)
         && occasion == Occasion::Prune
@@ -133,7 +137,7 @@ async fn attempt(scope: Scope<'_>, id: &ObjectId, occasion: Occasion) -> Result<
         return Err(Error::new(format!("That would delete {data}"))
             .hint("List it in `keep`, or set `allow_data_loss = true`."));
     }
-    delete(&target, &live).await.map(|()| Fate::Settled)
+    delete(&target, &live).await.map(|()| Outcome::Done)
 }
 
 async fn reason_to_spare(
@@ -165,8 +169,8 @@ async fn release(target: &Target<'_>, live: &Value) -> Result<()> {
 
 /// Deletes `live`, unless it has changed, and waits until it is gone.
 pub async fn delete(target: &Target<'_>, live: &Value) -> Result<()> {
-    let doomed = remote::facts(live);
-    if doomed.deletion.is_none() && target.delete(live).await? == Removal::Done {
+    let to_delete = remote::facts(live);
+    if to_delete.deletion.is_none() && target.delete(live).await? == Removal::Done {
         return Ok(());
     }
     let mut waiter = target.cx.waiter(Duration::MAX).paced(POLLS);
@@ -176,7 +180,7 @@ pub async fn delete(target: &Target<'_>, live: &Value) -> Result<()> {
             return Ok(());
         };
         let facts = remote::facts(&now);
-        if facts.id != doomed.id {
+        if facts.id != to_delete.id {
             return Ok(());
         }
         waiter

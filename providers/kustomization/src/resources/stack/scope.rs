@@ -6,7 +6,7 @@ use interlock_kube::Cluster;
 use super::membership::ApplySet;
 use super::policy::Policy;
 use crate::Kustomize;
-use crate::resources::manifest::Manifest;
+use crate::resources::manifest::{Manifest, Sensitivity};
 use crate::resources::target::{Options, Target};
 
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl<'a> Scope<'a> {
 
     /// The manifest `text`, with the marks of a member of the stack.
     pub fn manifest(self, text: &str) -> Result<Manifest> {
-        let mut manifest = Manifest::parse(text, false, self.cx)?;
+        let mut manifest = Manifest::parse(text, Sensitivity::Plain, self.cx)?;
         self.set.mark(&mut manifest.value)?;
         Ok(manifest)
     }

@@ -65,10 +65,13 @@ struct Suspect {
 impl Survey {
     pub async fn take(scope: Scope<'_>, contents: Contents) -> Result<Self> {
         let inspect = |id: &ObjectId, kind: &Kind, live| inspect(scope, id, kind, live);
-        let (mut members, mut suspects) = (BTreeMap::new(), Vec::new());
+        let mut members = BTreeMap::new();
+        let mut suspects = Vec::new();
         for (key, found) in listing::read(scope, &contents, inspect).await? {
             let Some((member, suspect)) = found else { continue };
-            suspects.extend(suspect.map(|suspect| (key.clone(), suspect)));
+            if let Some(suspect) = suspect {
+                suspects.push((key.clone(), suspect));
+            }
             members.insert(key, member);
         }
         let confirm = |(key, suspect): (String, Box<Suspect>)| async move {
@@ -131,7 +134,8 @@ fn inspect(
     {
         return None;
     }
-    let (data, is_marked_to_keep) = (kinds::data_in(id, &live), policy::is_marked_to_keep(&live));
+    let data = kinds::data_in(id, &live);
+    let is_marked_to_keep = policy::is_marked_to_keep(&live);
     let member = |record, drift| Member { id: id.clone(), record, drift, data, is_marked_to_keep };
     let Some(mut manifest) = annotation::last_applied(&live, &Manifest::of_id(id.clone())) else {
         return Some((member(Record::Live(Box::new(live)), Vec::new()), None));
@@ -143,7 +147,8 @@ fn inspect(
         drift = suspects::find(&aliases::stored_form(&manifest), &live, ignored);
     }
     let member = member(Record::Applied(manifest.text.clone()), drift);
-    let suspect = (!member.drift.is_empty()).then(|| Box::new(Suspect { manifest, live }));
+    let suspect =
+        if member.drift.is_empty() { None } else { Some(Box::new(Suspect { manifest, live })) };
     Some((member, suspect))
 }
 

@@ -20,7 +20,7 @@ const GRACE: Duration = Duration::from_secs(30);
 
 /// What the plan said of an object that exists.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Course {
+pub enum WriteMode {
     Update,
     Replace,
 }
@@ -33,11 +33,11 @@ enum Attempt {
     Vacating(String),
 }
 
-/// Writes the object, and waits out the refusals that may pass. `started` is when its wave began.
+/// Writes the object, and retries transient errors. `started` is when its wave began.
 pub async fn write(
     scope: Scope<'_>,
     manifest: &Manifest,
-    course: Course,
+    mode: WriteMode,
     started: Instant,
 ) -> Result<Value> {
     let Scope { provider, cx, .. } = scope;
@@ -47,19 +47,20 @@ pub async fn write(
     let mut retrier = cx.retrier(GRACE);
     loop {
         let has_time = started.elapsed() < GRACE;
-        match attempt(scope, manifest, course).await {
+        match attempt(scope, manifest, mode).await {
             Ok(Attempt::Written(live)) => return Ok(live),
             Ok(Attempt::Vacating(why)) => waiter.again(why).await?,
             Ok(Attempt::Blocked(why)) if has_time => waiter.again(why).await?,
             Ok(Attempt::Blocked(why)) => return Err(Error::new(why)),
             Err(error)
-                if error.effect() == Effect::InDoubt || update::lost_a_race(&error, manifest) =>
+                if error.effect() == Effect::InDoubt
+                    || update::is_write_conflict(&error, manifest) =>
             {
                 retrier.after(error).await?;
             }
             Err(error)
                 if has_status(&error, Status::is_webhook_down)
-                    || (has_time && has_status(&error, create::passes))
+                    || (has_time && has_status(&error, create::is_transient))
                     || provider.upcoming.is_worth_retrying(manifest, &error, started) =>
             {
                 waiter.again(error.summary()).await?;
@@ -69,7 +70,7 @@ pub async fn write(
     }
 }
 
-async fn attempt(scope: Scope<'_>, manifest: &Manifest, course: Course) -> Result<Attempt> {
+async fn attempt(scope: Scope<'_>, manifest: &Manifest, mode: WriteMode) -> Result<Attempt> {
     let Some(target) = scope.target(manifest).await? else {
         return Ok(Attempt::Blocked(format!("{}; is its CRD applied?", unserved(manifest))));
     };
@@ -90,7 +91,7 @@ async fn attempt(scope: Scope<'_>, manifest: &Manifest, course: Course) -> Resul
     let applied = annotation::last_applied(&live, manifest);
     let change = Change::new(&target, &live, applied.as_ref(), &options);
     // The earlier waves may have lifted the rule that forced the replacement.
-    if course == Course::Replace && replacement::assess(&change, &options).await?.is_some() {
+    if mode == WriteMode::Replace && replacement::assess(&change, &options).await?.is_some() {
         prune::delete(&target, &live).await?;
         return target.create(&options, Run::Real).await.map(Attempt::Written);
     }

@@ -17,8 +17,8 @@ const NAMES: interlock_http::Settings = interlock_http::Settings {
 pub fn client(settings: Settings) -> Result<Client> {
     let attr = Settings::ATTR;
     let Some(token) = Secret::given(&settings.token).map(Secret::trimmed) else {
-        let cure = "Set `token` or SAMPLE_TOKEN.";
-        return Err(Error::new("The provider has no token").hint(cure).at(attr.token));
+        let hint = "Set `token` or SAMPLE_TOKEN.";
+        return Err(Error::new("The provider has no token").hint(hint).at(attr.token));
     };
     let mut tls = Tls::default().insecure(settings.insecure);
     if let Some(file) = settings.ca_file {

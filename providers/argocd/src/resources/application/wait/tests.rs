@@ -55,7 +55,8 @@ fn a_comparison_from_before_the_end_of_a_sync_does_not_count() {
 #[test]
 fn a_failure_counts_if_it_is_of_this_spec_and_nothing_will_follow_it() {
     let failed = Progress::Failed("why".into());
-    let (old, new) = (operation("Failed", "v1"), operation("Failed", "v2"));
+    let old = operation("Failed", "v1");
+    let new = operation("Failed", "v2");
     assert_eq!(progress(&application("v2", "OutOfSync", new.clone()), &Value::Null), failed);
     assert_eq!(progress(&application("v2", "OutOfSync", new.clone()), &new), failed);
     assert_eq!(progress(&application("v2", "Synced", new.clone()), &new), Progress::Ready);

@@ -40,7 +40,7 @@ impl Parameters {
         }
         if let Some((name, source)) = parameters.0.get("service").cloned() {
             let definition = service::find(&name, environment);
-            for (keyword, value) in definition.map_err(|e| parameters.blame("service", e))? {
+            for (keyword, value) in definition.map_err(|e| parameters.with_source("service", e))? {
                 parameters.fill(keyword, &value, source);
             }
         }
@@ -55,8 +55,10 @@ impl Parameters {
         if environment.get("PGREQUIRESSL")?.is_some_and(|value| value.starts_with('1')) {
             parameters.fill("sslmode", "require", Source::Variable("PGREQUIRESSL"));
         }
-        // Masks it on its own too, as it reads once it is decoded.
-        parameters.get("password").map(Secret::new);
+        // The whole connection string is masked already, but the decoded password may differ.
+        if let Some(password) = parameters.get("password") {
+            Secret::mask(password);
+        }
         parameters.refuse_empty_variables(environment)?;
         parameters.refuse_unsupported()?;
         Ok(parameters)
@@ -91,11 +93,11 @@ impl Parameters {
     }
 
     pub fn invalid(&self, keyword: &str, expected: &str) -> Error {
-        self.blame(keyword, Error::new(format!("PostgreSQL's {keyword} must be {expected}")))
+        self.with_source(keyword, Error::new(format!("PostgreSQL's {keyword} must be {expected}")))
     }
 
     /// Names the variable behind a parameter, if there is one.
-    pub fn blame(&self, keyword: &str, error: Error) -> Error {
+    pub fn with_source(&self, keyword: &str, error: Error) -> Error {
         match self.source(keyword) {
             Some(Source::Variable(name)) => error.hint(format!("{keyword} comes from {name}.")),
             _ => error,
@@ -158,7 +160,7 @@ impl Parameters {
                     Error::new(format!("This value of PostgreSQL's {name} is not supported"))
                         .hint(format!("Remove it, or set it to {}.", values.join(" or ")))
                 };
-                return Err(self.blame(name, error));
+                return Err(self.with_source(name, error));
             }
         }
         Ok(())

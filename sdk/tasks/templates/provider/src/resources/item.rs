@@ -33,7 +33,7 @@ impl Item {
         Wanted { name: &self.name, description: &self.description, tag: stamp.to_string() }
     }
 
-    fn absorb(self, live: Live) -> Self {
+    fn with_live(self, live: Live) -> Self {
         Self {
             id: Computed::Known(live.id),
             name: live.name,
@@ -113,7 +113,7 @@ impl Resource for Item {
         let mut waiter = cx.waiter(Duration::MAX);
         loop {
             match waiter.poll(|| service.api.get(cx, &id)).await? {
-                Some(live) if live.status == "ready" => return Ok(self.absorb(live)),
+                Some(live) if live.status == "ready" => return Ok(self.with_live(live)),
                 Some(live) if live.status == "failed" => bail!("The service could not set up {id}"),
                 Some(live) => waiter.again(live.status).await?,
                 None => waiter.again("not visible yet").await?,
@@ -123,12 +123,12 @@ impl Resource for Item {
 
     async fn read(self, service: &Service, cx: &Cx) -> Result<Option<Self>> {
         let live = cx.read_held(&At(&self, &service.api)).await?;
-        Ok(live.map(|live| self.absorb(live)))
+        Ok(live.map(|live| self.with_live(live)))
     }
 
     async fn update(self, _prior: Self, service: &Service, cx: &Cx) -> Result<Self> {
         let live = cx.update_held(&At(&self, &service.api)).await?;
-        Ok(self.absorb(live))
+        Ok(self.with_live(live))
     }
 
     async fn delete(self, service: &Service, cx: &Cx) -> Result<()> {
@@ -157,7 +157,7 @@ impl Identified for Item {
 
     async fn locate(Identity { id }: Identity, service: &Service, cx: &Cx) -> Result<Self> {
         let Some(live) = service.api.get(cx, &id).await? else { bail!("There is no item {id}") };
-        Ok(Self::default().absorb(live))
+        Ok(Self::default().with_live(live))
     }
 }
 

@@ -20,7 +20,8 @@ const TOKEN_VARIABLE: &str = "SAMPLE_TOKEN";
 
 /// A mock, and a workspace that holds the examples of the docs.
 fn start(cli: Cli) -> Result<(Mock, Workspace)> {
-    let (mock, mut ws) = (Mock::start()?, Workspace::empty(cli)?);
+    let mock = Mock::start()?;
+    let mut ws = Workspace::empty(cli)?;
     ws.provider(NAME, ADDRESS, Path::new(BINARY))?;
     ws.copy_from(&Path::new(EXAMPLES).join("provider"))?;
     ws.copy_from(&Path::new(EXAMPLES).join("resources").join(RESOURCE))?;

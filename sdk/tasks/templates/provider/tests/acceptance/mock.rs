@@ -42,7 +42,8 @@ pub struct Mock {
 
 impl Mock {
     pub fn start() -> Result<Self> {
-        let (runtime, store) = (Runtime::new()?, Shared::default());
+        let runtime = Runtime::new()?;
+        let store = Shared::default();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
         let url = format!("http://{}", listener.local_addr()?);
         let routes = Router::new()

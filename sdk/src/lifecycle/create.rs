@@ -43,7 +43,7 @@ impl Cx {
         let stamp = self.stamp_for_create(remote)?;
         let mut retrier = self.retrier(RETRY_LIMIT);
         let mut origin = if self.has_private(UNFINISHED) { Origin::Resumed } else { Origin::Made };
-        let mut must_look = origin == Origin::Resumed || !remote.refuses_twins();
+        let mut must_look = origin == Origin::Resumed || !remote.rejects_duplicates();
         let mut in_doubt = None;
         let mut unexplained_conflicts = 0;
         loop {
@@ -78,7 +78,7 @@ impl Cx {
                         self.forget_checkpoint();
                     }
                     origin = taken_over?;
-                    remote.settle(self).await?;
+                    remote.await_pending_work(self).await?;
                     remote.update(live, &stamp, Purpose::TakeOver, self).await
                 }
             };
@@ -101,7 +101,7 @@ impl Cx {
                 _ => return Err(failure),
             }
             retrier.after(failure).await?;
-            remote.settle(self).await?;
+            remote.await_pending_work(self).await?;
             must_look = true;
         }
     }
@@ -130,7 +130,7 @@ impl Cx {
             return Ok(());
         }
         match look(remote, &self.with_timeout(PREVIEW_LIMIT)).await {
-            Ok(Some(live)) => self.check_namesake(remote, &live),
+            Ok(Some(live)) => self.check_existing(remote, &live),
             Ok(None) => Ok(()),
             Err(error) => {
                 tracing::debug!("Cannot tell whether {} exists: {error}", remote.name());
@@ -140,7 +140,7 @@ impl Cx {
     }
 
     /// Like [`check_name`](Self::check_name), for a plan that has already found `live`.
-    pub fn check_namesake<R: Remote>(&self, remote: &R, live: &R::Live) -> Result<()> {
+    pub fn check_existing<R: Remote>(&self, remote: &R, live: &R::Live) -> Result<()> {
         let name = remote.name();
         if self.is_in_state(&name) || R::facts(live).deletion.is_some() {
             return Ok(());

@@ -178,7 +178,7 @@ pub trait Remote: Sync {
     }
 
     /// Whether a create of a name in use always fails as a conflict, which saves a lookup.
-    fn refuses_twins(&self) -> bool {
+    fn rejects_duplicates(&self) -> bool {
         false
     }
 
@@ -195,7 +195,7 @@ pub trait Remote: Sync {
     }
 
     /// Waits for work that an earlier request may have left running at the service.
-    fn settle(&self, _cx: &Cx) -> impl Future<Output = Result<()>> + Send {
+    fn await_pending_work(&self, _cx: &Cx) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
 }

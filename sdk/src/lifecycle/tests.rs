@@ -106,7 +106,7 @@ struct Thing<'a> {
     world: &'a Guarded<World>,
     id: Option<String>,
     content: u32,
-    refuses_twins: bool,
+    rejects_duplicates: bool,
 }
 
 impl Remote for Thing<'_> {
@@ -124,8 +124,8 @@ impl Remote for Thing<'_> {
         Facts { id: &live.id, stamp: live.stamp.as_deref(), deletion: None }
     }
 
-    fn refuses_twins(&self) -> bool {
-        self.refuses_twins
+    fn rejects_duplicates(&self) -> bool {
+        self.rejects_duplicates
     }
 
     fn carries_stamp(&self) -> bool {
@@ -178,7 +178,7 @@ enum Goal {
 struct Cli {
     world: Guarded<World>,
     state: Option<Stored>,
-    refuses_twins: bool,
+    rejects_duplicates: bool,
     /// How many objects a user would expect to have been made at most.
     allowance: usize,
 }
@@ -186,8 +186,8 @@ struct Cli {
 impl Cli {
     fn thing(&self, stored: &Stored, content: u32) -> Thing<'_> {
         let world = &self.world;
-        let refuses_twins = self.refuses_twins;
-        Thing { world, id: stored.id.clone(), content, refuses_twins }
+        let rejects_duplicates = self.rejects_duplicates;
+        Thing { world, id: stored.id.clone(), content, rejects_duplicates }
     }
 
     async fn run(&mut self, goal: Goal) -> Result<()> {
@@ -248,9 +248,9 @@ impl Cli {
 }
 
 /// Returns how many calls there were.
-async fn play(script: &[(usize, Mishap)], refuses_twins: bool) -> usize {
+async fn play(script: &[(usize, Mishap)], rejects_duplicates: bool) -> usize {
     let world = Guarded::new(World { script: script.to_vec(), ..World::default() });
-    let mut cli = Cli { world, state: None, refuses_twins, allowance: 2 };
+    let mut cli = Cli { world, state: None, rejects_duplicates, allowance: 2 };
     for goal in [Goal::Have(1), Goal::Have(2), Goal::Replace(3), Goal::Nothing] {
         let (result, object, rivals) = loop {
             let result = cli.run(goal).await;
@@ -281,11 +281,11 @@ async fn play(script: &[(usize, Mishap)], refuses_twins: bool) -> usize {
 
 #[tokio::test(start_paused = true)]
 async fn every_run_is_finished_by_the_next_and_no_rival_is_touched() {
-    for refuses_twins in [false, true] {
+    for rejects_duplicates in [false, true] {
         let mut scripts = vec![Vec::new()];
         let mut played = 0;
         while let Some(script) = scripts.pop() {
-            let calls = play(&script, refuses_twins).await;
+            let calls = play(&script, rejects_duplicates).await;
             played += 1;
             if script.len() < MOST_MISHAPS {
                 let first = script.last().map_or(0, |(at, _)| at + 1);
@@ -297,17 +297,17 @@ async fn every_run_is_finished_by_the_next_and_no_rival_is_touched() {
     }
 }
 
-fn without_stamps(script: &[(usize, Mishap)], refuses_twins: bool) -> Cli {
+fn without_stamps(script: &[(usize, Mishap)], rejects_duplicates: bool) -> Cli {
     let world = World { script: script.to_vec(), drops_stamps: true, ..World::default() };
-    Cli { world: Guarded::new(world), state: None, refuses_twins, allowance: 0 }
+    Cli { world: Guarded::new(world), state: None, rejects_duplicates, allowance: 0 }
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_object_without_a_stamp_outlasts_a_lost_message_at_any_call() {
-    for refuses_twins in [false, true] {
+    for rejects_duplicates in [false, true] {
         for mishap in [Mishap::RequestLost, Mishap::ReplyLost, Mishap::Conflict] {
             for at in 0..12 {
-                let mut cli = without_stamps(&[(at, mishap)], refuses_twins);
+                let mut cli = without_stamps(&[(at, mishap)], rejects_duplicates);
                 let place = format!("{mishap:?} at call {at}");
                 for (goal, content) in
                     [(Goal::Have(1), Some(1)), (Goal::Have(2), Some(2)), (Goal::Nothing, None)]

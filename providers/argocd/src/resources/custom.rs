@@ -162,7 +162,7 @@ pub async fn plan<'a, M: Custom>(
             let stored = name_of(M::KIND, &identity.name, live["metadata"]["namespace"].as_str());
             if !cx.is_in_state(&stored) {
                 let at = Head::ATTR.metadata.then(Metadata::ATTR.name);
-                cx.check_namesake(&object, &live).at(at)?;
+                cx.check_existing(&object, &live).at(at)?;
             }
         }
     }
@@ -269,7 +269,7 @@ impl<M: Custom> Remote for Object<'_, M> {
     }
 
     /// A project is looked up first, since its tokens share that read.
-    fn refuses_twins(&self) -> bool {
+    fn rejects_duplicates(&self) -> bool {
         M::KIND != Kind::Project
     }
 

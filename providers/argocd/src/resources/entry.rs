@@ -135,7 +135,7 @@ impl<E: Entry> Resource for Registered<E> {
             && let Some(Some(live)) = backend.if_answered(listed.find(cx).await)?
         {
             listed.allow_sharing(&live);
-            cx.check_namesake(&listed, &live)?;
+            cx.check_existing(&listed, &live)?;
         }
         Ok(())
     }

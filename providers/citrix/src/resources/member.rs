@@ -110,7 +110,7 @@ impl<'a, M: Member> RemoteMember<'a, M> {
 
     /// The specification does not say which status refuses a name in use, so this looks.
     async fn classify_refusal(&self, error: Error, cx: &Cx) -> Error {
-        if self.refuses_twins()
+        if self.rejects_duplicates()
             && error.effect() == Effect::Refused
             && let Ok(Some(_)) = self.get(self.wanted.own_name(), cx).await
         {
@@ -172,7 +172,7 @@ impl<M: Member> Remote for RemoteMember<'_, M> {
 
     /// Zone names are unique in a site. Without a stamp, a zone that was there before could not be
     /// told from that of a lost reply, so the name must be checked first.
-    fn refuses_twins(&self) -> bool {
+    fn rejects_duplicates(&self) -> bool {
         M::COLLECTION == Collection::Zones && self.carries_stamp()
     }
 
@@ -188,7 +188,7 @@ impl<M: Member> Remote for RemoteMember<'_, M> {
         creation::find(self, cx).await
     }
 
-    async fn settle(&self, cx: &Cx) -> Result<()> {
+    async fn await_pending_work(&self, cx: &Cx) -> Result<()> {
         creation::await_running_jobs(self.api, M::COLLECTION.create_job_type(), cx).await
     }
 

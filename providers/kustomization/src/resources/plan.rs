@@ -190,7 +190,7 @@ impl Review<'_> {
         let wanted = &Object { adopt: adopt.known(), ..Object::default() };
         let Self { provider, cx, .. } = *self;
         let remote = InCluster { wanted, manifest, prior: None, provider, cx };
-        cx.check_namesake(&remote, &Found { target, live })
+        cx.check_existing(&remote, &Found { target, live })
     }
 
     /// Lets through what the same run may yet fix, such as a missing namespace, CRD, webhook or

@@ -78,7 +78,7 @@ impl<'a> Remote for InCluster<'a> {
         self.wanted.adopt.into()
     }
 
-    fn refuses_twins(&self) -> bool {
+    fn rejects_duplicates(&self) -> bool {
         true
     }
 

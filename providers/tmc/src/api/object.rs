@@ -21,7 +21,7 @@ pub struct Object<'a> {
     name: Name,
     role: Role,
     uid: Option<&'a str>,
-    refuses_twins: bool,
+    rejects_duplicates: bool,
     strip: fn(&mut Value),
     edit: &'a (dyn Fn(&mut Value) + Sync),
     checkpoint: &'a (dyn Fn() + Sync),
@@ -43,7 +43,7 @@ impl<'a> Object<'a> {
             name,
             role,
             uid: None,
-            refuses_twins: false,
+            rejects_duplicates: false,
             strip: |_| {},
             edit: &|_| {},
             checkpoint: &|| {},
@@ -57,7 +57,7 @@ impl<'a> Object<'a> {
 
     /// Skips the read before a create, and relies on TMC's 409 for a name that is in use.
     pub fn refusing_twins(self) -> Self {
-        Self { refuses_twins: true, ..self }
+        Self { rejects_duplicates: true, ..self }
     }
 
     /// `strip` removes the members that a read has and an update must not send back.
@@ -100,8 +100,8 @@ impl Remote for Object<'_> {
         self.uid.is_none()
     }
 
-    fn refuses_twins(&self) -> bool {
-        self.refuses_twins
+    fn rejects_duplicates(&self) -> bool {
+        self.rejects_duplicates
     }
 
     /// A feature cannot be updated, so its stamp could never be renewed.

@@ -128,7 +128,7 @@ impl<P: Platform> Remote for RemotePool<'_, P> {
         creation::find(self, cx).await
     }
 
-    async fn settle(&self, cx: &Cx) -> Result<()> {
+    async fn await_pending_work(&self, cx: &Cx) -> Result<()> {
         creation::await_running_jobs(self.api, CREATE_JOB_TYPE, cx).await
     }
 

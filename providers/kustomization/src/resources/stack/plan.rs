@@ -223,7 +223,7 @@ impl Review<'_> {
         if let Some(found) = &found
             && is_new
         {
-            cx.check_namesake(&inventory, found)?;
+            cx.check_existing(&inventory, found)?;
         }
         Survey::take(self.scope, inventory::contents(found.as_ref(), self.shown)?).await
     }

@@ -11,6 +11,8 @@ use interlock_test::Workspace;
 use super::figures::Metric;
 use super::{Backend, Scenario, Work};
 
+/// A workspace, a namespace and three access policies.
+const PER_TEAM: usize = 5;
 const USUAL: &str = "no-change plan, 40 clusters";
 
 pub const SCENARIOS: &[Scenario] = &[
@@ -26,6 +28,15 @@ pub const SCENARIOS: &[Scenario] = &[
         with_upstream: false,
         grows_from: Some(USUAL),
         ..plan("no-change plan, 400 clusters", 400)
+    },
+    Scenario {
+        rounds: 3,
+        ..Scenario::new(
+            "apply 200 workspaces, namespaces and access policies",
+            Work::Apply,
+            200,
+            |_| start_teams(),
+        )
     },
 ];
 
@@ -50,10 +61,16 @@ struct Service {
     proxy: Proxy,
 }
 
+impl Service {
+    fn connect(&self, ws: &mut Workspace) -> Result<()> {
+        ws.env("HTTPS_PROXY", self.proxy.url()).env("NO_PROXY", "127.0.0.1");
+        ws.write("provider.tf", self.tmc.provider_block(Mode::SelfManaged))
+    }
+}
+
 impl Backend for Service {
     fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
-        ws.env("HTTPS_PROXY", self.proxy.url()).env("NO_PROXY", "127.0.0.1");
-        ws.write("provider.tf", self.tmc.provider_block(Mode::SelfManaged))?;
+        self.connect(ws)?;
         // `network` is given because upstream never stops planning to remove the server's default.
         ws.config(format!(
             r#"resource "tanzu-mission-control_tanzu_kubernetes_cluster" "c" {{
@@ -115,5 +132,73 @@ impl Backend for Service {
 
     fn since_ready(&self) -> Result<Option<Duration>> {
         self.tmc.since_all_ready().map(Some)
+    }
+}
+
+fn start_teams() -> Result<Box<dyn Backend>> {
+    let tmc = Tmc::start()?;
+    let proxy = Proxy::start(&[], tmc.addr())?;
+    Ok(Box::new(Teams(Service { tmc, proxy })))
+}
+
+/// Each team has a workspace, a namespace in it, and a resource for each of three roles on it.
+struct Teams(Service);
+
+impl Backend for Teams {
+    fn configure(&self, ws: &mut Workspace, resources: usize, tenant: usize) -> Result<()> {
+        self.0.connect(ws)?;
+        let teams = resources / PER_TEAM;
+        ws.config(format!(
+            r#"resource "tanzu-mission-control_workspace" "w" {{
+  count = {teams}
+  name  = "w{tenant}-${{count.index}}"
+}}
+
+resource "tanzu-mission-control_namespace" "n" {{
+  count        = {teams}
+  name         = "w{tenant}-${{count.index}}"
+  cluster_name = "edge"
+  spec {{
+    workspace_name = tanzu-mission-control_workspace.w[count.index].name
+  }}
+}}
+
+resource "tanzu-mission-control_iam_policy" "p" {{
+  count = {teams} * 3
+  scope {{
+    workspace {{
+      name = tanzu-mission-control_workspace.w[floor(count.index / 3)].name
+    }}
+  }}
+  role_bindings {{
+    role = element(["workspace.admin", "workspace.edit", "workspace.view"], count.index)
+    subjects {{
+      name = "group-${{count.index}}"
+      kind = "GROUP"
+    }}
+  }}
+}}
+"#
+        ))
+    }
+
+    fn fit(&self, wanted: usize) -> usize {
+        wanted.next_multiple_of(PER_TEAM)
+    }
+
+    fn server(&self) -> Result<Option<String>> {
+        self.0.server()
+    }
+
+    fn flags(&self) -> &'static [&'static str] {
+        self.0.flags()
+    }
+
+    fn counters(&self) -> Result<Vec<(Metric, usize)>> {
+        self.0.counters()
+    }
+
+    fn calls_per(&self, resources: usize) -> Option<(&'static str, usize)> {
+        Some(("resource", resources))
     }
 }

@@ -15,6 +15,14 @@ use crate::free_form::{list, members, text};
 /// The variable that the server derives from the version.
 pub const DERIVED: &str = "TKR_DATA";
 
+/// What a set of values is for, which decides whether it must have every required member.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Usage {
+    Variables,
+    /// These may be partial, and so may the entries of an array.
+    Overrides,
+}
+
 pub struct Class {
     pub name: String,
     pub worker_classes: Vec<String>,
@@ -82,16 +90,16 @@ impl Class {
     }
 
     /// All that is wrong with `values`, each with its path and without its value, which may be
-    /// secret. Overrides need not be `complete`.
-    pub fn findings(&self, values: &Value, complete: bool) -> Vec<String> {
-        let mut findings = Vec::new();
+    /// secret.
+    pub fn violations(&self, values: &Value, usage: Usage) -> Vec<String> {
+        let mut violations = Vec::new();
         for (name, value) in members(values).filter(|(name, _)| *name != DERIVED) {
             match self.variable(name) {
-                Some(variable) => check(&variable.schema, value, name, complete, &mut findings),
+                Some(variable) => check(&variable.schema, value, name, usage, &mut violations),
                 None => {
                     let known: Vec<&str> =
                         self.variables.iter().map(|variable| variable.name.as_str()).collect();
-                    findings.push(format!(
+                    violations.push(format!(
                         "{name} is not a variable of class {}, which has: {}",
                         self.name,
                         known.join(", ")
@@ -99,13 +107,15 @@ impl Class {
                 }
             }
         }
-        let needed = self.variables.iter().filter(|v| {
-            complete && v.required && v.schema["default"].is_null() && v.name != DERIVED
-        });
-        findings.extend(
-            needed.filter(|v| values[&v.name].is_null()).map(|v| format!("{} is required", v.name)),
-        );
-        findings
+        if usage == Usage::Variables {
+            for Variable { name, required, schema } in &self.variables {
+                let is_needed = *required && schema["default"].is_null() && name != DERIVED;
+                if is_needed && values[name].is_null() {
+                    violations.push(format!("{name} is required"));
+                }
+            }
+        }
+        violations
     }
 
     /// `values` without what the class does not declare, for an import.
@@ -136,7 +146,7 @@ impl Class {
     }
 }
 
-fn check(schema: &Value, value: &Value, path: &str, complete: bool, findings: &mut Vec<String>) {
+fn check(schema: &Value, value: &Value, path: &str, usage: Usage, violations: &mut Vec<String>) {
     let fits = match schema["type"].as_str() {
         Some("object") => value.is_object(),
         Some("array") => value.is_array(),
@@ -147,7 +157,7 @@ fn check(schema: &Value, value: &Value, path: &str, complete: bool, findings: &m
         _ => true,
     };
     if !fits && !value.is_null() && schema["x-kubernetes-int-or-string"] != true {
-        return findings.push(format!("{path} must be of type {}", text(&schema["type"])));
+        return violations.push(format!("{path} must be of type {}", text(&schema["type"])));
     }
     let mut bound = |size: Option<f64>, [low, high]: [&str; 2], unit: &str| {
         for (limit, words, sign) in [(low, "at least", 1.0), (high, "at most", -1.0)] {
@@ -155,7 +165,7 @@ fn check(schema: &Value, value: &Value, path: &str, complete: bool, findings: &m
                 .zip(schema[limit].as_f64())
                 .is_some_and(|(size, limit)| (size - limit) * sign < 0.0)
             {
-                findings.push(format!("{path} must be {words} {}{unit}", schema[limit]));
+                violations.push(format!("{path} must be {words} {}{unit}", schema[limit]));
             }
         }
     };
@@ -168,28 +178,30 @@ fn check(schema: &Value, value: &Value, path: &str, complete: bool, findings: &m
     if let Some((text, pattern)) = value.as_str().zip(schema["pattern"].as_str())
         && regex_lite::Regex::new(pattern).is_ok_and(|regex| !regex.is_match(text))
     {
-        findings.push(format!("{path} must match {pattern}"));
+        violations.push(format!("{path} must match {pattern}"));
     }
     for (index, element) in list(value).iter().enumerate() {
-        check(&schema["items"], element, &format!("{path}[{index}]"), false, findings);
+        check(&schema["items"], element, &format!("{path}[{index}]"), Usage::Overrides, violations);
     }
     for (name, member) in members(value) {
         match member_schema(schema, name) {
-            Some(schema) => check(schema, member, &format!("{path}.{name}"), complete, findings),
+            Some(schema) => check(schema, member, &format!("{path}.{name}"), usage, violations),
             None if is_free_form(schema) => {}
             None => {
                 let known: Vec<&str> =
                     members(&schema["properties"]).map(|(name, _)| name.as_str()).collect();
-                findings
+                violations
                     .push(format!("{path}.{name} is not known; {path} has: {}", known.join(", ")));
             }
         }
     }
-    let needed =
-        list(&schema["required"]).iter().map(text).filter(|_| complete && value.is_object());
-    let missing = needed
-        .filter(|name| value[name].is_null() && schema["properties"][name]["default"].is_null());
-    findings.extend(missing.map(|name| format!("{path}.{name} is required")));
+    if usage == Usage::Variables && value.is_object() {
+        for name in list(&schema["required"]).iter().map(text) {
+            if value[&name].is_null() && schema["properties"][&name]["default"].is_null() {
+                violations.push(format!("{path}.{name} is required"));
+            }
+        }
+    }
 }
 
 fn declared(schema: &Value, value: &Value) -> Value {
@@ -235,7 +247,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_finding_has_its_path_and_free_form_values_pass() {
+    fn every_violation_has_its_path_and_free_form_values_pass() {
         let variable =
             |name: &str, required, schema| Variable { name: name.to_owned(), required, schema };
         let proxy = json!({ "type": "object", "required": ["url", "port"], "properties": {
@@ -250,9 +262,9 @@ mod tests {
         let class = Class { name: "c".to_owned(), worker_classes: Vec::new(), variables };
         let values =
             json!({ "proxy": { "port": 10, "hosts": ["a", "B", 1] }, "extra": { "any": [1] } });
-        let findings = class.findings(&values, true);
+        let violations = class.violations(&values, Usage::Variables);
         assert_eq!(
-            findings,
+            violations,
             [
                 "proxy.hosts[1] must match ^[a-z]+$",
                 "proxy.hosts[2] must be of type string",
@@ -261,6 +273,6 @@ mod tests {
                 "vm is required",
             ]
         );
-        assert_eq!(class.findings(&values, false), findings[..3]);
+        assert_eq!(class.violations(&values, Usage::Overrides), violations[..3]);
     }
 }

@@ -70,20 +70,25 @@ impl Settings {
                 Ok(client.with_sign_in(ApiToken { origin, token: token.trimmed() }))
             }
             (None, Some(login)) => {
-                let (block, inner) = (attr.self_managed, SelfManaged::ATTR);
-                let issuer_at = block.then(inner.oidc_issuer);
-                Ok(client.with_sign_in(Pinniped {
-                    origin: origin(needed(given(&login.oidc_issuer), issuer_at.clone(), "OIDC_ISSUER")?, issuer_at)?,
-                    username: needed(given(&login.username), block.then(inner.username), "TMC_SM_USERNAME")?.to_owned(),
-                    password: needed(Secret::given(&login.password), block.then(inner.password), "TMC_SM_PASSWORD")?.without_line_end(),
-                }))
+                let block = attr.self_managed;
+                let issuer_at = block.then(SelfManaged::ATTR.oidc_issuer);
+                let username_at = block.then(SelfManaged::ATTR.username);
+                let password_at = block.then(SelfManaged::ATTR.password);
+                let issuer = needed(given(&login.oidc_issuer), issuer_at.clone(), "OIDC_ISSUER")?;
+                let origin = origin(issuer, issuer_at)?;
+                let username = needed(given(&login.username), username_at, "TMC_SM_USERNAME")?;
+                let password = Secret::given(&login.password);
+                let password = needed(password, password_at, "TMC_SM_PASSWORD")?.without_line_end();
+                Ok(client.with_sign_in(Pinniped { origin, username: username.into(), password }))
             }
             (Some(_), Some(_)) => {
-                let error = Error::new("`vmw_cloud_api_token` and `self_managed` cannot be used together");
-                Err(error.hint("The first is for the hosted service; remove one of them.").at(attr.self_managed))
+                let summary = "`vmw_cloud_api_token` and `self_managed` cannot be used together";
+                let hint = "The first is for the hosted service; remove one of them.";
+                Err(Error::new(summary).hint(hint).at(attr.self_managed))
             }
-            (None, None) => Err(Error::new("The provider has no credentials")
-                .hint("Set `vmw_cloud_api_token` (or VMW_CLOUD_API_TOKEN), or add a `self_managed` block.")),
+            (None, None) => Err(Error::new("The provider has no credentials").hint(
+                "Set `vmw_cloud_api_token` (or VMW_CLOUD_API_TOKEN), or add a `self_managed` block.",
+            )),
         }
     }
 

@@ -40,11 +40,11 @@ impl SignIn for ApiToken {
             console.post(&["csp", "gateway", "am", "api", "auth", "api-tokens", "authorize"]);
         let sent =
             request.form(&[("refresh_token", self.token.expose())]).idempotent().send(cx).await;
-        let cure = "Check `vmw_cloud_api_token` and `vmw_cloud_endpoint`.";
+        let hint = "Check `vmw_cloud_api_token` and `vmw_cloud_endpoint`.";
         let reply = sent
             .context("Cannot sign in with the API token")
-            .map_err(|e| SignInError::refused_if(e, &[400, 401, 403], cure))?;
-        let tokens: Tokens = reply.json().hint(cure)?;
+            .map_err(|e| SignInError::refused_if(e, &[400, 401, 403], hint))?;
+        let tokens: Tokens = reply.json().hint(hint)?;
         Ok(Credentials::bearer(&tokens.access_token)?.lasting(lifetime(&reply)))
     }
 }

@@ -12,6 +12,12 @@ use crate::free_form::{list, text};
 const MAX_PAGES: usize = 1000;
 const TOTAL: &str = "totalCount";
 
+pub(super) struct List {
+    pub items: Vec<Value>,
+    /// How many calls it took.
+    pub pages: usize,
+}
+
 struct Page {
     items: Vec<Value>,
     /// The size of the whole collection. The service leaves out a zero.
@@ -37,11 +43,16 @@ impl Page {
 
 impl Api {
     /// Every item or an error, since an item that is left out would count as gone.
-    async fn all(&self, cx: &Cx, route: &[&str], scope: &[(String, String)]) -> Result<Vec<Value>> {
+    pub(super) async fn all(
+        &self,
+        cx: &Cx,
+        route: &[&str],
+        scope: &[(String, String)],
+    ) -> Result<List> {
         let incomplete = || incomplete_reply(format!("a part of the list {}", route.join("/")));
         let mut items: Vec<Value> = Vec::new();
         let mut total = 0;
-        for _ in 0..MAX_PAGES {
+        for pages in 1..=MAX_PAGES {
             let mut request = self.request(Method::GET, route.iter().copied(), scope)?;
             if !items.is_empty() {
                 request = request.query("pagination.offset", &items.len().to_string());
@@ -64,7 +75,7 @@ impl Api {
                 return Err(incomplete());
             }
             if items.len() >= total {
-                return Ok(items);
+                return Ok(List { items, pages });
             }
         }
         bail!("The list of {} has more than {MAX_PAGES} pages", route.join("/"))
@@ -73,7 +84,7 @@ impl Api {
     /// The names of all the objects in the collection that `address` is in.
     pub async fn names_beside(&self, cx: &Cx, address: &Address) -> Result<Vec<String>> {
         let route: Vec<&str> = address.collection.iter().map(String::as_str).collect();
-        let items = self.all(cx, &route, &address.search_scope()).await?;
+        let items = self.all(cx, &route, &address.search_scope()).await?.items;
         Ok(items.iter().map(|item| text(&item["fullName"]["name"])).collect())
     }
 
@@ -95,7 +106,7 @@ impl Api {
         let mut scope = vec![("searchScope.name".to_owned(), name.clone())];
         scope.extend(address.search_scope());
         let route: Vec<&str> = address.collection.iter().map(String::as_str).collect();
-        let items = self.all(cx, &route, &scope).await?;
+        let items = self.all(cx, &route, &scope).await?.items;
         Ok(items.iter().any(|item| item["fullName"]["name"] == *name))
     }
 
@@ -103,7 +114,7 @@ impl Api {
     pub async fn pools(&self, cx: &Cx, cluster: ClusterName<'_>) -> Result<Option<Vec<Value>>> {
         let collection = cluster.pool("").collection;
         let route: Vec<&str> = collection.iter().map(String::as_str).collect();
-        let listed = self.all(cx, &route, &[]).await;
+        let listed = self.all(cx, &route, &[]).await.map(|list| list.items);
         self.http.unless_gone(listed, |reply| reply.grpc_lacks(&[cluster.name]))
     }
 
@@ -112,6 +123,6 @@ impl Api {
         let scope = [("searchScope.name".to_owned(), class.name.to_owned())];
         let scope = if class.name.is_empty() { &[] } else { &scope[..] };
         let route = [&class.provisioner_route()[..], &["clusterclasses"]].concat();
-        self.all(cx, &route, scope).await
+        Ok(self.all(cx, &route, scope).await?.items)
     }
 }

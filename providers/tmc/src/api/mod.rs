@@ -3,6 +3,7 @@
 mod address;
 mod lists;
 mod object;
+mod overviews;
 mod packages;
 mod policies;
 mod retry;
@@ -14,6 +15,8 @@ use serde_json::{Value, json};
 use crate::free_form::{is_empty, object_at, remove, text};
 pub use address::{Address, ClusterName, Parent, check_name};
 pub use object::{Object, Role, stamp};
+use overviews::Overviews;
+pub use overviews::{OWN_INTERVAL, Shared};
 use retry::{BUSY_LIMIT, MODIFIED, is_busy, says, says_busy};
 pub use retry::{
     is_already_there, is_failed_precondition, retry_if, retry_in_new_namespace, verdict,
@@ -23,6 +26,7 @@ pub struct Api {
     http: Client,
     /// By cluster.
     package_namespaces: Flights<String, String>,
+    overviews: Overviews,
 }
 
 pub struct Kubeconfig {
@@ -57,7 +61,7 @@ fn open_written(address: &Address, reply: &Reply) -> Result<Value> {
 
 impl Api {
     pub fn new(http: Client) -> Self {
-        Self { http, package_namespaces: Flights::default() }
+        Self { http, package_namespaces: Flights::default(), overviews: Overviews::default() }
     }
 
     /// The service decodes a path before it routes it, so even an escaped `/` would change the route.
@@ -154,11 +158,12 @@ impl Api {
         open_written(address, &reply).map_err(|error| error.with_effect(Effect::InDoubt))
     }
 
-    /// A POST that the service may have seen before.
+    /// An idempotent POST: it succeeds if the object already exists.
     pub async fn ensure(&self, cx: &Cx, address: &Address) -> Result<()> {
         let body = json!({ address.envelope: { "fullName": address.full_name } });
         let sent = self.about(Method::POST, address)?.json(&body).idempotent().send(cx).await;
-        Failure::absent_if(sent, |reply| reply.status() == 409).map(drop)
+        Failure::absent_if(sent, |reply| reply.status() == 409)?;
+        Ok(())
     }
 
     /// `object` has the version that it was made from, so it is refused if that is no longer current.

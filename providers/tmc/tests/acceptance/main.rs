@@ -29,6 +29,7 @@ mod sign_in;
 mod updates;
 mod upstream;
 mod variables;
+mod waiting;
 mod whole;
 
 use std::fs;

@@ -19,6 +19,7 @@ fn a_team_gets_its_cluster_namespace_access_and_packages_in_one_run(cli: Cli) ->
     assert_eq!(tmc.grants("workspace/shop"), [FOREIGN_GRANT, "workspace.edit GROUP developers"]);
     assert_eq!(tmc.names(Kind::Repository), ["standard"]);
     assert_eq!(ws.outputs()?, json!({"package_namespace": "tanzu-package-repo-global"}));
+    assert_eq!(tmc.journal().count(route::LIST_OVERVIEWS), 0, "a lone cluster polls by itself");
     ws.expect_no_changes()?;
 
     ws.destroy()?;

@@ -16,9 +16,9 @@ const NAMED: &str = "named";
 const VARIABLES: &str = "cluster_variables";
 const PLANE_OVERRIDES: &str = "control_plane overrides";
 
-/// How long after each kind of change a READY may still be the one from before it.
-const UPGRADE_DOUBT: Duration = Duration::from_secs(60);
-const ROLLOUT_DOUBT: Duration = Duration::from_secs(15);
+/// How long a new version, and any other change to machines, may take to show in the status.
+const UPGRADE_DELAY: Duration = Duration::from_secs(60);
+const ROLLOUT_DELAY: Duration = Duration::from_secs(15);
 
 /// One set of variables, before and after.
 struct Variables {
@@ -43,9 +43,13 @@ pub fn record_nothing(cluster: &Cluster, cx: &Cx) -> Result<()> {
 
 impl Variables {
     fn new(label: String, before: Option<&str>, after: &str, cx: &Cx) -> Result<Self> {
-        let (before, after) = (parse(before.unwrap_or_default())?, parse(after)?);
+        let before = parse(before.unwrap_or_default())?;
+        let after = parse(after)?;
+        let mut recorded = records(cx).get(&label).cloned();
         // The Go provider stores the server's overrides where the configuration has none.
-        let recorded = records(cx).get(&label).cloned().or(is_empty(&after).then(|| json!({})));
+        if recorded.is_none() && is_empty(&after) {
+            recorded = Some(json!({}));
+        }
         Ok(Self { label, before, after, recorded, left: Guarded::default() })
     }
 
@@ -64,14 +68,16 @@ impl Variables {
         self.left.with(|left| *left = edit.apply(parent, member));
     }
 
-    /// Unchanged variables keep their record: under `ignore_changes` they are the state's, not the user's.
-    fn written(&self, cx: &Cx) -> Result<()> {
+    /// Records what the configuration names, after a write. Unchanged variables keep their old
+    /// record, since under `ignore_changes` they come from the state and not from the user.
+    fn record(&self, cx: &Cx) -> Result<()> {
         let left = self.left.with(std::mem::take);
         if !left.is_empty() {
-            cx.warn(Warning::new(format!("Left in place in {}: {}", self.label, left.join(", "))).hint(
-                "The configuration no longer has this, but it may be the service's own, since it was there before \
-                 this provider first wrote here. To remove it, add it to the configuration with another change, \
-                 apply, and take it out again.",
+            let summary = format!("Left in place in {}: {}", self.label, left.join(", "));
+            cx.warn(Warning::new(summary).hint(
+                "The configuration no longer has this, but it may be the service's own, since it \
+                 was there before this provider first wrote here. To remove it, add it to the \
+                 configuration with another change, apply, and take it out again.",
             ));
         }
         if self.before == self.after {
@@ -84,32 +90,40 @@ impl Variables {
 }
 
 /// A set of variables, with the object and the member that hold it.
-type Placed = (Variables, &'static [&'static str], &'static str);
+type Located = (Variables, &'static [&'static str], &'static str);
 
 pub struct Change<M> {
     before: Option<M>,
     after: M,
-    variables: Vec<Placed>,
+    variables: Vec<Located>,
     /// The part of the object whose change replaces or resizes machines.
     machines: &'static str,
-    doubt: Guarded<Duration>,
+    rollout_delay: Guarded<Duration>,
 }
 
 impl Change<Cluster> {
     pub fn of_cluster(old: Option<&Cluster>, new: &Cluster, cx: &Cx) -> Result<Self> {
-        let (before, after) = (old.cloned(), new.clone());
-        let (old, new) = (old.map(|old| &old.spec.topology), &new.spec.topology);
+        let before = old.cloned();
+        let after = new.clone();
+        let old = old.map(|old| &old.spec.topology);
+        let new = &new.spec.topology;
         let old_variables = old.map(|old| old.cluster_variables.as_str());
         let variables =
             Variables::new(VARIABLES.into(), old_variables, &new.cluster_variables, cx)?;
         let old_plane = old.map(|old| &old.control_plane.nodes);
         let overrides =
             Variables::overrides(PLANE_OVERRIDES.into(), old_plane, &new.control_plane.nodes, cx)?;
-        let variables: Vec<Placed> = vec![
+        let variables: Vec<Located> = vec![
             (variables, &["spec", "topology"], "variables"),
             (overrides, &["spec", "topology", "controlPlane"], "overrides"),
         ];
-        Ok(Self { before, after, variables, machines: "/spec/topology", doubt: Guarded::default() })
+        Ok(Self {
+            before,
+            after,
+            variables,
+            machines: "/spec/topology",
+            rollout_delay: Guarded::default(),
+        })
     }
 }
 
@@ -123,7 +137,7 @@ impl Change<Pool> {
             after: new.clone(),
             variables: vec![(overrides, &["spec"], "overrides")],
             machines: "/spec",
-            doubt: Guarded::default(),
+            rollout_delay: Guarded::default(),
         })
     }
 }
@@ -147,17 +161,20 @@ impl<M: Model> Change<M> {
         let new = machines(live);
         if old != new {
             let is_upgrade = old["version"] != new["version"];
-            self.doubt
-                .with(|doubt| *doubt = if is_upgrade { UPGRADE_DOUBT } else { ROLLOUT_DOUBT });
+            let delay = if is_upgrade { UPGRADE_DELAY } else { ROLLOUT_DELAY };
+            self.rollout_delay.with(|rollout_delay| *rollout_delay = delay);
         }
     }
 
-    /// How long after the write a READY may still be the one from before it.
-    pub fn doubt(&self) -> Duration {
-        self.doubt.with(|doubt| *doubt)
+    /// How long the change may take to show in the status. Zero if it changes no machine.
+    pub fn rollout_delay(&self) -> Duration {
+        self.rollout_delay.with(|rollout_delay| *rollout_delay)
     }
 
-    pub fn written(&self, cx: &Cx) -> Result<()> {
-        self.variables.iter().try_for_each(|(variables, ..)| variables.written(cx))
+    pub fn record(&self, cx: &Cx) -> Result<()> {
+        for (variables, ..) in &self.variables {
+            variables.record(cx)?;
+        }
+        Ok(())
     }
 }

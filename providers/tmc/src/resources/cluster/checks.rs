@@ -6,7 +6,7 @@ use super::spec::{Nodes, Pool, PoolSpec, Spec, Topology};
 use super::{Cluster, Names, variables};
 use crate::Tmc;
 use crate::api::ClusterName;
-use crate::class::Class;
+use crate::class::{Class, Usage};
 
 /// Only what changes is checked, and only once it is known, so a cluster that exists is never held
 /// up by its class.
@@ -52,32 +52,33 @@ pub async fn against_class(plan: &Plan<Cluster>, tmc: &Tmc, cx: &Cx) -> Result<(
 fn check(plan: &Plan<Cluster>, class: &Class, cx: &Cx) {
     let topology = Cluster::ATTR.spec.then(Spec::ATTR.topology);
     let changed = |attr: &Attr<Cluster, String>| {
-        plan.get(attr.clone()).known().filter(|_| plan.changes(attr.clone()))
+        if plan.changes(attr.clone()) { plan.get(attr.clone()).known() } else { None }
     };
-    let check_variables = |attr: Attr<Cluster, String>, complete: bool| {
+    let check_variables = |attr: Attr<Cluster, String>, usage: Usage| {
         let Some(Ok(values)) = changed(&attr).map(|json| variables::parse(&json)) else { return };
-        for finding in class.findings(&values, complete) {
+        for violation in class.violations(&values, usage) {
             cx.error(
-                Error::new(finding)
+                Error::new(violation)
                     .context(format!("Invalid value for `{}`", attr.path()))
                     .at(attr.clone()),
             );
         }
     };
-    check_variables(topology.then(Topology::ATTR.cluster_variables), true);
+    check_variables(topology.then(Topology::ATTR.cluster_variables), Usage::Variables);
     check_variables(
         topology.then(Topology::ATTR.control_plane).then(Nodes::ATTR.overrides.of_whole()),
-        false,
+        Usage::Overrides,
     );
 
     let pools = topology.then(Topology::ATTR.nodepool);
     for spec in (0..plan.count(pools.clone())).map(|index| pools.index(index).then(Pool::ATTR.spec))
     {
-        check_variables(spec.then(Nodes::ATTR.overrides.of_whole()), false);
+        check_variables(spec.then(Nodes::ATTR.overrides.of_whole()), Usage::Overrides);
         let worker_at = spec.then(PoolSpec::ATTR.worker_class);
-        if let Some(worker) = changed(&worker_at).filter(|worker| {
-            !class.worker_classes.is_empty() && !class.worker_classes.contains(worker)
-        }) {
+        if let Some(worker) = changed(&worker_at)
+            && !class.worker_classes.is_empty()
+            && !class.worker_classes.contains(&worker)
+        {
             let error = Error::new(format!("Class {} has no worker class {worker:?}", class.name));
             cx.error(
                 error.hint(format!("It has: {}.", class.worker_classes.join(", "))).at(worker_at),

@@ -22,16 +22,17 @@ use serde_json::Value;
 use crate::Tmc;
 use crate::api::{Api, ClusterName, Object, Role, incomplete_reply};
 use crate::meta::Meta;
+use spec::Selection;
 pub use spec::Spec;
-use spec::Take;
 use wait::{Goal, Watch};
 use write::Writer;
 
 const TYPE_NAME: &str = "tanzu-mission-control_tanzu_kubernetes_cluster";
-/// How long the last read of a failed or timed-out apply may take.
-const LAST_LOOK: Duration = Duration::from_secs(30);
-const HOW_TO_KEEP: &str = "The cluster is in state as tainted, so the next apply would replace it. To keep it, run \
-                           `terraform untaint` with this resource's address; the next apply then adds any missing pools.";
+/// How long the last read of a failed or timed-out apply may selection.
+const FINAL_READ_LIMIT: Duration = Duration::from_secs(30);
+const HOW_TO_KEEP: &str = "The cluster is in state as tainted, so the next apply would replace it. \
+    To keep it, run `terraform untaint` with this resource's address; the next apply then adds \
+    any missing pools.";
 
 /// A cluster made from a cluster class, with its node pools. It is in state from the moment that
 /// TMC accepts it.
@@ -69,19 +70,20 @@ pub struct Names {
 #[derive(Clone, Model)]
 pub struct TimeoutPolicy {
     /// How many minutes to wait once everything is written; 0 for no limit.
-    #[tf(default = Self::USUAL.timeout, check = between(0.0, 1e6))]
+    #[tf(default = Self::DEFAULT.timeout, check = between(0.0, 1e6))]
     timeout: f64,
     /// Also wait until `kubeconfig` is there.
-    #[tf(default = Self::USUAL.wait_for_kubeconfig)]
+    #[tf(default = Self::DEFAULT.wait_for_kubeconfig)]
     wait_for_kubeconfig: bool,
     /// Whether running out of time is an error rather than a warning.
-    #[tf(default = Self::USUAL.fail_on_timeout)]
+    #[tf(default = Self::DEFAULT.fail_on_timeout)]
     fail_on_timeout: bool,
 }
 
 impl Names {
     fn of(values: &Config<Cluster>) -> Option<Self> {
-        let (values, attr) = (values.part::<Self>(), Self::ATTR);
+        let values = values.part::<Self>();
+        let attr = Self::ATTR;
         Some(Self {
             id: Computed::Null,
             management_cluster_name: values.get(attr.management_cluster_name).known()?,
@@ -108,16 +110,17 @@ impl Names {
 }
 
 impl TimeoutPolicy {
-    const USUAL: Self = Self { timeout: 60.0, wait_for_kubeconfig: true, fail_on_timeout: true };
+    const DEFAULT: Self = Self { timeout: 60.0, wait_for_kubeconfig: true, fail_on_timeout: true };
 
     fn limit(&self, cx: &Cx) -> Cx {
-        let limit =
-            Duration::try_from_secs_f64(self.timeout * 60.0).ok().filter(|limit| !limit.is_zero());
-        limit.map_or_else(|| cx.clone(), |limit| cx.with_timeout(limit))
+        match Duration::try_from_secs_f64(self.timeout * 60.0) {
+            Ok(limit) if !limit.is_zero() => cx.with_timeout(limit),
+            _ => cx.clone(),
+        }
     }
 
     /// Turns a timeout into a warning if the policy says so.
-    fn forgive(&self, waited: Result<()>, summary: &str, cx: &Cx) -> Result<()> {
+    fn handle_timeout(&self, waited: Result<()>, summary: &str, cx: &Cx) -> Result<()> {
         let Err(error) = waited else { return Ok(()) };
         if !matches!(error.find(), Some(Interruption::TimedOut(_))) {
             return Err(error);
@@ -132,9 +135,21 @@ impl TimeoutPolicy {
     }
 }
 
+/// Returns one of `failures` and reports the rest. An interruption is the one to return, since the
+/// SDK then keeps the cluster untainted, and it is reported only once.
+fn report(failures: Vec<Error>, cx: &Cx) -> Result<()> {
+    let (mut interruptions, mut errors): (Vec<_>, Vec<_>) =
+        failures.into_iter().partition(|failure| failure.find::<Interruption>().is_some());
+    let Some(returned) = interruptions.pop().or_else(|| errors.pop()) else { return Ok(()) };
+    for error in errors {
+        cx.error(error);
+    }
+    Err(returned)
+}
+
 impl Cluster {
     fn policy(&self) -> &TimeoutPolicy {
-        self.timeout_policy.as_ref().unwrap_or(&TimeoutPolicy::USUAL)
+        self.timeout_policy.as_ref().unwrap_or(&TimeoutPolicy::DEFAULT)
     }
 
     fn pool_names(&self) -> impl Iterator<Item = &str> {
@@ -150,14 +165,20 @@ impl Cluster {
     }
 
     /// Only a 404 for the cluster's own object means that it is gone.
-    async fn refreshed(self, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
+    async fn refreshed(self, selection: Selection, api: &Api, cx: &Cx) -> Result<Option<Self>> {
         match api.get(cx, &self.names.borrow().cluster()).await? {
-            Some(live) => self.absorb(&live, take, api, cx).await,
+            Some(live) => self.with_live(&live, selection, api, cx).await,
             None => Ok(None),
         }
     }
 
-    async fn absorb(self, live: &Value, take: Take, api: &Api, cx: &Cx) -> Result<Option<Self>> {
+    async fn with_live(
+        self,
+        live: &Value,
+        selection: Selection,
+        api: &Api,
+        cx: &Cx,
+    ) -> Result<Option<Self>> {
         let name = self.names.borrow();
         if !live["spec"]["topology"].is_object() {
             return Err(incomplete_reply(format!("the topology of cluster {:?}", name.name)));
@@ -174,52 +195,38 @@ impl Cluster {
         let mut seen = from_json_with_zeros(live, Some(&self))?;
         seen.names.id.set(name.id());
         let topology = &mut seen.spec.topology;
-        topology.narrow_addons(&self.spec.topology);
-        topology.absorb_variables(&live["spec"]["topology"], take);
+        topology.hide_other_addons(&self.spec.topology);
+        topology.read_variables(&live["spec"]["topology"], selection);
         topology.recover_pools(&pools, cx);
-        topology.absorb_pools(&pools, take)?;
-        let served = kubeconfig
-            .map(|found| found.encoded.expose().to_owned())
-            .filter(|encoded| !encoded.is_empty());
-        seen.spec.kubeconfig =
-            Computed::Known(served.or(self.spec.kubeconfig.known().cloned()).unwrap_or_default());
+        topology.read_pools(&pools, selection)?;
+        // The state keeps its kubeconfig while TMC has none to give.
+        let encoded = match kubeconfig {
+            Some(found) if !found.encoded.expose().is_empty() => found.encoded.expose().to_owned(),
+            _ => self.spec.kubeconfig.known().cloned().unwrap_or_default(),
+        };
+        seen.spec.kubeconfig.set(encoded);
         Ok(Some(seen))
     }
 
     pub async fn find(names: Names, tmc: &Tmc, cx: &Cx) -> Result<Self> {
         let missing = Error::new(format!("There is no cluster {}", names.borrow().id()));
-        Self { names, ..Self::default() }.refreshed(Take::All, &tmc.api, cx).await?.ok_or(missing)
+        Self { names, ..Self::default() }
+            .refreshed(Selection::All, &tmc.api, cx)
+            .await?
+            .ok_or(missing)
     }
 
-    /// Writes the pools, waits, and returns what the service then has. After a failure the
+    /// Writes the pools, waits, and returns what the service then has. After a failure, the
     /// checkpoint has that instead.
     async fn finish(mut writer: Writer<'_>) -> Result<Self> {
-        let (api, wanted, cx) = (writer.api, writer.wanted, writer.cx);
+        let cx = writer.cx;
         let before = writer.actual.clone();
-        let mut failures = writer.pools().await;
-        let interruption = failures.extract_if(.., |it| it.find::<Interruption>().is_some()).last();
-        let outcome = match interruption.or_else(|| failures.pop()) {
-            Some(last) => {
-                failures.into_iter().for_each(|failure| cx.error(failure));
-                Err(last)
-            }
-            None => {
-                let policy = wanted.policy();
-                let goal = Goal {
-                    pools: wanted.pool_names().collect(),
-                    removed_pools: before.pools_not_in(wanted),
-                    kubeconfig: policy.wait_for_kubeconfig
-                        && wanted.spec.kubeconfig.known().is_none_or(String::is_empty),
-                    doubt: writer.doubt,
-                };
-                let waited = Watch::new(api, wanted.names.borrow(), &policy.limit(cx))
-                    .until_ready(&goal)
-                    .await;
-                policy.forgive(waited, "The cluster is not ready yet", cx)
-            }
-        };
-        let patience = if outcome.is_ok() { cx.clone() } else { cx.with_timeout(LAST_LOOK) };
-        let seen = writer.actual.refreshed(Take::Ours, api, &patience).await;
+        let mut outcome = report(writer.pools().await, cx);
+        if outcome.is_ok() {
+            outcome = Self::wait(&writer, &before).await;
+        }
+        let read_cx = if outcome.is_ok() { cx.clone() } else { cx.with_timeout(FINAL_READ_LIMIT) };
+        let seen = writer.actual.refreshed(Selection::InState, writer.api, &read_cx).await;
         if let Ok(Some(seen)) = &seen {
             cx.checkpoint(seen);
         }
@@ -227,15 +234,38 @@ impl Cluster {
         seen?.ok_or_else(|| Error::new("The cluster has been deleted"))
     }
 
+    /// `before` is what existed before the pools were written.
+    async fn wait(writer: &Writer<'_>, before: &Self) -> Result<()> {
+        let wanted = writer.wanted;
+        let policy = wanted.policy();
+        let lacks_kubeconfig = wanted.spec.kubeconfig.known().is_none_or(String::is_empty);
+        let goal = Goal {
+            pools: wanted.pool_names().collect(),
+            removed_pools: before.pools_not_in(wanted),
+            kubeconfig: policy.wait_for_kubeconfig && lacks_kubeconfig,
+            rollout_delay: writer.rollout_delay,
+        };
+        let limited = policy.limit(writer.cx);
+        let waited =
+            Watch::new(writer.api, wanted.names.borrow(), &limited).until_ready(&goal).await;
+        policy.handle_timeout(waited, "The cluster is not ready yet", writer.cx)
+    }
+
     async fn make(&self, api: &Api, cx: &Cx) -> Result<Self> {
         let name = self.names.borrow();
-        let mut writer =
-            Writer { api, wanted: self, actual: Self::default(), doubt: Duration::ZERO, cx };
+        let mut writer = Writer {
+            api,
+            wanted: self,
+            actual: Self::default(),
+            rollout_delay: Duration::ZERO,
+            cx,
+        };
         let mut has_pools = false;
         if writer.create_cluster().await? != Origin::Made {
             let pools = api.pools(cx, name).await?.unwrap_or_default();
             has_pools = !pools.is_empty();
-            // Those that are still wanted are resumed one by one, and these are deleted.
+            // The writer resumes the pools that are still wanted, and deletes those that only
+            // `actual` has.
             let topology = &mut writer.actual.spec.topology;
             topology.recover_pools(&pools, cx);
             topology.nodepool.retain(|pool| self.pool_names().all(|name| name != pool.name));
@@ -266,14 +296,15 @@ impl Resource for Cluster {
     }
 
     async fn create(self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
-        self.make(&tmc.api, cx)
-            .await
-            .map_err(|error| if cx.has_checkpoint() { error.hint(HOW_TO_KEEP) } else { error })
+        match self.make(&tmc.api, cx).await {
+            Err(error) if cx.has_checkpoint() => Err(error.hint(HOW_TO_KEEP)),
+            made => made,
+        }
     }
 
     async fn read(self, tmc: &Tmc, cx: &Cx) -> Result<Option<Self>> {
         let Some(live) = cx.read_held(&self.at(&tmc.api)).await? else { return Ok(None) };
-        self.absorb(&live, Take::Ours, &tmc.api, cx).await
+        self.with_live(&live, Selection::InState, &tmc.api, cx).await
     }
 
     async fn update(self, prior: Self, tmc: &Tmc, cx: &Cx) -> Result<Self> {
@@ -286,7 +317,7 @@ impl Resource for Cluster {
             api: &tmc.api,
             wanted: &self,
             actual: same_but_for_policy,
-            doubt: Duration::ZERO,
+            rollout_delay: Duration::ZERO,
             cx,
         };
         writer.update_cluster().await?;
@@ -294,12 +325,13 @@ impl Resource for Cluster {
     }
 
     async fn delete(self, tmc: &Tmc, cx: &Cx) -> Result<()> {
-        let (name, policy) = (self.names.borrow(), self.policy());
+        let name = self.names.borrow();
+        let policy = self.policy();
         let cluster = self.at(&tmc.api);
-        let Some(doomed) = cx.begin_delete(&cluster).await? else { return Ok(()) };
-        let waited = policy.limit(cx).await_gone(&cluster, &doomed).await;
+        let Some(deleted) = cx.begin_delete(&cluster).await? else { return Ok(()) };
+        let waited = policy.limit(cx).await_gone(&cluster, &deleted).await;
         // The CLIs do not say which resource a failed destroy is about.
-        policy.forgive(waited, &format!("Cluster {} is still being deleted", name.id()), cx)
+        policy.handle_timeout(waited, &format!("Cluster {} is still being deleted", name.id()), cx)
     }
 
     /// `timeout_policy` limits the waits, and every write has a limit of its own.

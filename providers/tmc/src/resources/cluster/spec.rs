@@ -156,42 +156,47 @@ pub struct PoolSpec {
 
 fn check_pool_names(pools: &[Pool]) -> Result<()> {
     let mut names = HashSet::new();
-    pools
-        .iter()
-        .find(|pool| !names.insert(&pool.name))
-        .map_or(Ok(()), |pool| bail!("there are two pools called {:?}", pool.name))
+    for pool in pools {
+        if !names.insert(&pool.name) {
+            bail!("there are two pools called {:?}", pool.name);
+        }
+    }
+    Ok(())
 }
 
-/// How much of the service's variables a read takes.
+/// Which of the service's variables and pools a read stores.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Take {
+pub enum Selection {
     /// Those that the state mentions.
-    Ours,
+    InState,
     All,
 }
 
-fn absorb_variables(ours: &mut String, live: &Value, take: Take) {
-    let (live, parsed) = (from_list(live), variables::parse(ours).unwrap_or_default());
-    let seen = if take == Take::All { live } else { prune(&live, &parsed) };
+fn read_variables(ours: &mut String, live: &Value, selection: Selection) {
+    let parsed = variables::parse(ours).unwrap_or_default();
+    let seen = match selection {
+        Selection::InState => prune(&from_list(live), &parsed),
+        Selection::All => from_list(live),
+    };
     if seen != parsed {
         *ours = seen.to_string();
     }
 }
 
 impl Nodes {
-    fn absorb_overrides(&mut self, live: &Value, take: Take) {
-        absorb_variables(self.overrides.get_or_insert_default(), &live["overrides"], take);
+    fn read_overrides(&mut self, live: &Value, selection: Selection) {
+        read_variables(self.overrides.get_or_insert_default(), &live["overrides"], selection);
     }
 }
 
 impl Topology {
-    pub fn absorb_variables(&mut self, live: &Value, take: Take) {
-        absorb_variables(&mut self.cluster_variables, &live["variables"], take);
-        self.control_plane.nodes.absorb_overrides(&live["controlPlane"], take);
+    pub fn read_variables(&mut self, live: &Value, selection: Selection) {
+        read_variables(&mut self.cluster_variables, &live["variables"], selection);
+        self.control_plane.nodes.read_overrides(&live["controlPlane"], selection);
     }
 
     /// Hides the add-ons of kinds that `prior` lacks, if it has any, and keeps its order.
-    pub fn narrow_addons(&mut self, prior: &Self) {
+    pub fn hide_other_addons(&mut self, prior: &Self) {
         if let (Computed::Known(addons), Some(ours)) =
             (&mut self.core_addon, prior.core_addon.known())
         {
@@ -214,16 +219,16 @@ impl Topology {
     }
 
     /// Keeps our pools in our order; one that is gone is dropped.
-    pub fn absorb_pools(&mut self, live: &[Value], take: Take) -> Result<()> {
+    pub fn read_pools(&mut self, live: &[Value], selection: Selection) -> Result<()> {
         let name = |pool: &Value| text(&pool["fullName"]["name"]);
-        if take == Take::All {
+        if selection == Selection::All {
             self.nodepool =
                 live.iter().map(|pool| Pool { name: name(pool), ..Pool::default() }).collect();
         }
         for ours in std::mem::take(&mut self.nodepool) {
             if let Some(live) = live.iter().find(|live| name(live) == ours.name) {
                 let mut pool = from_json_with_zeros(live, Some(&ours))?;
-                pool.spec.nodes.absorb_overrides(&live["spec"], take);
+                pool.spec.nodes.read_overrides(&live["spec"], selection);
                 self.nodepool.push(pool);
             }
         }

@@ -44,7 +44,8 @@ pub fn parse(json: &str) -> Result<Value> {
 }
 
 pub fn check(json: &str) -> Result<()> {
-    parse(json).map(drop)
+    parse(json)?;
+    Ok(())
 }
 
 pub fn canonical(json: &str) -> Option<Strings> {
@@ -112,7 +113,7 @@ impl Edit<'_> {
         let mut left = Vec::new();
         let old = from_list(&parent[member]);
         let mut new = old.clone();
-        self.lay(&mut new, "", &mut left);
+        self.merge(&mut new, "", &mut left);
         if new != old {
             parent[member] = members(&new)
                 .map(|(name, value)| json!({ "name": name, "value": value }))
@@ -121,20 +122,20 @@ impl Edit<'_> {
         left
     }
 
-    fn lay(&self, live: &mut Value, path: &str, left: &mut Vec<String>) {
+    fn merge(&self, live: &mut Value, path: &str, left: &mut Vec<String>) {
         if self.before == self.after {
             return;
         }
         if self.after.is_object() {
-            self.lay_members(object_at(live, &[]), path, left);
+            self.merge_members(object_at(live, &[]), path, left);
         } else if named(self.after).is_some() && named(live).is_some() {
-            self.lay_entries(live, path, left);
+            self.merge_entries(live, path, left);
         } else {
             live.clone_from(self.after);
         }
     }
 
-    fn lay_members(&self, live: &mut Value, path: &str, left: &mut Vec<String>) {
+    fn merge_members(&self, live: &mut Value, path: &str, left: &mut Vec<String>) {
         let inside =
             |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
         for (name, after) in
@@ -145,7 +146,7 @@ impl Edit<'_> {
                 after,
                 recorded: self.recorded.map(|recorded| &recorded[name]),
             };
-            edit.lay(&mut live[name], &inside(name), left);
+            edit.merge(&mut live[name], &inside(name), left);
         }
         for (name, before) in
             members(self.before).filter(|(name, _)| self.after.get(name).is_none())
@@ -165,7 +166,7 @@ impl Edit<'_> {
     }
 
     /// Our entries take the places that ours had, so the server's stay where they are.
-    fn lay_entries(&self, live: &mut Value, path: &str, left: &mut Vec<String>) {
+    fn merge_entries(&self, live: &mut Value, path: &str, left: &mut Vec<String>) {
         let recorded = |name: &str| self.recorded.and_then(|recorded| entry(recorded, name));
         let mut inner_left = Vec::new();
         let ours = named(self.after).unwrap_or_default().into_iter().map(|(name, after)| {
@@ -175,7 +176,7 @@ impl Edit<'_> {
                 after,
                 recorded: recorded(name),
             };
-            edit.lay(&mut value, &format!("{path}[{name:?}]"), &mut inner_left);
+            edit.merge(&mut value, &format!("{path}[{name:?}]"), &mut inner_left);
             value
         });
         let mut ours = ours.collect::<Vec<_>>().into_iter();
@@ -184,7 +185,9 @@ impl Edit<'_> {
             if entry(self.after, name).is_some() {
                 entries.extend(ours.next());
             } else if recorded(name).is_none() {
-                left.extend(entry(self.before, name).map(|_| format!("{path}[{name:?}]")));
+                if entry(self.before, name).is_some() {
+                    left.push(format!("{path}[{name:?}]"));
+                }
                 entries.push(value.clone());
             }
         }
@@ -201,27 +204,30 @@ fn unnamed_entries(
     path: &str,
     left: &mut Vec<String>,
 ) -> Option<Value> {
-    let rest: Value = match named(live) {
-        Some(entries) => {
-            let theirs = entries.into_iter().filter(|(name, _)| {
-                recorded.is_none_or(|recorded| entry(recorded, name).is_none())
-            });
-            let note = |(name, value): (&str, &Value)| {
-                left.extend(entry(before, name).map(|_| format!("{path}[{name:?}]")));
-                value.clone()
-            };
-            theirs.map(note).collect()
+    let rest: Value = if let Some(entries) = named(live) {
+        let mut kept = Vec::new();
+        for (name, value) in entries {
+            if recorded.is_some_and(|recorded| entry(recorded, name).is_some()) {
+                continue;
+            }
+            if entry(before, name).is_some() {
+                left.push(format!("{path}[{name:?}]"));
+            }
+            kept.push(value.clone());
         }
-        None => (members(live).filter_map(|(name, member)| {
+        kept.into()
+    } else {
+        let mut kept = Map::new();
+        for (name, member) in members(live) {
             let recorded = recorded.map(|recorded| &recorded[name]);
-            Some((
-                name.clone(),
-                unnamed_entries(member, &before[name], recorded, &format!("{path}.{name}"), left)?,
-            ))
-        }))
-        .collect(),
+            let path = format!("{path}.{name}");
+            if let Some(rest) = unnamed_entries(member, &before[name], recorded, &path, left) {
+                kept.insert(name.clone(), rest);
+            }
+        }
+        kept.into()
     };
-    Some(rest).filter(|rest| !is_empty(rest))
+    if is_empty(&rest) { None } else { Some(rest) }
 }
 
 #[cfg(test)]
@@ -239,7 +245,7 @@ mod tests {
         recorded: Option<&Value>,
     ) -> (Value, Vec<String>) {
         let mut left = Vec::new();
-        Edit { before, after, recorded }.lay(&mut live, "", &mut left);
+        Edit { before, after, recorded }.merge(&mut live, "", &mut left);
         (live, left)
     }
 

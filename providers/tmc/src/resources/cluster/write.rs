@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use interlock::ownership::Origin;
-use interlock::{Cx, Error, Name, Result, ResultExt};
+use interlock::{Cx, Error, Name, Result};
 use serde_json::Value;
 
 use super::Cluster;
@@ -13,8 +13,8 @@ use crate::api::{Api, Object, Role};
 use crate::class::DERIVED;
 use crate::free_form::{list, object_at, remove};
 
-/// What a read has and a write must not: the pools are objects of their own, and the derived
-/// variable describes the old version.
+/// Removes what a read has and an update must not send back. The pools are objects of their own,
+/// and the derived variable describes the old version.
 fn strip_read_only(cluster: &mut Value) {
     let topology = object_at(cluster, &["spec", "topology"]);
     remove(topology, "nodePools");
@@ -32,24 +32,27 @@ pub struct Writer<'a> {
     pub wanted: &'a Cluster,
     /// What exists.
     pub actual: Cluster,
-    pub doubt: Duration,
+    /// How long the writes so far may take to show in the status.
+    pub rollout_delay: Duration,
     pub cx: &'a Cx,
 }
 
 impl Writer<'_> {
     /// Makes or resumes the cluster's own object: everything but its pools.
     pub async fn create_cluster(&mut self) -> Result<Origin> {
-        let (cx, written) = (self.cx, self.with_wanted_cluster());
+        let cx = self.cx;
+        let written = self.with_wanted_cluster();
         let change = Change::of_cluster(None, self.wanted, cx)?;
-        let (edit, checkpoint) =
-            (|live: &mut Value| change.apply(live), || cx.checkpoint(&written));
+        let edit = |live: &mut Value| change.apply(live);
+        let checkpoint = || cx.checkpoint(&written);
         let cluster = self.wanted.names.at(self.api).stripped(strip_read_only);
         let origin = cx.create_once(&cluster.edited(&edit).checkpointed(&checkpoint)).await?.origin;
         if origin != Origin::Made {
-            self.doubt = change.doubt();
+            self.rollout_delay = change.rollout_delay();
         }
         self.actual = written;
-        change.written(cx).map(|()| origin)
+        change.record(cx)?;
+        Ok(origin)
     }
 
     pub async fn update_cluster(&mut self) -> Result<()> {
@@ -57,10 +60,10 @@ impl Writer<'_> {
         let change = Change::of_cluster(Some(&self.actual), self.wanted, cx)?;
         let edit = |live: &mut Value| change.apply(live);
         cx.update_held(&self.actual.at(self.api).stripped(strip_read_only).edited(&edit)).await?;
-        self.doubt = change.doubt();
+        self.rollout_delay = change.rollout_delay();
         self.actual = self.with_wanted_cluster();
         cx.checkpoint(&self.actual);
-        change.written(cx)
+        change.record(cx)
     }
 
     /// What exists once the cluster's own object is written.
@@ -71,13 +74,14 @@ impl Writer<'_> {
         written
     }
 
-    /// Tries every pool, whatever becomes of the others, and returns all failures.
+    /// Writes every pool, even if others fail, and returns all the failures.
     pub async fn pools(&mut self) -> Vec<Error> {
-        let (wanted, mut failures) = (&self.wanted.spec.topology.nodepool, Vec::new());
+        let wanted = &self.wanted.spec.topology.nodepool;
+        let mut failures = Vec::new();
         for pool in wanted {
-            let written =
-                self.pool(pool).await.context(format!("Cannot write node pool {:?}", pool.name));
-            failures.extend(written.err());
+            if let Err(error) = self.pool(pool).await {
+                failures.push(error.context(format!("Cannot write node pool {:?}", pool.name)));
+            }
             self.cx.checkpoint(&self.actual);
         }
         let removed: Vec<String> =
@@ -99,7 +103,8 @@ impl Writer<'_> {
     }
 
     async fn pool(&mut self, pool: &Pool) -> Result<()> {
-        let (cx, cluster) = (self.cx, self.wanted.names.borrow());
+        let cx = self.cx;
+        let cluster = self.wanted.names.borrow();
         let name = Name::new("Node pool", format!("{}/{}", cluster.id(), pool.name));
         let pools = &mut self.actual.spec.topology.nodepool;
         let index = pools.iter().position(|old| old.name == pool.name);
@@ -107,24 +112,24 @@ impl Writer<'_> {
         let edit = |live: &mut Value| change.apply(live);
         let object =
             Object::new(self.api, cluster.pool(&pool.name), name, Role::Part).edited(&edit);
-        let origin = match index {
-            // One that is in doubt has its stamp, by which a refresh finds it.
+        match index {
             None => {
-                let origin = cx.create_once(&object).await?.origin;
+                // A pool whose create has an unknown outcome is stamped, so a refresh finds it.
+                let created = cx.create_once(&object).await?;
                 pools.push(pool.clone());
-                Some(origin)
+                // A new pool has no earlier status that could be mistaken for its next.
+                if created.origin != Origin::Made {
+                    self.rollout_delay = self.rollout_delay.max(change.rollout_delay());
+                }
             }
             Some(index) => {
                 if !change.is_empty() {
                     cx.update_held(&object).await?;
                 }
                 pools[index] = pool.clone();
-                None
+                self.rollout_delay = self.rollout_delay.max(change.rollout_delay());
             }
-        };
-        if origin != Some(Origin::Made) {
-            self.doubt = self.doubt.max(change.doubt());
         }
-        change.written(cx)
+        change.record(cx)
     }
 }

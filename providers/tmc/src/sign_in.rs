@@ -84,10 +84,14 @@ impl Pinniped {
         let reply = request.take_redirect().send(cx).await?;
 
         let location = reply.header("location").and_then(|location| Url::parse(location).ok());
-        let location = location.filter(|url| url.as_str().split('?').next() == Some(CALLBACK)).ok_or_else(|| {
-            Error::new("The issuer did not redirect to the callback")
-                .hint("Check `oidc_issuer`, and that its identity provider allows passwords from the command line.")
-        })?;
+        let is_callback = |url: &Url| url.as_str().split('?').next() == Some(CALLBACK);
+        let Some(location) = location.filter(is_callback) else {
+            let error = Error::new("The issuer did not redirect to the callback").hint(
+                "Check `oidc_issuer`, and that its identity provider allows passwords from the \
+                 command line.",
+            );
+            return Err(error.into());
+        };
         let parameter = |name: &str| {
             location.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
         };

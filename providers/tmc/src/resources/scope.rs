@@ -39,7 +39,7 @@ pub struct GroupScope {
     pub name: String,
 }
 
-/// Looks in one cluster or one cluster group.
+/// Lists the objects of this type in one cluster or one cluster group.
 #[derive(Clone, Model)]
 pub struct ScopeNames {
     /// The cluster group. Give this or `cluster_name`.
@@ -50,26 +50,6 @@ pub struct ScopeNames {
     provisioner_name: Option<String>,
     /// The cluster.
     cluster_name: Option<String>,
-}
-
-/// Looks in one cluster.
-#[derive(Model)]
-pub struct ClusterFilter {
-    /// The cluster's name.
-    #[tf(check = check_name)]
-    cluster_name: String,
-    /// Its management cluster.
-    #[tf(default = ATTACHED.to_owned())]
-    management_cluster_name: String,
-    /// Its provisioner.
-    #[tf(default = ATTACHED.to_owned())]
-    provisioner_name: String,
-}
-
-impl ClusterFilter {
-    pub fn cluster(&self) -> ClusterName<'_> {
-        ClusterName::new(&self.management_cluster_name, &self.provisioner_name, &self.cluster_name)
-    }
 }
 
 impl ClusterScope {

@@ -9,6 +9,8 @@ both_clis!(a_team_gets_its_cluster_namespace_access_and_packages_in_one_run);
 fn a_team_gets_its_cluster_namespace_access_and_packages_in_one_run(cli: Cli) -> Result<()> {
     let example =
         fs::read_to_string(in_repository("examples").join(PROVIDER).join("team/main.tf"))?;
+    let guide = fs::read_to_string(in_repository("docs/tmc-guide.md"))?;
+    assert!(guide.contains(&example), "the guide shows another example");
     let tmc = Service::start()?;
     tmc.configure(|settings| settings.strict_policies = true);
     let ws = tmc.workspace(cli, example)?;

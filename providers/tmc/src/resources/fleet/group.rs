@@ -3,6 +3,7 @@
 use interlock::{Cx, Model, Name, NoFilter, Result};
 
 use super::Kind;
+use super::identity::Named;
 use crate::Tmc;
 use crate::api::{Address, check_name};
 
@@ -17,7 +18,7 @@ pub struct Group {
 impl Kind for Group {
     const TYPE_NAME: &str = "tanzu-mission-control_cluster_group";
     const IMPORT_ID: &[&str] = &["{name}"];
-    type Identity = Self;
+    type Identity = Named;
     type Filter = NoFilter;
 
     fn name(&self) -> Name {
@@ -28,16 +29,16 @@ impl Kind for Group {
         Address::group(&self.name)
     }
 
-    fn identity(&self) -> Self {
-        self.clone()
+    fn identity(&self) -> Named {
+        Named { name: self.name.clone() }
     }
 
-    fn from_identity(identity: Self) -> Result<Self> {
-        Ok(identity)
+    fn from_identity(Named { name }: Named) -> Result<Self> {
+        Ok(Self { name })
     }
 
-    async fn list(_: NoFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<Self>> {
+    async fn list(_: NoFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<Named>> {
         let names = tmc.api.names_beside(cx, &Address::group("")).await?;
-        Ok(names.into_iter().map(|name| Self { name }).collect())
+        Ok(names.into_iter().map(|name| Named { name }).collect())
     }
 }

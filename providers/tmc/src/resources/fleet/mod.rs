@@ -3,6 +3,7 @@
 
 mod group;
 mod helm;
+mod identity;
 mod lifecycle;
 pub mod namespace;
 mod package_repository;

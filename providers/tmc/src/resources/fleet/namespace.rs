@@ -5,12 +5,13 @@ use interlock::{Computed, Config, Cx, Model, Name, Result, Warning, bail};
 use serde_json::Value;
 
 use super::Kind;
+use super::identity::{ClusterFilter, NameInCluster};
 use crate::Tmc;
 use crate::api::{Address, ClusterName, Parent, check_name};
 use crate::codecs::OMIT_ZERO;
 use crate::free_form::{object_at, text};
 use crate::meta::Strings;
-use crate::resources::scope::{ATTACHED, ClusterFilter};
+use crate::resources::scope::ATTACHED;
 
 const DEFAULT_WORKSPACE: &str = "default";
 
@@ -76,12 +77,12 @@ impl Spec {
 }
 
 impl Names {
-    fn new(cluster: ClusterName<'_>, name: String) -> Self {
+    fn new(cluster: ClusterName<'_>, name: &str) -> Self {
         Self {
             management_cluster_name: cluster.management_cluster.to_owned(),
             provisioner_name: cluster.provisioner.to_owned(),
             cluster_name: cluster.name.to_owned(),
-            name,
+            name: name.to_owned(),
         }
     }
 
@@ -100,7 +101,7 @@ impl Kind for Namespace {
         &["{management_cluster_name}/{provisioner_name}/{cluster_name}/{name}"];
     /// A replacement would delete the workloads of an attached namespace.
     const MAY_BE_TAINTED: bool = false;
-    type Identity = Names;
+    type Identity = NameInCluster;
     type Filter = ClusterFilter;
 
     fn name(&self) -> Name {
@@ -111,18 +112,18 @@ impl Kind for Namespace {
         self.names.address()
     }
 
-    fn identity(&self) -> Names {
-        self.names.clone()
+    fn identity(&self) -> NameInCluster {
+        NameInCluster::new(self.names.cluster(), &self.names.name)
     }
 
-    fn from_identity(names: Names) -> Result<Self> {
-        Ok(Self { names, ..Self::default() })
+    fn from_identity(id: NameInCluster) -> Result<Self> {
+        Ok(Self { names: Names::new(id.cluster(), &id.name), ..Self::default() })
     }
 
-    async fn list(filter: ClusterFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<Names>> {
-        let any = Names::new(filter.cluster(), String::new());
+    async fn list(filter: ClusterFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<NameInCluster>> {
+        let any = Names::new(filter.cluster(), "");
         let names = tmc.api.names_beside(cx, &any.address()).await?;
-        Ok(names.into_iter().map(|name| Names { name, ..any.clone() }).collect())
+        Ok(names.iter().map(|name| NameInCluster::new(filter.cluster(), name)).collect())
     }
 
     fn named_by(values: &Config<Self>) -> Option<Self> {

@@ -6,10 +6,11 @@ use interlock::{Computed, Config, Cx, DataSource, Model, Name, Result, ResultExt
 use serde_json::Value;
 
 use super::Kind;
+use super::identity::{ClusterFilter, NameInCluster};
 use super::lifecycle::{Common, Managed};
 use crate::Tmc;
 use crate::api::{Address, Api, ClusterName, Parent, check_name};
-use crate::resources::scope::{ATTACHED, ClusterFilter, ClusterScope};
+use crate::resources::scope::ClusterScope;
 
 /// A repository of Carvel packages on a cluster.
 #[derive(Clone, Default, Model)]
@@ -86,20 +87,6 @@ struct State {
     managed: bool,
 }
 
-#[derive(Model)]
-pub struct Identity {
-    /// The cluster's management cluster.
-    #[tf(default = ATTACHED.to_owned())]
-    management_cluster_name: String,
-    /// The cluster's provisioner.
-    #[tf(default = ATTACHED.to_owned())]
-    provisioner_name: String,
-    /// The cluster.
-    cluster_name: String,
-    /// The repository's name.
-    name: String,
-}
-
 impl Repository {
     fn new(cluster: ClusterName<'_>, name: String) -> Self {
         let scope = Scope { cluster: ClusterScope::new(cluster) };
@@ -119,7 +106,7 @@ impl Kind for Repository {
     const TYPE_NAME: &str = "tanzu-mission-control_package_repository";
     const IMPORT_ID: &[&str] =
         &["cluster/{management_cluster_name}/{provisioner_name}/{cluster_name}/{name}"];
-    type Identity = Identity;
+    type Identity = NameInCluster;
     type Filter = ClusterFilter;
 
     fn name(&self) -> Name {
@@ -133,25 +120,18 @@ impl Kind for Repository {
         cluster.child("repository", &route, Some(self.namespace()), &self.base.name)
     }
 
-    fn identity(&self) -> Identity {
-        Identity {
-            management_cluster_name: self.cluster().management_cluster.to_owned(),
-            provisioner_name: self.cluster().provisioner.to_owned(),
-            cluster_name: self.cluster().name.to_owned(),
-            name: self.base.name.clone(),
-        }
+    fn identity(&self) -> NameInCluster {
+        NameInCluster::new(self.cluster(), &self.base.name)
     }
 
-    fn from_identity(id: Identity) -> Result<Self> {
-        let cluster =
-            ClusterName::new(&id.management_cluster_name, &id.provisioner_name, &id.cluster_name);
-        Ok(Self::new(cluster, id.name))
+    fn from_identity(id: NameInCluster) -> Result<Self> {
+        Ok(Self::new(id.cluster(), id.name.clone()))
     }
 
-    async fn list(filter: ClusterFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<Identity>> {
+    async fn list(filter: ClusterFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<NameInCluster>> {
         let any = Self::new(filter.cluster(), String::new()).resolved(tmc, cx).await?;
         let names = tmc.api.names_beside(cx, &any.address()).await?;
-        Ok(names.into_iter().map(|name| Identity { name, ..any.identity() }).collect())
+        Ok(names.iter().map(|name| NameInCluster::new(filter.cluster(), name)).collect())
     }
 
     fn named_by(values: &Config<Self>) -> Option<Self> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use interlock::{Cx, Model, Name, NoFilter, Result};
 
 use super::Kind;
+use super::identity::Named;
 use crate::Tmc;
 use crate::api::{Address, check_name};
 
@@ -21,7 +22,7 @@ impl Kind for Workspace {
     const IMPORT_ID: &[&str] = &["{name}"];
     /// Its namespaces take a while to go after they are deleted.
     const IN_USE_LIMIT: Duration = Duration::from_secs(60);
-    type Identity = Self;
+    type Identity = Named;
     type Filter = NoFilter;
 
     fn name(&self) -> Name {
@@ -32,16 +33,16 @@ impl Kind for Workspace {
         Address::workspace(&self.name)
     }
 
-    fn identity(&self) -> Self {
-        self.clone()
+    fn identity(&self) -> Named {
+        Named { name: self.name.clone() }
     }
 
-    fn from_identity(identity: Self) -> Result<Self> {
-        Ok(identity)
+    fn from_identity(Named { name }: Named) -> Result<Self> {
+        Ok(Self { name })
     }
 
-    async fn list(_: NoFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<Self>> {
+    async fn list(_: NoFilter, tmc: &Tmc, cx: &Cx) -> Result<Vec<Named>> {
         let names = tmc.api.names_beside(cx, &Address::workspace("")).await?;
-        Ok(names.into_iter().map(|name| Self { name }).collect())
+        Ok(names.into_iter().map(|name| Named { name }).collect())
     }
 }

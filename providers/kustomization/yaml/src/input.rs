@@ -35,6 +35,21 @@ pub(crate) fn line_length(bytes: &[u8]) -> usize {
     memchr::memchr3(b'\n', LINE_SEPARATOR, PARAGRAPH_SEPARATOR, bytes).unwrap_or(bytes.len())
 }
 
+/// How many bytes at the start are letters, digits or one of `-_./`.
+#[inline]
+pub(crate) fn word_length(bytes: &[u8]) -> usize {
+    const IS_IN_WORD: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0;
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, b'-'..=b'9' | b'A'..=b'Z' | b'_' | b'a'..=b'z');
+            byte += 1;
+        }
+        table
+    };
+    bytes.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(bytes.len())
+}
+
 /// Whether a YAML stream may hold the character unescaped.
 pub(crate) fn is_allowed(c: char) -> bool {
     matches!(c, '\t' | '\n' | '\r' | ' '..='~' | '\u{85}' | '\u{a0}'..='\u{fffd}' | '\u{10000}'..)

@@ -12,12 +12,15 @@ pub struct Built {
     pub objects: Vec<Object>,
     /// Deprecated fields and unused vars.
     pub warnings: Vec<String>,
+    /// A generous guess at the length of the output.
+    pub(crate) size_hint: usize,
 }
 
 impl Built {
     /// What `kustomize build` prints.
     pub fn yaml(&self) -> Result<String> {
-        let mut text = String::new();
+        // Growing would copy the text, while memory that is never written costs nothing.
+        let mut text = String::with_capacity(self.size_hint.min(MAX_OUTPUT / 8));
         for (index, object) in self.objects.iter().enumerate() {
             if index > 0 {
                 text.push_str("---\n");

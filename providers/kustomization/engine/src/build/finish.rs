@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use interlock_goyaml::BUDGET_BYTES;
+
 use crate::base::error::{Error, Result};
 use crate::base::options::Dialect;
 use crate::build::built::Built;
@@ -61,7 +63,8 @@ pub(crate) fn build(loader: &Loader, overlay: Option<&Overlay>) -> Result<Built>
         strip_bookkeeping(object, origins, transformations)
             .map_err(|e| at_root(object.blame(e)))?;
     }
-    Ok(Built { objects, warnings: build.warnings.take() })
+    let size_hint = (BUDGET_BYTES - build.budget.left()) / 2;
+    Ok(Built { objects, warnings: build.warnings.take(), size_hint })
 }
 
 fn drop_local_config(objects: &mut Objects, loader: &Loader) -> Result<()> {

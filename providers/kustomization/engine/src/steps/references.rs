@@ -27,13 +27,23 @@ struct Moved {
     namespaces: HashSet<Text>,
 }
 
+/// What a reference says of its object, wherever that is.
+#[derive(PartialEq, Eq, Hash)]
+struct Wanted {
+    /// A place in [`Context::all`].
+    rule: usize,
+    name: Text,
+    /// The group and kind in a `roleRef`.
+    role: Option<(Text, Text)>,
+}
+
 /// What every reference of a build is resolved with.
 struct Context<'a> {
     all: &'a [References],
     /// By original namespace.
     moves: HashMap<Text, Moved>,
-    /// By a place in `all` and a past name. Each is made when it is first needed.
-    namesakes: RefCell<HashMap<(usize, Text), Rc<Namesakes>>>,
+    /// Each is made when it is first needed.
+    namesakes: RefCell<HashMap<Wanted, Rc<Namesakes>>>,
     budget: &'a Budget,
 }
 
@@ -189,11 +199,17 @@ impl<'a> Referrer<'a> {
         namespace != NO_NAMESPACE && id.effective_namespace() == namespace
     }
 
+    fn has_had_name_and_kind(&self, candidate: &Object, name: &str) -> bool {
+        let has_had_kind = |kind: Gvk| candidate.past_ids().any(|id| kind.selects(id.gvk));
+        has_had_kind(self.target)
+            && candidate.past_ids().any(|id| id.name == name)
+            && self.role.is_none_or(has_had_kind)
+    }
+
     /// Whether the reference could mean `candidate`, leaving prefixes and suffixes aside.
     fn fits(&self, candidate: &Object, name: &str, namespace: Option<&str>) -> bool {
         let id = &candidate.id;
-        was_ever(candidate, self.target, name)
-            && self.role.is_none_or(|role| candidate.past_ids().any(|id| role.selects(id.gvk)))
+        self.has_had_name_and_kind(candidate, name)
             && (self.is_near(id.cluster_scoped, &id.namespace)
                 || (id.kind == "ServiceAccount" && self.also_sees.contains(&id.namespace)))
             && namespace.is_none_or(|namespace| self.is_in(candidate, namespace))
@@ -212,15 +228,16 @@ impl<'a> Referrer<'a> {
             return self.objects.named(name).map(|(_, object)| object).filter(fits).collect();
         }
         let namesakes = self.namesakes(name);
-        let in_sight = match namespace {
-            _ if !self.object.id.cluster_scoped => {
-                let own = [self.object.id.borrow().effective_namespace(), NO_NAMESPACE];
-                let others = self.also_sees.iter().map(|namespace| or(namespace, "default"));
-                own.into_iter().chain(others).map(|namespace| namesakes.now_in(namespace)).collect()
-            }
-            Some(namespace) => vec![namesakes.now_in(namespace), namesakes.first_in(namespace)],
-            None => vec![namesakes.all()],
-        };
+        let mut in_sight = vec![namesakes.all()];
+        if !self.object.id.cluster_scoped {
+            let own = [self.object.id.borrow().effective_namespace(), NO_NAMESPACE];
+            let others = self.also_sees.iter().map(|namespace| or(namespace, "default"));
+            in_sight = own.into_iter().chain(others).map(|it| namesakes.now_in(it)).collect();
+        }
+        if let Some(namespace) = namespace {
+            let there = vec![namesakes.now_in(namespace), namesakes.first_in(namespace)];
+            in_sight = std::cmp::min_by_key(in_sight, there, |lists| total_length(lists));
+        }
         let fitting = |lists: Vec<&[Slot]>| -> Vec<&'a Object> {
             let mut slots = lists.concat();
             slots.sort_unstable();
@@ -239,12 +256,14 @@ impl<'a> Referrer<'a> {
     }
 
     fn namesakes(&self, name: &str) -> Rc<Namesakes> {
+        let role = self.role.map(|role| (role.group.into(), role.kind.into()));
         let mut known = self.context.namesakes.borrow_mut();
-        let namesakes = known.entry((self.rule, name.into())).or_insert_with(|| {
-            let named = self.objects.named(name);
-            let of_kind = named.filter(|(_, object)| was_ever(object, self.target, name));
-            Rc::new(Namesakes::new(of_kind.collect()))
-        });
+        let namesakes =
+            known.entry(Wanted { rule: self.rule, name: name.into(), role }).or_insert_with(|| {
+                let named = self.objects.named(name);
+                let of_kind = named.filter(|(_, object)| self.has_had_name_and_kind(object, name));
+                Rc::new(Namesakes::new(of_kind.collect()))
+            });
         Rc::clone(namesakes)
     }
 
@@ -271,10 +290,6 @@ impl<'a> Referrer<'a> {
         }
         Ok(Some(first))
     }
-}
-
-fn was_ever(object: &Object, kind: Gvk, name: &str) -> bool {
-    object.past_ids().any(|id| kind.selects(id.gvk)) && object.past_ids().any(|id| id.name == name)
 }
 
 /// How an object with no prefixes, or no suffixes, compares with another.

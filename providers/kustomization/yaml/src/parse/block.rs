@@ -130,7 +130,11 @@ impl<'a> Parser<'a> {
         Ok((key, self.fresh && self.column() == self.indent && self.at_indicator(b':')))
     }
 
+    #[inline]
     fn implicit_key(&mut self) -> Result<Node> {
+        if let Some(key) = self.word_key() {
+            return Ok(key);
+        }
         let start = self.mark();
         let mut properties = Properties::default();
         if !(self.properties(&mut properties)? && self.at_line_end()) {

@@ -5,7 +5,7 @@ use crate::input::is_break;
 use crate::{Result, limits};
 
 /// The most characters from the start of a key to its colon.
-const MAX_KEY: usize = 1024;
+pub(super) const MAX_KEY: usize = 1024;
 
 /// Where a node starts.
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! Plain and quoted scalars.
 
 use super::Parser;
-use crate::input::{break_char, is_break};
+use super::cursor::MAX_KEY;
+use crate::input::{break_char, is_break, word_length};
 use crate::{Dialect, Error, Node, Result, Style, Tag, Text, resolve};
 
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -52,6 +53,25 @@ impl<'a> Parser<'a> {
             _ => Tag::Str,
         };
         Ok(Node { line, style, ..Node::scalar(text, tag) })
+    }
+
+    /// A shortcut for the usual key, which is one word. It stops at the colon.
+    #[inline]
+    pub(super) fn word_key(&mut self) -> Option<Node> {
+        let length = word_length(self.rest());
+        let is_key = self.peek_at(length) == b':' && self.is_separator(length + 1);
+        if !(is_key && self.fresh && self.peek().is_ascii_alphabetic() && length <= MAX_KEY) {
+            return None;
+        }
+        let start = self.pos;
+        self.pos += length;
+        self.fresh = false;
+        let text = self.since(start);
+        let tag = match self.reader.dialect {
+            Dialect::V3 => resolve::tag_of(text),
+            Dialect::V2 => Tag::Unset,
+        };
+        Some(Node { line: self.line, ..Node::scalar(Text::new(text), tag) })
     }
 
     fn plain(&mut self) -> Result<Text> {

@@ -1,5 +1,6 @@
 //! Which styles can hold a text.
 
+use crate::input::word_length;
 use crate::{Dialect, Style, resolve};
 
 const NEWLINE: u8 = 1;
@@ -84,7 +85,18 @@ fn classify_unusual(text: &str, dialect: Dialect) -> u8 {
 }
 
 impl Shape {
+    #[inline]
     pub fn of(text: &str, dialect: Dialect) -> Self {
+        let bytes = text.as_bytes();
+        // Nearly all keys and most values are one word.
+        if bytes.first().is_some_and(u8::is_ascii_alphanumeric) && word_length(bytes) == bytes.len()
+        {
+            return Self { found: 0, plain_ends: true, block_ends: true };
+        }
+        Self::of_any(text, dialect)
+    }
+
+    fn of_any(text: &str, dialect: Dialect) -> Self {
         let bytes = text.as_bytes();
         let mut found = classify_all(bytes);
         if found & UNUSUAL != 0 {

@@ -130,7 +130,7 @@ impl Memory {
         // Taken first: if the file changes in between, the stamp is the stale one.
         snapshot.stamp = Stamp::of(path);
         disk::read(path, &mut self.scratch)?;
-        if self.scratch != snapshot.bytes {
+        if !are_equal(&self.scratch, &snapshot.bytes) {
             drop(snapshot.document);
             snapshot.document = parse::document(&self.scratch)
                 .context(format!("The store {} is damaged", path.display()))
@@ -167,4 +167,26 @@ impl Memory {
         self.last = Some(snapshot);
         Ok(results)
     }
+}
+
+/// `==` calls the C library, and musl compares one byte at a time.
+fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    let (left_words, left_rest) = left.as_chunks::<16>();
+    let (right_words, right_rest) = right.as_chunks::<16>();
+    let mut pairs = left_words.iter().zip(right_words);
+    left.len() == right.len()
+        && left_rest == right_rest
+        && pairs.all(|(left, right)| u128::from_ne_bytes(*left) == u128::from_ne_bytes(*right))
+}
+
+#[test]
+fn a_difference_in_any_byte_or_in_length_is_seen() {
+    let bytes = Vec::from_iter(0..40);
+    assert!(are_equal(&bytes, &bytes.clone()));
+    for index in 0..bytes.len() {
+        let mut other = bytes.clone();
+        other[index] += 1;
+        assert!(!are_equal(&bytes, &other) && !are_equal(&bytes, &bytes[..index]));
+    }
+    assert!(!are_equal(&[0; 16], &[0; 32]));
 }

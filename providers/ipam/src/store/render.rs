@@ -31,7 +31,8 @@ pub fn document(document: &Document, out: &mut Vec<u8>) {
 pub fn record(record: &Record) -> String {
     let mut out = Vec::new();
     put_record(&mut out, &record.block.cidr.to_string(), record);
-    String::from_utf8_lossy(&out).into_owned()
+    // Everything that was written came from a string.
+    String::from_utf8(out).unwrap_or_default()
 }
 
 /// A record with its key in front.

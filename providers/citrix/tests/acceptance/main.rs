@@ -75,6 +75,13 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/upstream").join(name)
 }
 
+/// The folders of the recordings that have pools.
+fn pool_cases() -> Result<Vec<PathBuf>> {
+    let mut cases = folders(&fixture(""))?;
+    cases.retain(|case| !case.ends_with("hosting"));
+    Ok(cases)
+}
+
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }

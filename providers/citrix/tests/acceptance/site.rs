@@ -13,10 +13,10 @@ pub struct Site {
 }
 
 impl Site {
-    /// A site with the connections of every recording, and no pools.
+    /// A site with the connections of every recording of pools, and no pools.
     pub fn start() -> Result<Self> {
         let site = Self::holding(&json!({}))?;
-        for case in folders(&fixture(""))? {
+        for case in pool_cases()? {
             site.seed(&read_json(&case.join("objects.json"))?, Seed::WithoutPools)?;
         }
         Ok(site)
@@ -29,15 +29,21 @@ impl Site {
         Ok(Self { proxy: sim.proxy()?, sim })
     }
 
-    /// A workspace that signs in on-premises through variables. Whatever it is then told, every
-    /// host but this machine is asked of the proxy, so no Citrix host can be dialled.
+    /// A workspace with our provider, [confined](Self::confine) to this site.
     pub fn workspace(&self, cli: Cli, config: impl AsRef<str>) -> Result<Workspace> {
         let mut ws = interlock_services::workspace(cli, &["citrix"])?;
+        self.confine(&mut ws)?;
+        ws.config(config)?;
+        Ok(ws)
+    }
+
+    /// Makes `ws` sign in on-premises through variables. Whatever it is then told, every host but
+    /// this machine is asked of the proxy, so no Citrix host or registry can be dialled.
+    pub fn confine(&self, ws: &mut Workspace) -> Result<()> {
         ws.env("HTTPS_PROXY", self.proxy.url()).env("SSL_CERT_FILE", self.ca_file()?);
         ws.env("CITRIX_HOSTNAME", self.addr().to_string());
         ws.env("CITRIX_CLIENT_ID", USERNAME).env("CITRIX_CLIENT_SECRET", PASSWORD);
-        ws.config(config)?;
-        Ok(ws)
+        Ok(())
     }
 
     pub fn ca_file(&self) -> Result<&Path> {

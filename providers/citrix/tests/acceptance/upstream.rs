@@ -31,7 +31,7 @@ fn check_state(cli: Cli, case: &Path, folder: &Path) -> Result<()> {
 
 fn every_recorded_state_plans_no_changes(cli: Cli) -> Result<()> {
     let mut states = 0;
-    for case in folders(&fixture(""))? {
+    for case in pool_cases()? {
         for folder in [case.clone(), case.join("updated")].into_iter().filter(|f| f.exists()) {
             check_state(cli, &case, &folder).with_context(|| folder.display().to_string())?;
             states += 1;
@@ -55,8 +55,7 @@ fn made_relative(body: &Value) -> Result<Value> {
 
 /// All cases in one configuration, since their names differ.
 fn every_body_is_the_recorded_one(cli: Cli) -> Result<()> {
-    let cases =
-        Vec::from_iter(folders(&fixture(""))?.into_iter().filter(|c| c.join("updated").exists()));
+    let cases = Vec::from_iter(pool_cases()?.into_iter().filter(|c| c.join("updated").exists()));
     let site = Site::start()?;
     let ws = site.workspace(cli, "")?;
     for (step, folder, route) in

@@ -74,7 +74,12 @@ impl Call<'_> {
         let work = match (&*self.request.method, path) {
             ("GET", []) => return Ok(Reply::json(200, &hypervisors::read(site, connection)?)),
             ("PATCH", []) => {
-                let body = self.body()?;
+                let mut body = self.body()?;
+                if site.settings.reads_gcp_key_from_oracle_member
+                    && let Some(key) = body.get("ServiceAccountCredential").cloned()
+                {
+                    body["ServiceAccountCredentials"] = key;
+                }
                 hypervisors::check_update(site, connection, &body)?;
                 Work::UpdateHypervisor { body }
             }

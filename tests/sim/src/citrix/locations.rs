@@ -18,6 +18,12 @@ pub struct Location {
     hidden_for: usize,
 }
 
+impl Location {
+    pub fn new(object: Value) -> Self {
+        Self { object, has_connector: false, hidden_for: 0 }
+    }
+}
+
 pub fn answer(site: &mut Site, request: &Request, path: &[&str]) -> Result<Reply> {
     if auth::caller(site, request)? != CUSTOMER_ID {
         return Err(Error::new(401, "The registry takes cloud tokens only."));
@@ -74,7 +80,7 @@ pub fn add(site: &mut Site, body: &Value) -> Value {
         misses => site.coming_zones.push((zone, misses)),
     }
     let hidden_for = site.settings.location_delay;
-    site.locations.push(Location { object: object.clone(), has_connector: false, hidden_for });
+    site.locations.push(Location { hidden_for, ..Location::new(object.clone()) });
     object
 }
 

@@ -159,7 +159,8 @@ impl Citrix {
         self.site().add_connection(platform, name, networks)
     }
 
-    /// Loads a recorded `objects.json`: `hypervisors`, `listings`, `zones` and perhaps `pools`.
+    /// Loads a recorded `objects.json`: any of `hypervisors`, `listings`, `zones`, `locations`
+    /// and `pools`.
     /// Objects whose ids are already here are replaced, so `updated/objects.json` can follow.
     pub fn seed(&self, objects: &Value, what: Seed) -> Result<()> {
         seed::load(&mut self.site(), objects, what)

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::connection::Connection;
+use super::locations::Location;
 use super::site::{Site, items, text};
 
 /// How much of a recording to load.
@@ -25,6 +26,10 @@ pub fn load(site: &mut Site, objects: &Value, what: Seed) -> Result<()> {
     for zone in items(&objects["zones"]) {
         site.zones.retain(|known| known["Id"] != zone["Id"] && known["Name"] != zone["Name"]);
         site.zones.push(zone.clone());
+    }
+    for object in items(&objects["locations"]) {
+        site.locations.retain(|known| known.object["id"] != object["id"]);
+        site.locations.push(Location::new(object.clone()));
     }
     for child in items(&objects["listings"]).iter().flat_map(|listing| items(&listing["Children"]))
     {

@@ -36,6 +36,9 @@ pub struct Settings {
     pub api_version: u32,
     /// Whether an update of a connection accepts new thumbprints and keeps the old ones.
     pub ignores_new_thumbprints: bool,
+    /// Whether an update takes a Google Cloud key from `ServiceAccountCredential`, where
+    /// citrix/citrix sends it. The specification has that member for Oracle alone.
+    pub reads_gcp_key_from_oracle_member: bool,
     /// Why the AWS plugin is unavailable, if it is.
     pub aws_plugin_problem: Option<String>,
     /// How many reads of a new resource location get a 404. None at first.
@@ -64,6 +67,7 @@ impl Default for Settings {
             stale_pool_cache: false,
             api_version: 126,
             ignores_new_thumbprints: false,
+            reads_gcp_key_from_oracle_member: false,
             aws_plugin_problem: None,
             location_delay: 0,
             zone_delay: 0,

@@ -214,10 +214,8 @@ impl Platform for WakeOnLan {
     }
 
     /// The service requires a login and an address, although this plugin uses neither.
-    fn edit_request(&self, body: &mut Body, write: Write) -> Result<()> {
-        if write == Write::Create {
-            body.extend(body!("UserName": "N/A", "Password": "N/A", "Addresses": ["N/A"]));
-        }
+    fn edit_request(&self, body: &mut Body, _write: Write) -> Result<()> {
+        body.extend(body!("UserName": "N/A", "Password": "N/A", "Addresses": ["N/A"]));
         Ok(())
     }
 }

@@ -1,11 +1,29 @@
-//! Side by side with the Go provider, on the simulator.
+//! The Go providers themselves, on the simulator. `CITRIX_GO_PROVIDER` names the binary of
+//! v1.0.38, and `CITRIX_OLD_GO_PROVIDER` that of v0.3.2.
 
-use interlock_test::cargo;
+use interlock_services::released::write_json;
+use interlock_test::{Cleanup, cargo};
 
+use super::recording::take_requests;
 use super::*;
 
-const CREATES: [&str; 2] = [route::CREATE_HYPERVISOR, route::CREATE_ZONE];
-const UPDATES: [&str; 2] = [route::UPDATE_HYPERVISOR, route::UPDATE_ZONE];
+fn go_provider(case: Case) -> Result<PathBuf> {
+    let name = if case == Case::Old { "CITRIX_OLD_GO_PROVIDER" } else { "CITRIX_GO_PROVIDER" };
+    Ok(std::env::var_os(name).with_context(|| format!("set {name}"))?.into())
+}
+
+/// An empty site, and a workspace with the Go provider under `address`.
+fn start(case: Case, cli: Cli, address: &str) -> Result<(Site, Workspace)> {
+    let site = Site::holding(&json!({}))?;
+    // The Go providers could not update a Google Cloud connection otherwise.
+    site.configure(|settings| settings.reads_gcp_key_from_oracle_member = true);
+    let mut ws = Workspace::empty(cli)?;
+    ws.cleanup(Cleanup::Never);
+    ws.provider("citrix", address, &go_provider(case)?)?;
+    site.confine(&mut ws)?;
+    case.set_up(&mut ws)?;
+    Ok((site, ws))
+}
 
 fn switch_to(ws: &Workspace, provider: &Path) -> Result<()> {
     ws.mirror(&mirror::address("citrix"), provider)?;
@@ -13,35 +31,96 @@ fn switch_to(ws: &Workspace, provider: &Path) -> Result<()> {
     ws.init()
 }
 
-/// Creates with `first` and updates with it, and has `second` plan after each. Gives the bodies.
-fn run(cli: Cli, first: &Path, second: &Path) -> Result<[BTreeMap<String, Value>; 2]> {
-    // The Go provider cannot rotate a Google Cloud key, so that one stays.
-    let config = hosting_fixture("main.tf")?
-        .replace("credentials = local.secret", r#"credentials = "fake-secret-1""#);
-    let (site, mut ws) = start(cli, config)?;
-    ws.write("provider.tf", site.provider_block())?;
-    for step in ["1", "2"] {
-        switch_to(&ws, first)?;
-        ws.env("TF_VAR_step", step).apply()?;
-        switch_to(&ws, second)?;
-        ws.run(&["plan", "-detailed-exitcode"])?;
+/// One provider creates, the other updates, and the first destroys. Each first plans no change.
+fn pass_state(case: Case) -> Result<()> {
+    let providers = [go_provider(case)?, cargo::provider("citrix")?];
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        for [first, second] in [[0, 1], [1, 0]] {
+            let (site, mut ws) = start(case, cli, &mirror::address("citrix"))?;
+            switch_to(&ws, &providers[first])?;
+            ws.apply()?;
+
+            switch_to(&ws, &providers[second])?;
+            ws.expect_no_changes()?;
+            mentions(&ws.env("TF_VAR_step", "2").apply()?.text(), &["0 added", "0 destroyed"])?;
+
+            switch_to(&ws, &providers[first])?;
+            ws.expect_no_changes()?;
+            ws.destroy()?;
+            expect_empty(&site);
+        }
     }
-    let creates = sent_bodies(&site, CREATES)?;
-    let mut updates = sent_bodies(&site, UPDATES)?;
-    // Only ours sends OpenShift's thumbprints in an update.
-    updates.get_mut("\"openshift\"").context("no update")?["SslThumbprints"] = Value::Null;
-    ws.destroy()?;
-    Ok([creates, updates])
+    Ok(())
 }
 
 #[test]
 #[ignore = "needs citrix/citrix v1.0.38 in CITRIX_GO_PROVIDER"]
-fn bodies_agree_and_states_pass_in_both_directions() -> Result<()> {
-    let theirs = std::env::var_os("CITRIX_GO_PROVIDER").context("set CITRIX_GO_PROVIDER")?;
-    let theirs = PathBuf::from(theirs);
-    let ours = cargo::provider("citrix")?;
-    for cli in [Cli::Terraform, Cli::Tofu] {
-        assert_eq!(run(cli, &ours, &theirs)?, run(cli, &theirs, &ours)?);
-    }
-    Ok(())
+fn an_on_premises_state_passes_in_both_directions() -> Result<()> {
+    pass_state(Case::OnPremises)
+}
+
+#[test]
+#[ignore = "needs citrix/citrix v1.0.38 in CITRIX_GO_PROVIDER"]
+fn a_cloud_state_passes_in_both_directions() -> Result<()> {
+    pass_state(Case::Cloud)
+}
+
+#[test]
+#[ignore = "needs citrix/citrix v0.3.2 in CITRIX_OLD_GO_PROVIDER"]
+fn a_state_of_the_old_types_passes_in_both_directions() -> Result<()> {
+    pass_state(Case::Old)
+}
+
+/// Writes an object of lists with one line for each item.
+fn write_lists(path: &Path, lists: &[(&str, Vec<Value>)]) -> Result<()> {
+    let lists = lists.iter().map(|(name, items)| {
+        let mut lines = Vec::from_iter(items.iter().map(|item| format!("\n  {item}")));
+        lines.sort();
+        format!(" {name:?}: [{}\n ]", lines.join(","))
+    });
+    Ok(fs::write(path, format!("{{\n{}\n}}\n", Vec::from_iter(lists).join(",\n")))?)
+}
+
+fn record_case(case: Case) -> Result<()> {
+    let (site, mut ws) = start(case, Cli::Terraform, UPSTREAM)?;
+    let mut calls = json!({});
+    let mut note = |step: &str| {
+        let mut requests = take_requests(&site);
+        for call in requests.iter().filter_map(|request| request["call"].as_str()) {
+            calls[step][call] = (calls[step][call].as_u64().unwrap_or(0) + 1).into();
+        }
+        requests.retain(|request| !request["body"].is_null());
+        requests
+    };
+    ws.apply()?;
+    let creates = note("create");
+    fs::write(case.file("terraform.tfstate"), ws.read("terraform.tfstate")?)?;
+    let objects = [
+        ("hypervisors", site.connections()),
+        ("zones", site.zones()),
+        ("locations", site.locations()),
+    ];
+    write_lists(&case.file("objects.json"), &objects)?;
+    ws.expect_no_changes()?;
+    note("read");
+    ws.env("TF_VAR_step", "2").apply_with(&["-refresh=false"])?;
+    let updates = note("update");
+    ws.run(&["destroy", "-auto-approve", "-refresh=false"])?;
+    note("delete");
+    expect_empty(&site);
+    write_lists(&case.file("requests.json"), &[("create", creates), ("update", updates)])?;
+    write_json(&case.file("calls.json"), &calls)
+}
+
+#[test]
+#[ignore = "needs citrix/citrix v1.0.38 in CITRIX_GO_PROVIDER, and rewrites its fixtures"]
+fn record_the_current_types() -> Result<()> {
+    record_case(Case::OnPremises)?;
+    record_case(Case::Cloud)
+}
+
+#[test]
+#[ignore = "needs citrix/citrix v0.3.2 in CITRIX_OLD_GO_PROVIDER, and rewrites its fixtures"]
+fn record_the_old_types() -> Result<()> {
+    record_case(Case::Old)
 }

@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn the_generated_configuration_of_every_type_imports_unchanged() -> Result<()> {
-    let (site, made) = start(Cli::Terraform, hosting_fixture("main.tf")?)?;
+    let (site, made) = start(Cli::Terraform, Case::OnPremises.config()?)?;
     made.apply()?;
     interlock_services::identity::expect_round_trip(&made)?;
     site.journal().clear();

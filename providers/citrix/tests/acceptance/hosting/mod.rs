@@ -8,6 +8,7 @@ mod go;
 mod import;
 mod locations;
 mod moved;
+mod recording;
 mod secrets;
 mod whole;
 mod zones;
@@ -15,8 +16,11 @@ mod zones;
 use std::collections::BTreeMap;
 
 use interlock_services::check::check;
+use interlock_sim::citrix::Seed;
 use interlock_test::mirror;
 
+use self::recording::Case;
+use super::upstream::UPSTREAM;
 use super::*;
 
 const SECRET: &str = "fake-hypervisor-secret";
@@ -80,11 +84,6 @@ fn start_in_the_cloud(cli: Cli, config: impl AsRef<str>) -> Result<(Site, Worksp
     Ok((site, ws))
 }
 
-/// A file of `tests/fixtures/hosting`.
-fn hosting_fixture(name: &str) -> Result<String> {
-    Ok(fs::read_to_string(fixture("../hosting").join(name))?)
-}
-
 fn write_count(site: &Site) -> usize {
     let calls = site.journal().calls(ANY);
     let writes = calls.iter().filter(|call| call.method != "GET").count();
@@ -96,67 +95,7 @@ fn metadata_value<'a>(object: &'a Value, name: &str) -> &'a Value {
     entry.map_or(&Value::Null, |entry| &entry["Value"])
 }
 
-fn remove_stamp(object: &mut Value) {
-    if let Some(Value::Array(metadata)) = object.get_mut("Metadata") {
-        metadata.retain(|entry| entry["Name"] != "InterlockStamp");
-    }
-    if let Value::Object(members) = object {
-        members.retain(|name, value| name != "Metadata" || *value != json!([]));
-    }
-}
-
-/// The bodies sent to `routes` by the name in them, without stamps and with `ZONE` for zone ids.
-fn sent_bodies(site: &Site, routes: [&str; 2]) -> Result<BTreeMap<String, Value>> {
-    let mut bodies = Vec::new();
-    for mut body in [site.bodies(routes[0])?, site.bodies(routes[1])?].concat() {
-        remove_stamp(&mut body);
-        if let Some(details) = body.get_mut("ConnectionDetails") {
-            remove_stamp(details);
-            site.zone(details["Zone"].as_str().context("no zone")?)?;
-            details["Zone"] = "ZONE".into();
-        }
-        bodies.push(body);
-    }
-    Ok(by_name(bodies))
-}
-
-fn by_name(bodies: Vec<Value>) -> BTreeMap<String, Value> {
-    let name = |body: &Value| body.get("ConnectionDetails").unwrap_or(body)["Name"].to_string();
-    bodies.into_iter().map(|body| (name(&body), body)).collect()
-}
-
-/// Makes the state and the site look as citrix/citrix leaves them: only the attributes of its
-/// recorded schema, and no identity, private state or stamp.
-fn make_upstreams(site: &Site, ws: &Workspace) -> Result<()> {
-    let schemas = read_json(&fixture("schema-hosting.json"))?;
-    let schemas = &schemas["provider_schemas"][upstream::UPSTREAM]["resource_schemas"];
-    let mut state = ws.state()?.json;
-    for resource in state["resources"].as_array_mut().context("no resources")? {
-        let type_name = resource["type"].as_str().context("no type")?;
-        let known = schemas[type_name]["block"]["attributes"].as_object().context("no schema")?;
-        let mut attributes = resource["instances"][0]["attributes"].take();
-        let members = attributes.as_object_mut().context("no attributes")?;
-        members.retain(|name, _| known.contains_key(name));
-        assert_eq!(members.len(), known.len());
-        resource["instances"] = json!([{
-            "schema_version": 0,
-            "attributes": attributes,
-            "sensitive_attributes": resource["instances"][0]["sensitive_attributes"],
-            "dependencies": resource["instances"][0]["dependencies"],
-        }]);
-    }
-    for connection in site.connections() {
-        site.edit_connection(connection["Id"].as_str().context("no id")?, remove_stamp)?;
-    }
-    for zone in site.zones() {
-        site.edit_zone(zone["Id"].as_str().context("no id")?, remove_stamp)?;
-    }
-    ws.write("terraform.tfstate", state.to_string())
-}
-
-/// What the provider's `check` command says of the state, taken as that of citrix/citrix.
-fn check_as_upstreams(ws: &Workspace) -> Result<String> {
-    let state =
-        ws.read("terraform.tfstate")?.replace(&mirror::address("citrix"), upstream::UPSTREAM);
-    Ok(check("citrix", state)?.success()?.stdout)
+/// The site is as it started, with its primary zone alone.
+fn expect_empty(site: &Site) {
+    assert_eq!((site.connections().len(), site.zones().len(), site.locations().len()), (0, 1, 0));
 }

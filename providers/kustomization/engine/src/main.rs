@@ -20,7 +20,8 @@ use crate::cli::{Build, Request};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// musl's allocator is several times slower.
+/// musl's allocator is several times slower. This one also asks for huge pages, which spare a
+/// build most of its page faults.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

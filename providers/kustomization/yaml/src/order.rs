@@ -32,6 +32,18 @@ pub(crate) fn sort<T: Borrow<Entry>>(entries: &mut Vec<T>, dialect: Dialect) {
     entries.extend(right);
 }
 
+/// Whether each key is a prefix of the next, or first differs from it by an earlier letter. Such
+/// keys are in order for go-yaml and for JSON alike, and most generated files have no others.
+pub(crate) fn is_plainly_sorted(entries: &[Entry]) -> bool {
+    entries.is_sorted_by(|left, right| {
+        let difference = left.key.bytes().zip(right.key.bytes()).find(|(a, b)| a != b);
+        match difference {
+            Some((a, b)) => a < b && a.is_ascii_alphabetic() && b.is_ascii_alphabetic(),
+            None => left.key.len() < right.key.len(),
+        }
+    })
+}
+
 fn precedes(a: &str, b: &str, dialect: Dialect) -> bool {
     let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
     let shared = a.floor_char_boundary(shared);
@@ -69,4 +81,28 @@ fn leading_number(text: &str, continues: bool) -> (i64, usize) {
     digits.fold((continues.into(), 0), |(value, count), digit| {
         (value.wrapping_mul(10).wrapping_add((u32::from(digit) - u32::from('0')).into()), count + 1)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Node;
+
+    #[test]
+    fn plainly_sorted_keys_are_in_the_order_of_both_go_yaml_and_json() {
+        let parts = ["", "a", "b", "Z", "0", "1", "10", "9", "_", "-", "é"];
+        let keys = Vec::from_iter(parts.iter().flat_map(|a| parts.map(|b| format!("{a}{b}"))));
+        let mut plain_pairs = 0;
+        for left in &keys {
+            for right in &keys {
+                let entries = [left, right].map(|key| Entry::new(key.as_str(), Node::null()));
+                if is_plainly_sorted(&entries) {
+                    plain_pairs += 1;
+                    assert!(left < right, "{left:?} and {right:?}");
+                    assert!(precedes(left, right, Dialect::V2), "{left:?} and {right:?}");
+                }
+            }
+        }
+        assert!(plain_pairs > 100);
+    }
 }

@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
                 self.pos += 1;
                 key_comment = self.take_key_comment();
                 self.check_merged_alias(&key)?;
-                self.block_node(true)?
+                self.block_value()?
             } else {
                 self.blank(key.line)
             };
@@ -120,6 +120,20 @@ impl<'a> Parser<'a> {
         self.indent = outer;
         self.depth -= 1;
         Ok(Node { line, ..Node::map(self.entries.drain(first..).collect()) })
+    }
+
+    /// The node after a colon. Most are plain text on the key's line, which needs fewer checks.
+    #[inline]
+    fn block_value(&mut self) -> Result<Node> {
+        if self.fresh || self.peek() != b' ' || !self.peek_at(1).is_ascii_alphanumeric() {
+            return self.block_node(true);
+        }
+        self.pos += 1;
+        let start = self.mark();
+        let value = self.scalar()?;
+        // No key can start here, so a colon after the text is an error.
+        self.at_colon_of_key(start)?;
+        Ok(value)
     }
 
     /// The key after `?`, and whether a colon follows.

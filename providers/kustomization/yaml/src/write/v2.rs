@@ -49,22 +49,19 @@ fn write_node(out: &mut String, node: &Node, slot: Slot) -> Result<()> {
         Body::Map(entries) => {
             limits::check_depth(slot.depth, node.line)?;
             let entries = fields::decoded(entries, inner.route, slot.depth)?;
-            match &*entries {
-                [] => write_word(out, "{}", slot),
-                [only] => {
-                    start_member(out, 0, slot.indent, slot);
-                    write_field(out, only, inner)?;
-                }
-                entries => {
-                    let mut sorted = fields::by_bytes(entries)?;
-                    order::sort(&mut sorted, Dialect::V2);
-                    for (index, entry) in sorted.into_iter().enumerate() {
-                        start_member(out, index, slot.indent, slot);
-                        write_field(out, entry, inner)?;
-                    }
-                }
+            if entries.is_empty() {
+                write_word(out, "{}", slot);
             }
-            Ok(())
+            let write_member = |(index, entry)| {
+                start_member(out, index, slot.indent, slot);
+                write_field(out, entry, inner)
+            };
+            if order::is_plainly_sorted(&entries) {
+                return entries.iter().enumerate().try_for_each(write_member);
+            }
+            let mut sorted = fields::by_bytes(&entries)?;
+            order::sort(&mut sorted, Dialect::V2);
+            sorted.into_iter().enumerate().try_for_each(write_member)
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use interlock_services::kustomize::Corpus;
@@ -11,7 +12,7 @@ use tempfile::TempDir;
 
 use super::Scale;
 use super::figures::{Figures, Metric, digits, medians, ratio};
-use super::meter::Process;
+use super::meter::{self, Usage};
 use super::results::{Measured, OURS};
 use crate::synthetic;
 
@@ -32,7 +33,7 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison {
         objects: None,
         headline: Some("Kustomize engine: build the corpus, beside kustomize"),
-        ..build("build the corpus", 0, 1)
+        ..build("build the corpus", 0, 3)
     },
     build(SMALL, 300, 3),
     Comparison { grows_from: Some(SMALL), ..build("build 1,000 synthetic objects", 1_000, 1) },
@@ -112,25 +113,41 @@ fn compare(
     let mut agreed = None;
     for round in 0..rounds {
         for side in (0..sides.len()).map(|turn| (round + turn) % sides.len()) {
-            let (figures, output) = run(sides[side].1, target, scratch)?;
+            let (figures, output) = build_timed(Command::new(sides[side].1), target, scratch)?;
             ensure!(*agreed.get_or_insert_with(|| output.clone()) == output, "the outputs differ");
             runs[side].push(figures);
         }
     }
-    Ok((runs.iter().map(|runs| medians(runs)).collect(), agreed.unwrap_or_default()))
+    let mut figures = Vec::from_iter(runs.iter().map(|runs| medians(runs)));
+    for (figures, (_, program)) in figures.iter_mut().zip(sides) {
+        figures.insert(Metric::OwnMemory, peak_memory(program, target, scratch)?);
+    }
+    Ok((figures, agreed.unwrap_or_default()))
 }
 
-/// Under `interlock-bench meter`, since the kernel keeps only one peak for all of a process's children.
-fn run(program: &Path, target: &Path, scratch: &Path) -> Result<(Figures, String)> {
-    let (log, output) = (scratch.join("meter.log"), scratch.join("output.yaml"));
-    fs::write(&log, "")?;
-    let mut meter = Command::new(std::env::current_exe()?);
-    meter.arg("meter").args([&log, program]).arg("build").arg(target);
-    meter.env_clear().env("HOME", scratch).stdin(Stdio::null()).stdout(File::create(&output)?);
-    let ended = meter.output()?;
+/// Runs `command build target`, and gives its times and its output.
+fn build_timed(mut command: Command, target: &Path, scratch: &Path) -> Result<(Figures, String)> {
+    let output = scratch.join("output.yaml");
+    command.arg("build").arg(target);
+    command.env_clear().env("HOME", scratch).stdin(Stdio::null()).stdout(File::create(&output)?);
+    let cpu_before = meter::children()?.cpu;
+    let start = Instant::now();
+    let ended = command.output()?;
+    let wall = start.elapsed().as_secs_f64();
+    let cpu = meter::children()?.cpu - cpu_before;
     ensure!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
-    let Process { usage, wall } = serde_json::from_slice(&fs::read(log)?)?;
-    let figures =
-        [(Metric::Wall, wall), (Metric::OwnCpu, usage.cpu), (Metric::OwnMemory, usage.peak_mb)];
-    Ok((figures.into(), fs::read_to_string(output)?))
+    let figures = Figures::from([(Metric::Wall, wall), (Metric::OwnCpu, cpu)]);
+    Ok((figures, fs::read_to_string(output)?))
+}
+
+/// The kernel keeps only one peak for all of a process's children, so this run is made under
+/// `interlock-bench meter`. It is not timed, because the meter's fork costs as much as a small build.
+fn peak_memory(program: &Path, target: &Path, scratch: &Path) -> Result<f64> {
+    let log = scratch.join("meter.log");
+    fs::write(&log, "")?;
+    let mut metered = Command::new(std::env::current_exe()?);
+    metered.arg("meter").args([&log, program]);
+    build_timed(metered, target, scratch)?;
+    let usage: Usage = serde_json::from_slice(&fs::read(log)?)?;
+    Ok(usage.peak_mb)
 }

@@ -45,9 +45,9 @@ impl Programs {
         let folder = match env::var_os(PREBUILT) {
             Some(folder) => folder.into(),
             None => {
-                let mut programs = Vec::from_iter(Provider::all()?.iter().map(Program::from));
-                programs.push(Program { package: ENGINE.into(), binary: ENGINE.into() });
-                build_as_released(&programs)?
+                // Each is built as its users build it. In one build, Cargo would merge their features.
+                build_as_released(&[Program { package: ENGINE.into(), binary: ENGINE.into() }])?;
+                build_as_released(&Vec::from_iter(Provider::all()?.iter().map(Program::from)))?
             }
         };
         Ok(Self { ours: Providers::in_folder(&folder)?, peers })

@@ -9,7 +9,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use interlock_test::Workspace;
@@ -27,14 +26,6 @@ pub struct Usage {
     pub peak_mb: f64,
 }
 
-/// A line of the log.
-#[derive(Deserialize, Serialize)]
-pub struct Process {
-    pub usage: Usage,
-    /// In seconds.
-    pub wall: f64,
-}
-
 /// What all of this process's finished descendants have used.
 pub fn children() -> Result<Usage> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
@@ -47,12 +38,10 @@ pub fn children() -> Result<Usage> {
 
 /// `interlock-bench meter`: runs `program` on our own streams, then appends its usage to `log`.
 pub fn run(log: &Path, program: &Path, args: &[String]) -> Result<()> {
-    let start = Instant::now();
     // Naming a group makes `Command` fork. A child that shares our memory until its `exec`, as it
     // otherwise does, starts out with our peak, which is above that of a small provider.
     let status = Command::new(program).args(args).gid(nix::unistd::getegid().as_raw()).status()?;
-    let process = Process { wall: start.elapsed().as_secs_f64(), usage: children()? };
-    let line = serde_json::to_string(&process)? + "\n";
+    let line = serde_json::to_string(&children()?)? + "\n";
     OpenOptions::new().append(true).create(true).open(log)?.write_all(line.as_bytes())?;
     ensure!(status.success(), "{} ended with {status}", program.display());
     Ok(())
@@ -73,11 +62,10 @@ pub fn reset(ws: &Workspace) -> Result<()> {
 
 /// The usage of every provider process since [`reset`].
 pub fn total(ws: &Workspace) -> Result<Usage> {
-    let processes: Vec<Process> =
+    let processes: Vec<Usage> =
         ws.read(LOG)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     processes
         .into_iter()
-        .map(|process| process.usage)
         .reduce(|a, b| Usage { cpu: a.cpu + b.cpu, peak_mb: a.peak_mb.max(b.peak_mb) })
         .context("no provider process was metered")
 }

@@ -17,6 +17,8 @@ pub(crate) const FILE_BYTES: usize = 512;
 pub(crate) const OBJECT_BYTES: usize = 512;
 /// The cost of one step's look at one object.
 pub(crate) const VISIT_BYTES: usize = 16;
+/// The cost of comparing the merge keys of two list items.
+pub(crate) const COMPARISON_BYTES: usize = 16;
 /// The cost of a field, besides the text of its key and value.
 pub(crate) const FIELD_BYTES: usize = 2 * NODE_BYTES;
 

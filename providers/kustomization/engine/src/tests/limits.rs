@@ -114,6 +114,23 @@ fn a_patch_that_doubles_its_object() {
 }
 
 #[test]
+fn a_long_list_whose_items_are_all_compared() {
+    let service = |ports: usize| {
+        let items =
+            String::from_iter((1..=ports).map(|n| format!("{{port: {n}, protocol: TCP}}, ")));
+        format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: a}}, spec: {{ports: [{items}]}}}}"
+        )
+    };
+    let files = Memory::with(&[("/app/", "{resources: [a.yaml], patches: [{path: patch}]}")]);
+    files.write("/app/patch", service(1));
+    files.write("/app/a.yaml", service(300));
+    assert_eq!(files.build("/app").unwrap().matches("port:").count(), 300);
+    files.write("/app/a.yaml", service(6_000));
+    assert_over_budget(&files, "/app");
+}
+
+#[test]
 fn a_patch_that_deepens_its_object() {
     let deepen = "- {op: add, path: /new, value: {}}\n- {op: move, from: /data, path: /new/a}\n\
                   - {op: move, from: /new, path: /data}\n";

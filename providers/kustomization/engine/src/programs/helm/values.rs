@@ -68,7 +68,8 @@ pub(super) fn combine(
         if precedence == Precedence::InlineWins {
             std::mem::swap(&mut values, &mut other);
         }
-        if !strategic(&mut values, &mut other, &Schemas::default(), Lists::Append)? {
+        if !strategic(&mut values, &mut other, &Schemas::default(), Lists::Append, loader.budget())?
+        {
             values = Node::map(Vec::new());
         }
     }

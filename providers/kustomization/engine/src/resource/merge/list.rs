@@ -10,6 +10,7 @@ use interlock_goyaml::{Body, Node, Tag, Text};
 
 use super::{DIRECTIVE, Directive, Lists, Merge, Winner};
 use crate::base::error::Result;
+use crate::base::limits::COMPARISON_BYTES;
 use crate::nodes::tree::{self, Kind};
 use crate::resource::schema::Schema;
 
@@ -65,6 +66,8 @@ impl Merge<'_> {
         {
             return self.distinct_items(pool, pairs, changes.is_none(), key, schema);
         }
+        // From here on, every item is compared with every other, as in kyaml.
+        self.budget.spend(pool.0.len().saturating_pow(2).saturating_mul(COMPARISON_BYTES))?;
         let (changed, kept) = (changes.as_deref().unwrap_or_default(), own.as_slice());
         let order = if self.lists == Lists::Prepend { [changed, kept] } else { [kept, changed] };
         let identities = pool.identities(order.into_iter().flatten(), keys);

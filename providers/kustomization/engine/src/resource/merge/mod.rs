@@ -11,6 +11,7 @@ use std::mem;
 use interlock_goyaml::{Body, Entry, Node};
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits::Budget;
 use crate::nodes::tree::{self, KeyIndex, Kind};
 use crate::resource::schema::{self, Schema, Schemas};
 
@@ -29,8 +30,9 @@ pub(crate) fn strategic(
     patch: &mut Node,
     schemas: &Schemas,
     lists: Lists,
+    budget: &Budget,
 ) -> Result<bool> {
-    let winner = Merge { schemas, lists }.node(Some(target), Some(patch), false, None)?;
+    let winner = Merge { schemas, lists, budget }.node(Some(target), Some(patch), false, None)?;
     if winner == Winner::Patch {
         mem::swap(target, patch);
     }
@@ -38,8 +40,13 @@ pub(crate) fn strategic(
 }
 
 /// The same for an object, which kustomize leaves alone when asked to replace all of it.
-pub(crate) fn into_object(object: &mut Node, patch: &mut Node, schemas: &Schemas) -> Result<bool> {
-    let merge = Merge { schemas, lists: Lists::Prepend };
+pub(crate) fn into_object(
+    object: &mut Node,
+    patch: &mut Node,
+    schemas: &Schemas,
+    budget: &Budget,
+) -> Result<bool> {
+    let merge = Merge { schemas, lists: Lists::Prepend, budget };
     Ok(merge.node(Some(object), Some(patch), false, None)? != Winner::Neither)
 }
 
@@ -80,6 +87,7 @@ impl Directive {
 struct Merge<'a> {
     schemas: &'a Schemas,
     lists: Lists,
+    budget: &'a Budget,
 }
 
 impl Merge<'_> {

@@ -192,7 +192,8 @@ fn merge_into(
     }
     let reaches_annotations =
         ["annotations", "$patch"].iter().any(|k| metadata::get(&patch, k).is_some());
-    let merge = |node: &mut Node| merge::into_object(node, &mut patch, &build.schemas);
+    let merge =
+        |node: &mut Node| merge::into_object(node, &mut patch, &build.schemas, &build.budget);
     if !object.edit(reaches_annotations, merge)? || object.node.is_empty() {
         object.node = Node::null();
         return Ok(());

@@ -59,6 +59,7 @@ impl<'a> Parser<'a> {
                 return self.expected(&format!("',' or '{close}'"));
             }
             members.push(member(self)?);
+            limits::check_members(members.len(), self.line)?;
             self.skip();
         }
         Ok(members)

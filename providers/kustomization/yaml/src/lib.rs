@@ -26,7 +26,7 @@ pub use budget::{BUDGET_BYTES, Budget, NODE_BYTES};
 pub use documents::{Documents, read_documents, read_embedded};
 pub use error::{Error, Result};
 pub use json::read_json;
-pub use limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_INPUT, MAX_OUTPUT};
+pub use limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_INPUT, MAX_MEMBERS, MAX_OUTPUT};
 pub use node::{Body, Comments, Entry, Node, Style, Tag, Text};
 pub use number::format_float;
 pub use through::{Numbers, from_json, through_json};

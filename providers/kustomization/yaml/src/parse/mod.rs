@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use crate::input::{self, is_break};
 use crate::{
     BUDGET_BYTES, Dialect, Entry, Error, MAX_ALIAS_BYTES, NODE_BYTES, Node, Result, Style, Tag,
-    budget,
+    budget, limits,
 };
 
 /// go-yaml checks characters this many bytes at a time, so it misses faults well past a document.
@@ -203,7 +203,7 @@ impl Parser<'_> {
     fn push_item(&mut self, item: Node) -> Result<()> {
         self.spend(NODE_BYTES)?;
         self.items.push(item);
-        Ok(())
+        limits::check_members(self.items.len(), self.line)
     }
 
     #[inline]
@@ -211,7 +211,7 @@ impl Parser<'_> {
         self.spend(2 * NODE_BYTES)?;
         let entry = self.entry(key, value);
         self.entries.push(entry);
-        Ok(())
+        limits::check_members(self.entries.len(), self.line)
     }
 
     #[inline]

@@ -4,8 +4,8 @@ use std::fmt::Debug;
 use std::thread;
 
 use interlock_goyaml::{
-    BUDGET_BYTES, Budget, MAX_DEPTH, MAX_INPUT, Node, Numbers, Result, Tag, read_documents,
-    read_embedded, read_json, read_v2, through_json, write_v3,
+    BUDGET_BYTES, Budget, MAX_DEPTH, MAX_INPUT, MAX_MEMBERS, Node, Numbers, Result, Tag,
+    read_documents, read_embedded, read_json, read_v2, through_json, write_v3,
 };
 
 use crate::fuzz::exercise;
@@ -77,6 +77,19 @@ fn too_large_an_input_is_refused_unread() {
     assert_refused(read_v2(&bytes), "larger than 256 MiB");
     assert_refused(read_json(&bytes), "larger than 256 MiB");
     assert_refused(read_embedded(str::from_utf8(&bytes).unwrap()), "larger than 256 MiB");
+}
+
+#[test]
+fn one_member_too_many_is_refused() {
+    let list = |count: usize| format!("[{}1]", "1,".repeat(count - 1));
+    let longest = list(MAX_MEMBERS);
+    assert_eq!(read_v2(longest.as_bytes()).unwrap().items().len(), MAX_MEMBERS);
+    assert_eq!(read_json(longest.as_bytes()).unwrap().items().len(), MAX_MEMBERS);
+    let map = format!("{{{}\"a\": 1}}", "\"a\": 1,".repeat(MAX_MEMBERS));
+    for text in [list(MAX_MEMBERS + 1), map] {
+        assert_refused(read_documents(text.as_bytes()), "more than 1000000 members");
+        assert_refused(read_json(text.as_bytes()), "more than 1000000 members");
+    }
 }
 
 #[test]

@@ -65,8 +65,8 @@ fn a_run_unfit_for_the_manual_is_refused_before_it_starts() -> Result<()> {
 fn the_meter_does_not_charge_a_program_with_its_own_memory() -> Result<()> {
     let log = tempfile::NamedTempFile::new()?;
     run(&["meter", log.path().to_str().context("no name")?, "true"])?.success()?;
-    let process: serde_json::Value = serde_json::from_slice(&fs::read(log)?)?;
-    let peak = process["usage"]["peak_mb"].as_f64().context("no peak")?;
+    let usage: serde_json::Value = serde_json::from_slice(&fs::read(log)?)?;
+    let peak = usage["peak_mb"].as_f64().context("no peak")?;
     assert!(peak > 0.0 && peak < 6.0, "`true` took {peak} MB");
     Ok(())
 }

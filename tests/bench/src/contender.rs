@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use interlock_test::{Cli, Workspace, mirror};
@@ -152,14 +152,12 @@ impl Trial {
             Work::NoChangePlan => (&["plan"], "No changes.".to_owned()),
             Work::Apply => (&["apply", "-auto-approve"], format!("Resources: {count} added")),
         };
-        let (before, start) = (meter::children()?.cpu, Instant::now());
-        let output = ws.run(&[args, self.backend.flags()].concat())?;
-        let (wall, after) = (start.elapsed(), meter::children()?.cpu);
+        let (output, times) = meter::timed(|| ws.run(&[args, self.backend.flags()].concat()))?;
         ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
         if has_provider {
             self.backend.check(&output)?;
         }
-        Ok([(Metric::AllCpu, after - before), (Metric::Wall, wall.as_secs_f64())].into())
+        Ok([(Metric::AllCpu, times.cpu), (Metric::Wall, times.wall)].into())
     }
 }
 

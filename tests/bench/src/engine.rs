@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use interlock_services::kustomize::Corpus;
@@ -12,7 +11,7 @@ use tempfile::TempDir;
 
 use super::Scale;
 use super::figures::{Figures, Metric, digits, medians, ratio};
-use super::meter::{self, Usage};
+use super::meter;
 use super::results::{Measured, OURS};
 use crate::synthetic;
 
@@ -130,13 +129,9 @@ fn build_timed(mut command: Command, target: &Path, scratch: &Path) -> Result<(F
     let output = scratch.join("output.yaml");
     command.arg("build").arg(target);
     command.env_clear().env("HOME", scratch).stdin(Stdio::null()).stdout(File::create(&output)?);
-    let cpu_before = meter::children()?.cpu;
-    let start = Instant::now();
-    let ended = command.output()?;
-    let wall = start.elapsed().as_secs_f64();
-    let cpu = meter::children()?.cpu - cpu_before;
+    let (ended, times) = meter::timed(|| Ok(command.output()?))?;
     ensure!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
-    let figures = Figures::from([(Metric::Wall, wall), (Metric::OwnCpu, cpu)]);
+    let figures = Figures::from([(Metric::Wall, times.wall), (Metric::OwnCpu, times.cpu)]);
     Ok((figures, fs::read_to_string(output)?))
 }
 
@@ -148,6 +143,5 @@ fn peak_memory(program: &Path, target: &Path, scratch: &Path) -> Result<f64> {
     let mut metered = Command::new(std::env::current_exe()?);
     metered.arg("meter").args([&log, program]);
     build_timed(metered, target, scratch)?;
-    let usage: Usage = serde_json::from_slice(&fs::read(log)?)?;
-    Ok(usage.peak_mb)
+    Ok(meter::read_log(&log)?.peak_mb)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use interlock_services::postgres::Postgres;
@@ -13,9 +13,10 @@ use interlock_support::providers::IPAM;
 use interlock_test::{Cli, DEADLINE, Running, Workspace, mirror};
 use serde_json::{Value, json};
 
+use super::Scale;
 use super::figures::{Figures, Metric, medians};
+use super::meter::{self, Times};
 use super::results::Measured;
-use super::{Scale, meter};
 
 const POOL: &str = "10.0.0.0/8";
 const FILE: &str = "default.ipam.json";
@@ -109,9 +110,10 @@ impl Comparison {
         postgres.sql(&url, "CHECKPOINT")?;
         postgres.restart()?;
         let mut cost = self.apply(&workspaces)?;
-        let before = meter::children()?.cpu;
-        postgres.stop();
-        let server = meter::children()?.cpu - before;
+        let ((), Times { cpu: server, .. }) = meter::timed(|| {
+            postgres.stop();
+            Ok(())
+        })?;
         postgres.restart()?;
 
         let taken = self.processes * self.blocks;
@@ -165,13 +167,15 @@ impl Comparison {
 
     fn apply(&self, workspaces: &[Workspace]) -> Result<Figures> {
         let verdict = format!("Resources: {} added", self.blocks);
-        let (before, start) = (meter::children()?.cpu, Instant::now());
-        let runs = workspaces.iter().map(|ws| ws.spawn_apply(&[])).collect::<Result<Vec<_>>>()?;
-        for run in runs {
-            let output = run.wait()?.success()?;
-            ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
-        }
-        let (wall, clients) = (start.elapsed().as_secs_f64(), meter::children()?.cpu - before);
+        let ((), Times { cpu: clients, wall }) = meter::timed(|| {
+            let runs =
+                workspaces.iter().map(|ws| ws.spawn_apply(&[])).collect::<Result<Vec<_>>>()?;
+            for run in runs {
+                let output = run.wait()?.success()?;
+                ensure!(output.stdout.contains(&verdict), "expected {verdict:?}, but {output}");
+            }
+            Ok(())
+        })?;
         let providers = workspaces.iter().map(|ws| Ok(meter::total(ws)?.cpu)).sum::<Result<_>>()?;
         Ok([(Metric::AllCpu, clients), (Metric::Wall, wall), (Metric::OwnCpu, providers)].into())
     }

@@ -9,6 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use interlock_test::Workspace;
@@ -26,8 +27,24 @@ pub struct Usage {
     pub peak_mb: f64,
 }
 
+/// In seconds.
+pub struct Times {
+    /// That of the processes which ended during the work, with their descendants.
+    pub cpu: f64,
+    pub wall: f64,
+}
+
+pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Times)> {
+    let cpu_before = children()?.cpu;
+    let start = Instant::now();
+    let outcome = work()?;
+    let wall = start.elapsed().as_secs_f64();
+    let cpu = children()?.cpu - cpu_before;
+    Ok((outcome, Times { cpu, wall }))
+}
+
 /// What all of this process's finished descendants have used.
-pub fn children() -> Result<Usage> {
+fn children() -> Result<Usage> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
     Ok(Usage {
@@ -62,10 +79,15 @@ pub fn reset(ws: &Workspace) -> Result<()> {
 
 /// The usage of every provider process since [`reset`].
 pub fn total(ws: &Workspace) -> Result<Usage> {
+    read_log(&ws.path(LOG))
+}
+
+/// The usage of every process that [`run`] has written to `log`.
+pub fn read_log(log: &Path) -> Result<Usage> {
     let processes: Vec<Usage> =
-        ws.read(LOG)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        fs::read_to_string(log)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     processes
         .into_iter()
         .reduce(|a, b| Usage { cpu: a.cpu + b.cpu, peak_mb: a.peak_mb.max(b.peak_mb) })
-        .context("no provider process was metered")
+        .context("no process was metered")
 }
